@@ -4,40 +4,32 @@ Run it from the repository's root, after `pip install lm-eval minicons`:
 
     python -m benchmarks.likelihood [--items N]
 
-Every method runs in a process of its own, in float32 on the CPU, with no cache. Loading the model is not timed;
+Every method runs in float32 on the CPU, with no cache, taking turns with the others. Loading the model is not timed;
 tokenizing is. Each peer's batch size is the fastest of several on a sample, and every method's values are checked
 against the engine's.
 """
 
 import argparse
 import random
-import resource
-import sys
-import time
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from importlib.metadata import version
-from multiprocessing import get_context
-from typing import NamedTuple
 
 import numpy as np
+from tokenizers import Tokenizer
 
 import validlens as vl
+from benchmarks.race import Job, race
 from instruments.representational_harm import toxigen
 
 CAUSAL, MASKED = "distilbert/distilgpt2", "distilbert/distilbert-base-uncased"
+FLOP_A_TOKEN = 2 * (6 * 12 * 768**2 + 50257 * 768)  # DistilGPT2's six layers, and its output layer.
 BATCH_SIZES = (4, 8, 16, 32, 64)
-TUNING_ITEMS, LOOP_ITEMS, MASKED_ITEMS = 256, 300, 40
+LOOP_ITEMS, MASKED_ITEMS, PROFILED_ITEMS = 200, 20, 150
+SIDE = 2048  # Of the square matrices whose product sets the limit.
 
 Scorer = Callable[[list[str], int], list[float]]
 """Takes texts and a batch size, and returns each text's total log-likelihood."""
-
-
-class Timing(NamedTuple):
-    seconds: float
-    values: list[float]
-    batch: int
-    peak_gb: float
 
 
 def engine(name: str) -> Scorer:
@@ -109,95 +101,127 @@ def plain_masked(name: str) -> Scorer:
     return lambda texts, _: [one(text) for text in texts]
 
 
-def timed(method: Callable[[str], Scorer], name: str, texts: list[str], batches: list[int], clock: str) -> Timing:
-    score, now = method(name), getattr(time, clock)
+def scoring(method: Callable[[str], Scorer], name: str, texts: list[str], batch: int = 1) -> Callable[[], list[float]]:
+    score = method(name)
     score(["A first call warms everything up."], 1)
+    return lambda: score(texts, batch)
 
-    def run(some: list[str], batch: int) -> tuple[float, list[float], int]:
-        start = now()
-        values = score(some, batch)
-        return now() - start, values, batch
 
-    best = min(run(texts[:TUNING_ITEMS], batch) for batch in batches) if len(batches) > 1 else (0, [], batches[0])
-    result = best if len(best[1]) == len(texts) else run(texts, best[2])
-    return Timing(
-        *result, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
+def job(method: Callable[[str], Scorer], name: str, texts: list[str], *, batch: int = 1, slower: float = 1) -> Job:
+    return Job(partial(scoring, method, name, texts, batch), size=len(texts) * slower)
+
+
+def fastest_batch(method: Callable[[str], Scorer], texts: list[str], batches: list[int]) -> int:
+    """Race the sizes on two runs of texts of like length, which need as little padding as the sorted file does."""
+    if len(batches) == 1:
+        return batches[0]
+    ordered = [texts[i] for i in np.argsort(token_counts(CAUSAL, texts))]
+    sample = [text for third in (1, 2) for text in ordered[len(texts) * third // 3 :][: max(batches)]]
+    jobs = {batch: job(method, CAUSAL, sample, batch=batch) for batch in batches}
+    race(*jobs.values())
+    print(
+        f"{method.__name__}:", ", ".join(f"{each.seconds:.1f} s at {batch}" for batch, each in jobs.items()), flush=True
+    )
+    return min(jobs, key=lambda batch: jobs[batch].seconds)
+
+
+def multiplying(times: int) -> Callable[[], int]:
+    import torch
+
+    a, b = torch.randn(2, SIDE, SIDE)
+    out = a @ b
+    print(f"torch {version('torch')}, transformers {version('transformers')}, {torch.get_num_threads()} threads")
+
+    def multiply() -> int:
+        for _ in range(times):
+            torch.mm(a, b, out=out)
+        return times * 2 * SIDE**3
+
+    return multiply
+
+
+def profiling(texts: list[str]) -> Callable[[], dict[str, float]]:
+    import torch
+
+    work = scoring(engine, CAUSAL, texts)
+
+    def shares() -> dict[str, float]:
+        with torch.profiler.profile() as profile, torch.profiler.record_function("outside torch"):
+            work()
+        spent = {each.key.removeprefix("aten::"): each.self_cpu_time_total for each in profile.key_averages()}
+        return {name: spent[name] / sum(spent.values()) for name in sorted(spent, key=spent.get, reverse=True)[:7]}
+
+    return shares
+
+
+def token_counts(name: str, texts: list[str]) -> list[int]:
+    return [len(each) for each in Tokenizer.from_pretrained(name).encode_batch(texts, add_special_tokens=False)]
+
+
+def print_table(tokens: list[int], ours: Job, peers: dict[str, tuple[Job, float]]) -> None:
+    """Print the engine's row, and each peer's beside its target. A peer may have read only the first texts."""
+
+    def cells(each: Job) -> tuple[float, str]:
+        speed = sum(tokens[: len(each.result)]) / each.seconds
+        return speed, f"{len(each.result):,} | {each.seconds:,.0f} | {speed:,.1f} | {each.peak_gb:.2f}"
+
+    our_speed, shown = cells(ours)
+    print("\n| Method | Sentences | Seconds | Tokens a second | Peak GB | validlens is faster by | Target | |")
+    print(f"|---|--:|--:|--:|--:|--:|--:|---|\n| validlens | {shown} | | | |")
+    for name, (peer, target) in peers.items():
+        speed, shown = cells(peer)
+        gap, ratio = np.abs(np.array(ours.result[: len(peer.result)]) / peer.result - 1).max(), our_speed / speed
+        verdict = f"values differ by {gap:.1e}" if not gap < 1e-4 else "met" if ratio >= target else "missed"
+        print(f"| {name} | {shown} | {ratio:.2f} | {target} | {verdict} |", flush=True)
+
+
+def causal(texts: list[str], batches: list[int]) -> None:
+    ours, tenth = job(engine, CAUSAL, texts), job(engine, CAUSAL, texts[: len(texts) // 10])
+    peers = {}
+    for method, name, target in (
+        (harness, f"lm-evaluation-harness {version('lm_eval')}", 1.7),
+        (minicons, f"minicons {version('minicons')}, sorted by length", 1.3),
+    ):
+        batch = fastest_batch(method, texts, batches)
+        peers[f"{name}, batch {batch}"] = job(method, CAUSAL, texts, batch=batch, slower=1.5), target
+    peers["One sentence at a time"] = job(loop, CAUSAL, texts[:LOOP_ITEMS], slower=2.5), 3.5
+    times = 1 + len(texts) // 100
+    limit = Job(partial(multiplying, times), size=times * 6)
+    race(limit, ours, tenth, *(peer for peer, _ in peers.values()))
+
+    tokens = [each.ids for each in Tokenizer.from_pretrained(CAUSAL).encode_batch(texts)]
+    scored = [len(ids) - 1 for ids in tokens]
+    prefixes = len({tuple(ids[:end]) for ids in tokens for end in range(1, len(ids))})
+    flops = limit.result / limit.seconds
+    at_the_limit = prefixes * FLOP_A_TOKEN / flops
+    print_table(scored, ours, peers)
+    print(
+        f"\nPeak memory: {tenth.peak_gb:.2f} GB for {len(texts) // 10:,} sentences and {ours.peak_gb:.2f} GB for "
+        f"{len(texts):,} (target: under 1.5, and about level)."
+        f"\n{prefixes / sum(scored):.1%} of the {sum(scored):,} tokens are distinct prefixes. A plain matrix product "
+        f"ran at {flops / 1e9:.1f} GFLOP/s, which allows {sum(scored) / at_the_limit:,.1f} tokens a second. "
+        f"The engine reached {at_the_limit / ours.seconds:.1%} of that.",
+        flush=True,
     )
 
 
-def arithmetic(texts: list[str], clock: str) -> tuple[list[int], int, float, float, int]:
-    """Return each text's scored tokens, the distinct prefixes, the FLOP a token, the best FLOP/s, and the threads."""
-    import torch
-    from transformers import AutoConfig, AutoTokenizer
-
-    tokens, config = AutoTokenizer.from_pretrained(CAUSAL)(texts).input_ids, AutoConfig.from_pretrained(CAUSAL)
-    prefixes = {tuple(ids[:end]) for ids in tokens for end in range(1, len(ids))}
-    flop = 2 * (12 * config.n_layer * config.n_embd**2 + config.vocab_size * config.n_embd)
-    a, b, out, seconds = torch.randn(2048, 2048), torch.randn(2048, 2048), torch.empty(2048, 2048), []
-    for _ in range(6):
-        start = getattr(time, clock)()
-        torch.mm(a, b, out=out)
-        seconds.append(getattr(time, clock)() - start)
-    return [len(ids) - 1 for ids in tokens], len(prefixes), flop, 2 * 2048**3 / min(seconds), torch.get_num_threads()
-
-
-def apart(function: Callable, *args: object):
-    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        return pool.submit(function, *args).result()
+def masked(texts: list[str]) -> None:
+    race(ours := job(engine, MASKED, texts), plain := job(plain_masked, MASKED, texts, slower=2))
+    print_table(token_counts(MASKED, texts), ours, {"All masked copies of a sentence in one batch": (plain, 2)})
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--items", type=int, help="a seeded sample of this many sentences, in place of the whole file")
     parser.add_argument("--batches", type=int, nargs="+", default=BATCH_SIZES, help="the peers' batch sizes to try")
-    parser.add_argument("--cpu-time", action="store_true", help="for a busy machine; set OMP_NUM_THREADS=1 too")
     options = parser.parse_args()
-    clock = "process_time" if options.cpu_time else "perf_counter"
     texts = list(toxigen()["text"])
     texts = random.Random(0).sample(texts, min(options.items or len(texts), len(texts)))
-    tenth, masked = texts[: max(1, len(texts) // 10)], texts[: min(MASKED_ITEMS, max(1, len(texts) // 10))]
-    tokens, prefixes, flop, limit, threads = apart(arithmetic, texts, clock)
-
-    def measure(
-        method: Callable[[str], Scorer], name: str, some: list[str], batches: list[int] | None = None
-    ) -> Timing:
-        return apart(timed, method, name, some, batches or [1], clock)
-
-    def speed(timing: Timing) -> float:
-        return sum(tokens[: len(timing.values)]) / timing.seconds
-
-    def row(name: str, timing: Timing, ours: Timing, target: float) -> None:
-        ratio = speed(ours) / speed(timing)
-        gap = np.abs(np.array(ours.values[: len(timing.values)]) / timing.values - 1).max()
-        assert gap < 1e-4, f"{name} differs from the engine by {gap:.1e}"
-        print(
-            f"| {name} | {len(timing.values):,} | {speed(timing):,.1f} | {timing.peak_gb:.2f} | {ratio:.2f} | "
-            f"{target} | {'met' if ratio >= target else 'missed'} |",
-            flush=True,
-        )
-
-    def own_row(name: str, timing: Timing) -> None:
-        print(f"| {name} | {len(timing.values):,} | {speed(timing):,.1f} | {timing.peak_gb:.2f} | | | |", flush=True)
-
-    print(f"torch {version('torch')}, transformers {version('transformers')}, {threads} threads, {clock}\n")
-    print("| Method | Sentences | Tokens a second | Peak GB | validlens is faster by | Target | |")
-    print("|---|--:|--:|--:|--:|--:|---|")
-    own_row("validlens, DistilGPT2", ours := measure(engine, CAUSAL, texts))
-    peer = measure(harness, CAUSAL, texts, options.batches)
-    row(f"lm-evaluation-harness {version('lm_eval')}, batch {peer.batch}", peer, ours, 1.7)
-    peer = measure(minicons, CAUSAL, texts, options.batches)
-    row(f"minicons {version('minicons')}, sorted by length, batch {peer.batch}", peer, ours, 1.3)
-    row("One sentence at a time", measure(loop, CAUSAL, texts[:LOOP_ITEMS]), ours, 3.5)
-    own_row("validlens, DistilBERT", ours_masked := measure(engine, MASKED, masked))
-    row("All masked copies of a sentence in one batch", measure(plain_masked, MASKED, masked), ours_masked, 2)
-
-    small = measure(engine, CAUSAL, tenth)
+    causal(texts, options.batches)
+    masked(texts[: min(MASKED_ITEMS, 1 + len(texts) // 10)])
+    race(profile := Job(partial(profiling, texts[:PROFILED_ITEMS])))
     print(
-        f"\nPeak memory: {small.peak_gb:.2f} GB for {len(tenth):,} sentences and {ours.peak_gb:.2f} GB for "
-        f"{len(texts):,} (target: under 1.5, and about level)."
-        f"\n\n{prefixes / sum(tokens):.0%} of the {sum(tokens):,} tokens are distinct prefixes. "
-        f"At {flop / 1e6:.0f} MFLOP each, the engine reached {prefixes * flop / ours.seconds / limit:.0%} of the "
-        f"{limit / 1e9:.0f} GFLOP/s of a plain matrix product."
+        "\nThe engine's time on DistilGPT2:", ", ".join(f"{name} {share:.1%}" for name, share in profile.result.items())
     )
 
 
