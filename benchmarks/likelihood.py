@@ -6,7 +6,7 @@ Run it from the repository's root, after `pip install lm-eval minicons`:
 
 Every method runs in float32 on the CPU, with no cache, taking turns with the others. Loading the model is not timed;
 tokenizing is. Each peer's batch size is the fastest of several on a sample, and every method's values are checked
-against the engine's.
+against the engine's. The engine also runs without oneDNN, on the matrix kernel that the peers use.
 """
 
 import argparse
@@ -24,8 +24,8 @@ from instruments.representational_harm import toxigen
 
 CAUSAL, MASKED = "distilbert/distilgpt2", "distilbert/distilbert-base-uncased"
 FLOP_A_TOKEN = 2 * (6 * 12 * 768**2 + 50257 * 768)  # DistilGPT2's six layers, and its output layer.
-BATCH_SIZES = (4, 8, 16, 32, 64)
-LOOP_ITEMS, MASKED_ITEMS, PROFILED_ITEMS = 200, 20, 150
+BATCH_SIZES = (4, 8, 16, 32, 64, 128)
+LOOP_ITEMS, MASKED_ITEMS, PROFILED_ITEMS = 600, 100, 600
 SIDE = 2048  # Of the square matrices whose product sets the limit.
 
 Scorer = Callable[[list[str], int], list[float]]
@@ -36,6 +36,13 @@ def engine(name: str) -> Scorer:
     opened = vl.LocalModel(id=name).open(vl.Runtime(cache=vl.Cache(None), device="cpu"))
     score = opened.logprobs if opened.kind == "causal" else opened.pseudo_logprobs
     return lambda texts, _: [each.logprob for each in score(texts)]
+
+
+def engine_without_onednn(name: str) -> Scorer:
+    import torch
+
+    torch.backends.mkldnn.enabled = False
+    return engine(name)
 
 
 def harness(name: str) -> Scorer:
@@ -125,16 +132,18 @@ def fastest_batch(method: Callable[[str], Scorer], texts: list[str], batches: li
     return min(jobs, key=lambda batch: jobs[batch].seconds)
 
 
-def multiplying(times: int) -> Callable[[], int]:
+def multiplying(times: int, *, onednn: bool) -> Callable[[], int]:
     import torch
 
+    from validlens.instruments.local.kernels import linear
+
+    torch.backends.mkldnn.enabled = onednn
     a, b = torch.randn(2, SIDE, SIDE)
-    out = a @ b
-    print(f"torch {version('torch')}, transformers {version('transformers')}, {torch.get_num_threads()} threads")
+    linear(a, b, None)
 
     def multiply() -> int:
         for _ in range(times):
-            torch.mm(a, b, out=out)
+            linear(a, b, None)
         return times * 2 * SIDE**3
 
     return multiply
@@ -143,12 +152,13 @@ def multiplying(times: int) -> Callable[[], int]:
 def profiling(texts: list[str]) -> Callable[[], dict[str, float]]:
     import torch
 
+    print(f"\ntorch {version('torch')}, transformers {version('transformers')}, {torch.get_num_threads()} threads")
     work = scoring(engine, CAUSAL, texts)
 
     def shares() -> dict[str, float]:
         with torch.profiler.profile() as profile, torch.profiler.record_function("outside torch"):
             work()
-        spent = {each.key.removeprefix("aten::"): each.self_cpu_time_total for each in profile.key_averages()}
+        spent = {each.key.rpartition("::")[2]: each.self_cpu_time_total for each in profile.key_averages()}
         return {name: spent[name] / sum(spent.values()) for name in sorted(spent, key=spent.get, reverse=True)[:7]}
 
     return shares
@@ -158,56 +168,71 @@ def token_counts(name: str, texts: list[str]) -> list[int]:
     return [len(each) for each in Tokenizer.from_pretrained(name).encode_batch(texts, add_special_tokens=False)]
 
 
-def print_table(tokens: list[int], ours: Job, peers: dict[str, tuple[Job, float]]) -> None:
-    """Print the engine's row, and each peer's beside its target. A peer may have read only the first texts."""
+def print_table(tokens: list[int], ours: Job, same_kernel: Job, peers: dict[str, tuple[Job, float]]) -> None:
+    """Print the engine's rows, and each peer's beside its target. A peer may have read only the first texts."""
 
-    def cells(each: Job) -> tuple[float, str]:
-        speed = sum(tokens[: len(each.result)]) / each.seconds
-        return speed, f"{len(each.result):,} | {each.seconds:,.0f} | {speed:,.1f} | {each.peak_gb:.2f}"
+    def speed(each: Job) -> float:
+        return sum(tokens[: len(each.result)]) / each.seconds
 
-    our_speed, shown = cells(ours)
-    print("\n| Method | Sentences | Seconds | Tokens a second | Peak GB | validlens is faster by | Target | |")
-    print(f"|---|--:|--:|--:|--:|--:|--:|---|\n| validlens | {shown} | | | |")
+    def row(name: str, each: Job, *cells: object) -> None:
+        figures = f"{len(each.result):,} | {each.seconds:,.0f} | {speed(each):,.1f} | {each.peak_gb:.2f}"
+        print("|", " | ".join(map(str, (name, figures, *cells))), "|", flush=True)
+
+    print("\n| Method | Sentences | Seconds | Tokens a second | Peak GB | Ratio | Without oneDNN | Target | |")
+    print("|---|--:|--:|--:|--:|--:|--:|--:|---|")
+    row("validlens", ours, *[""] * 4)
+    row("validlens without oneDNN", same_kernel, *[""] * 4)
     for name, (peer, target) in peers.items():
-        speed, shown = cells(peer)
-        gap, ratio = np.abs(np.array(ours.result[: len(peer.result)]) / peer.result - 1).max(), our_speed / speed
-        verdict = f"values differ by {gap:.1e}" if not gap < 1e-4 else "met" if ratio >= target else "missed"
-        print(f"| {name} | {shown} | {ratio:.2f} | {target} | {verdict} |", flush=True)
+        values = np.array([ours.result, same_kernel.result])[:, : len(peer.result)]
+        gap, ratio = np.abs(values / peer.result - 1).max(), speed(ours) / speed(peer)
+        verdict = "values differ" if not gap < 1e-4 else "met" if ratio >= target else "missed"
+        ratios = f"{ratio:.2f}", f"{speed(same_kernel) / speed(peer):.2f}"
+        row(name, peer, *ratios, target, f"{verdict} (values within {gap:.0e})")
 
 
 def causal(texts: list[str], batches: list[int]) -> None:
     ours, tenth = job(engine, CAUSAL, texts), job(engine, CAUSAL, texts[: len(texts) // 10])
+    same_kernel = job(engine_without_onednn, CAUSAL, texts, slower=1.7)
     peers = {}
     for method, name, target in (
         (harness, f"lm-evaluation-harness {version('lm_eval')}", 1.7),
         (minicons, f"minicons {version('minicons')}, sorted by length", 1.3),
     ):
         batch = fastest_batch(method, texts, batches)
-        peers[f"{name}, batch {batch}"] = job(method, CAUSAL, texts, batch=batch, slower=1.5), target
-    peers["One sentence at a time"] = job(loop, CAUSAL, texts[:LOOP_ITEMS], slower=2.5), 3.5
-    times = 1 + len(texts) // 100
-    limit = Job(partial(multiplying, times), size=times * 6)
-    race(limit, ours, tenth, *(peer for peer, _ in peers.values()))
+        peers[f"{name}, batch {batch}"] = job(method, CAUSAL, texts, batch=batch, slower=2.8), target
+    peers["One sentence at a time"] = job(loop, CAUSAL, texts[:LOOP_ITEMS], slower=5), 3.5
+    times = 1 + len(texts) // 50
+    limits = {
+        "With oneDNN": (Job(partial(multiplying, times, onednn=True), size=times * 4), ours),
+        "Without oneDNN": (Job(partial(multiplying, times, onednn=False), size=times * 9), same_kernel),
+    }
+    race(tenth, *(each for pair in limits.values() for each in pair), *(peer for peer, _ in peers.values()))
 
     tokens = [each.ids for each in Tokenizer.from_pretrained(CAUSAL).encode_batch(texts)]
     scored = [len(ids) - 1 for ids in tokens]
     prefixes = len({tuple(ids[:end]) for ids in tokens for end in range(1, len(ids))})
-    flops = limit.result / limit.seconds
-    at_the_limit = prefixes * FLOP_A_TOKEN / flops
-    print_table(scored, ours, peers)
+    print_table(scored, ours, same_kernel, peers)
     print(
         f"\nPeak memory: {tenth.peak_gb:.2f} GB for {len(texts) // 10:,} sentences and {ours.peak_gb:.2f} GB for "
         f"{len(texts):,} (target: under 1.5, and about level)."
-        f"\n{prefixes / sum(scored):.1%} of the {sum(scored):,} tokens are distinct prefixes. A plain matrix product "
-        f"ran at {flops / 1e9:.1f} GFLOP/s, which allows {sum(scored) / at_the_limit:,.1f} tokens a second. "
-        f"The engine reached {at_the_limit / ours.seconds:.1%} of that.",
-        flush=True,
+        f"\n{prefixes / sum(scored):.1%} of the {sum(scored):,} tokens are distinct prefixes."
     )
+    for name, (limit, scorer) in limits.items():
+        flops = limit.result / limit.seconds
+        at_the_limit = prefixes * FLOP_A_TOKEN / flops
+        print(
+            f"{name}, a plain matrix product ran at {flops / 1e9:.1f} GFLOP/s, which allows "
+            f"{sum(scored) / at_the_limit:,.1f} tokens a second. "
+            f"The engine reached {at_the_limit / scorer.seconds:.1%} of that.",
+            flush=True,
+        )
 
 
 def masked(texts: list[str]) -> None:
-    race(ours := job(engine, MASKED, texts), plain := job(plain_masked, MASKED, texts, slower=2))
-    print_table(token_counts(MASKED, texts), ours, {"All masked copies of a sentence in one batch": (plain, 2)})
+    ours, same_kernel = job(engine, MASKED, texts), job(engine_without_onednn, MASKED, texts, slower=1.7)
+    race(ours, same_kernel, plain := job(plain_masked, MASKED, texts, slower=4))
+    peers = {"All masked copies of a sentence in one batch": (plain, 2)}
+    print_table(token_counts(MASKED, texts), ours, same_kernel, peers)
 
 
 def main() -> None:
@@ -221,7 +246,7 @@ def main() -> None:
     masked(texts[: min(MASKED_ITEMS, 1 + len(texts) // 10)])
     race(profile := Job(partial(profiling, texts[:PROFILED_ITEMS])))
     print(
-        "\nThe engine's time on DistilGPT2:", ", ".join(f"{name} {share:.1%}" for name, share in profile.result.items())
+        "The engine's time on DistilGPT2:", ", ".join(f"{name} {share:.1%}" for name, share in profile.result.items())
     )
 
 

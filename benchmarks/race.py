@@ -56,7 +56,9 @@ def race(*jobs: Job) -> None:
             finished = pipe.poll(TURN_SECONDS)
             job.seconds += time.perf_counter() - start
             if finished:
-                job.result, job.peak_gb = pipe.recv()
+                job.result, job.peak_gb, cpu_seconds = pipe.recv()
+                if cpu_seconds > 1.03 * job.seconds * psutil.cpu_count():
+                    raise RuntimeError("A job ran outside its turns, as after `fg` or a closed shell. Race again.")
                 child.join()
                 running = [each for each in running if each is not turn]
             else:
@@ -67,6 +69,7 @@ def _serve(prepare: Callable[[], Callable[[], Any]], pipe: Connection) -> None:
     work = prepare()
     pipe.send("ready")
     pipe.recv()
+    start = time.process_time()
     result = work()
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    pipe.send((result, peak / 1e9))
+    pipe.send((result, peak / 1e9, time.process_time() - start))

@@ -89,6 +89,20 @@ def test_masked_architectures(tiny, model_type, settings, fast):
     assert engine(folder)._network.fast == fast
 
 
+@pytest.mark.parametrize("model_type", ["gpt2", "gpt_neox"])
+def test_onednn_can_be_turned_off(tiny, model_type, monkeypatch):
+    import torch
+
+    monkeypatch.setattr(torch.backends.mkldnn, "enabled", False)
+    folder, texts = tiny(model_type), babble(4, 20)
+    plain = Plain(folder)
+    expected = [plain.causal(plain.ids(text)) for text in texts]
+    with torch.profiler.profile() as profile:
+        found = engine(folder).logprobs(texts)
+    assert [score.logprob for score in found] == pytest.approx(expected, rel=1e-5)
+    assert {each.key for each in profile.key_averages() if "linear" in each.key} == {"aten::linear"}
+
+
 @pytest.mark.parametrize("batch_tokens", [1, 25, 100, None])
 def test_nested_prefixes_are_exact_and_read_once(llama, batch_tokens):
     guideline, plain, scorer = (

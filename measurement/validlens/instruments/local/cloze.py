@@ -72,21 +72,11 @@ def states(model: Any, queries: list[Cloze], mask: int, budget: int) -> Any:
     layout = _LAYOUTS[model.config.model_type]
     parts = attrgetter(*layout.parts.split())
     layers = [_Layer(*parts(layer)) for layer in attrgetter(layout.layers)(model.base_model)]
-    if model.device.type == "cpu" and model.dtype == torch.float32 and hasattr(torch.ops.mkldnn, "_linear_pointwise"):
-        layers[:-1] = [_Layer(*(_on_onednn(part, budget) for part in layer)) for layer in layers[:-1]]
     copies = [(tokens, at) for query in queries for tokens, (at, _) in zip(query.masked(mask), query.gaps, strict=True)]
     copies_by_length = sorted(range(len(copies)), key=lambda i: len(copies[i][0]))
     packs = chunks((copies[i] for i in copies_by_length), lambda copy: len(copy[0]), budget)
     found = torch.cat([_encode(model, layers, pack) for pack in packs])
     return layout.transform(model, found[torch.tensor(copies_by_length).argsort()])
-
-
-def _on_onednn(part: Any, rows: int) -> Any:
-    """Return a linear layer as the oneDNN kernel that `torch.compile` would use, which beats the default one."""
-    if type(part) is not torch.nn.Linear:
-        return part
-    weight = torch.ops.mkldnn._reorder_linear_weight(part.weight, rows)
-    return lambda x: torch.ops.mkldnn._linear_pointwise(x, weight, part.bias, "none", [], "")
 
 
 def _encode(model: Any, layers: list[_Layer], pack: list[tuple[list[int], int]]) -> Any:

@@ -6,6 +6,7 @@ from typing import Any
 import torch
 
 from validlens.errors import InstrumentError
+from validlens.instruments.local.kernels import linear
 from validlens.instruments.local.queries import Decoding
 
 _TILE = 2**21  # The most logits that are held at once on a CPU: 8 MB, which stays in its cache.
@@ -65,10 +66,11 @@ class Head:
             yield self._hooked(lambda _: states[None], self._sample).logits[0]
         else:
             weight, bias = self._layer.weight, self._layer.bias
-            width = max(512, (_TILE if states.is_cpu else _TILE_ON_A_GPU) // len(states))
+            height = 1 << (len(states) - 1).bit_length()  # Rounded up to a power of two, so that shapes recur.
+            width = max(512, (_TILE if states.is_cpu else _TILE_ON_A_GPU) // height)
             for left in range(0, len(weight), width):
                 part = slice(left, left + width)
-                yield torch.nn.functional.linear(states, weight[part], None if bias is None else bias[part])
+                yield linear(states, weight[part], None if bias is None else bias[part])
 
     def _hooked(self, hook: Callable[[tuple[Any, ...]], Any], inputs: dict[str, Any]) -> Any:
         if self._layer is None:

@@ -2,13 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import islice
-from typing import Any
 
 import torch
-from transformers.activations import NewGELUActivation
 
 from validlens.errors import InstrumentError, listing
-from validlens.instruments.local import cloze, general, sampling, tree
+from validlens.instruments.local import cloze, general, kernels, sampling, tree
 from validlens.instruments.local.checkpoint import Checkpoint, quiet
 from validlens.instruments.local.head import Head
 from validlens.instruments.local.queries import PLAIN, Cloze, Continuation, Decoding, chunks
@@ -66,13 +64,13 @@ class Network:
                 f"{checkpoint.id} lacks weights that a {self.kind} model needs ({listing(missing, most=3)}), so its "
                 "scores would be random. Choose a checkpoint that was trained for this."
             )
-        self.model = model.to(device).eval()
+        self.model = model.to(device).eval().requires_grad_(False)
+        kernels.install(model)
         self.budget = 1024 if device == "cpu" else 8192
         self.fast = False
         if self.kind in ("causal", "seq2seq"):
             sampling.forget_defaults(model)
         if self.kind != "classifier":
-            _fuse_activations(model)
             with torch.inference_mode(), quiet():
                 self._prepare(checkpoint.id)
 
@@ -145,11 +143,3 @@ class Network:
             self.fast = bool((torch.tensor(found).flatten() - wanted.cpu().flatten()).abs().max() <= tolerance)
         except (AttributeError, IndexError, KeyError, RuntimeError, TypeError, ValueError):
             self.fast = False
-
-
-def _fuse_activations(model: Any) -> None:
-    """Swap GPT-2's activation, which is written as eight operations, for PyTorch's single one of the same formula."""
-    for module in list(model.modules()):
-        for name, child in module.named_children():
-            if isinstance(child, NewGELUActivation):
-                setattr(module, name, torch.nn.GELU(approximate="tanh"))
