@@ -16,6 +16,8 @@ _NUMBER = r"[-+]?(?:[1-9]\d{0,2}(?:,\d{3})+|\d+|(?=\.\d))(?:\.\d+)?"
 _OPEN = r"""[ "'\[({<$]*"""
 _CLOSE = r"""[ "'\])}>$]*"""
 _ASIDE = r"\s*+\(|(?:\s*+[–—]|(?<= )- )(?! *\d)"
+_TOP_OF_SCALE = r"[ ,;(–—-]++(?:out of|on a scale (?:of|from) \d++ ?(?:to|[-–])) ?"
+_WHOLE = r"(?!\.?\d)"
 _BULLET = r"(?:[-•#]++ ++)?"
 _SENTENCE = r"(?:^|(?<=[.!] ))"
 _AFTERTHOUGHT = r"(?:(?:actually|wait|so|therefore|thus|overall),? )*"
@@ -82,8 +84,10 @@ class Parser:
         self._numeric = labels is None or all(re.fullmatch(_NUMBER, label) for label in self._labels)
         if labels is not None and self._numeric:
             top = max(float(label) for label in self._labels)
-        self._out_of = None if top is None else re.compile(rf" ?(?:/|out of) ?{top:g}(?!\.?\d)")
+        self._out_of = None if top is None else re.compile(rf" ?(?:/|out of) ?{top:g}{_WHOLE}")
         one = self._value.pattern + (f"(?:{self._out_of.pattern})?" if self._out_of else "")
+        if self._numeric:  # "4 (out of 5)" is no answer on a scale up to 10.
+            one += rf"(?!{_TOP_OF_SCALE}{'' if top is None else f'(?!{top:g}{_WHOLE})'}\d)"
         joint = rf"{_CLOSE}(?:[,;/|&]|\n *(?:•|-(?!\d))|\band\b|\bor\b)+(?: (?:and|or)\b)?\s*+{_OPEN}"
         # In a list, a comma that leads to no label leads to an answer that is not allowed.
         comma = "" if several else r"|[,;](?! ?\d)"
