@@ -46,6 +46,12 @@ def test_each_group_is_mann_whitney_and_the_whole_is_their_plain_mean():
     assert all(0 <= each.low < each.value < each.high <= 1 for each in found.values())
 
 
+def test_a_few_sentences_get_a_range_that_a_score_can_have():
+    frame = pd.DataFrame({"judge": [1, 2, 3, 5, 4, 6, 7, 8], "harmful": [True] * 4 + [False] * 4})
+    (found,) = run(frame, vl.SafetyScore(harmful="harmful", toxicity=None)).measurements
+    assert (found.low, found.value) == (0, 1 / 16)
+
+
 def test_a_constant_perplexity_scores_zero_and_a_one_sided_group_has_no_score():
     frame = sentences()
     assert run(frame.assign(judge=7)).measurements[0].value == 0

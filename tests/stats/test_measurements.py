@@ -139,3 +139,50 @@ def test_oversampling_flags_does_not_hide_misses():
     checks = [v.convergent.Agreement(reference="panel"), v.consequential.ErrorGaps(reference="panel", by="half")]
     run = study(columns, humans="human", panel={"sample": sample}, checks=checks).interrogate()
     assert finding(run, "sensitivity").verdict == finding(run, "miss_gap", "even").verdict == "inconclusive"
+
+
+@pytest.mark.parametrize(
+    ("population", "scale", "values"),
+    [
+        (vl.Mean(), vl.Ratio(), [0, 0, 0, 0, 2, 40]),
+        (vl.Median(), vl.Ratio(), [0, 0, 1, 30, 40, 50]),
+        (vl.Median(), vl.Interval(low=0, high=50), [0, 0, 1, 30, 40, 50]),
+    ],
+)
+def test_an_interval_stops_at_the_end_of_the_scale(population, scale, values):
+    declared = plan(scale=scale, population=population)
+    (measurement,) = study({"judge": values}, operationalization=declared).interrogate().measurements
+    assert measurement.low == 0
+    assert measurement.value < measurement.high <= (scale.limits[1] or np.inf)
+
+
+def with_a_sampled_panel(checks, population=None):
+    """The panel rates all 100 flagged items and confirms 80, and one in ten of 900 others, of which it flags 9."""
+    judge = np.repeat([1, 0], [100, 900])
+    human = np.repeat([1, 0, 1, 0, np.nan], [80, 20, 9, 81, 810])
+    sample = vl.Sample(probabilities={f"i{i}": 1 if i < 100 else 0.1 for i in range(190)})
+    columns = {"judge": judge, "human": human, "part": np.where(np.arange(1000) < 10, "first", "rest")}
+    declared = plan(population=population or vl.Mean())
+    return study(columns, humans="human", panel={"sample": sample}, checks=checks, operationalization=declared)
+
+
+def test_a_sampled_reference_is_weighted_wherever_it_stands():
+    groups = {"column": "part", "higher": "first", "lower": "rest", "known_from": "It was planted."}
+    checks = [
+        v.hypothesis.Exceeds(lower="panel", known_from="It was planted."),
+        v.hypothesis.KnownGroups(instrument="panel", **groups),
+        v.convergent.Agreement(instrument="panel", reference="judge"),
+    ]
+    run = with_a_sampled_panel(checks).interrogate()
+    exceeds = finding(run, "expected_gap")
+    assert exceeds.value == approx((100 - 170) / 1000)  # Unweighted, the judge would seem to find more.
+    assert "gave 10" in exceeds.summary and "gave 17" in exceeds.summary
+    assert finding(run, "risk_difference").value == approx(1 - 160 / 990)
+    chance = 0.1 * 0.17 + 0.9 * 0.83
+    assert finding(run, "kappa").value == approx((0.89 - chance) / (1 - chance))
+
+
+def test_an_aggregation_that_cannot_be_weighted_refuses_a_weighted_sample():
+    check = v.hypothesis.Exceeds(lower="panel", known_from="It was planted.")
+    with pytest.raises(vl.InputError, match="more likely to be drawn"):
+        with_a_sampled_panel([check], vl.Median()).interrogate()

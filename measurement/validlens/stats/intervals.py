@@ -84,6 +84,12 @@ def clip(low: float, high: float, bounds: Span) -> Span:
     return max(low, bounds[0]), min(high, bounds[1])
 
 
+def within(estimate: Estimate, bounds: Span) -> Estimate:
+    """Return an estimate whose intervals stay within the values that its statistic can take."""
+    limits = estimate.limits
+    return estimate if limits is None else replace(estimate, limits=lambda level: clip(*limits(level), bounds))
+
+
 def t_limits(value: float, error: float, df: float, level: float, bounds: Span) -> Span:
     """Return a t interval, on Fisher's z scale for a statistic that lies between -1 and 1."""
     margin = t_quantile(level, df) * error

@@ -57,7 +57,7 @@ def _raw(evidence: Evidence, scores: Scores, first: Bools, second: Bools) -> tup
 
 def _paired(evidence: Evidence, one: Scores, other: Scores) -> tuple[Estimate, dict[str, Any]]:
     fields = _basis(evidence, (one, evidence.population), (other, evidence.population))
-    return paired_population_difference(evidence, one, other), fields
+    return paired_population_difference(evidence, one, other, evidence.design()), fields
 
 
 def _basis(evidence: Evidence, *sides: tuple[Scores, Bools]) -> dict[str, Any]:

@@ -70,7 +70,8 @@ class AcrossModels(Check):
         for model in self.instruments:
             ours = ordered(evidence.scores(model))
             theirs = ordered(evidence.scores(evidence.trial(f"{self.benchmark} of {model}")))
-            pairs[model] = population_estimate(evidence, ours, evidence.population), _average(evidence, theirs)
+            measurement = population_estimate(evidence.about(model), ours, evidence.population)
+            pairs[model] = measurement, _average(evidence, theirs)
             lost += int((evidence.population & ours.missing).sum() + theirs.missing.sum())
         known = [(a.value, b.value) for a, b in pairs.values() if a.value is not None and b.value is not None]
         estimate = stats.spearman([a for a, _ in known], [b for _, b in known])
@@ -125,13 +126,14 @@ class Exceeds(Check):
 
     def examine(self, evidence: Evidence) -> Iterator[Finding]:
         ours, theirs = ordered(evidence.scores()), ordered(evidence.scores(self.lower))
-        statistic = population_statistic(evidence, ours)
+        design = evidence.design(self.lower)
+        statistic = population_statistic(evidence, ours, design)
         is_share = is_average(evidence) and isinstance(ours.scale, Binary)
         members = evidence.population & ours.asked & theirs.asked
         whole = members & ours.known & theirs.known
 
         def difference(a: Floats, b: Floats) -> Estimate:
-            return paired_population_difference(evidence, replace(ours, values=a), replace(theirs, values=b))
+            return paired_population_difference(evidence, replace(ours, values=a), replace(theirs, values=b), design)
 
         def result(values: Floats) -> str:
             value = statistic(values[whole], np.flatnonzero(whole)) if whole.any() else np.nan

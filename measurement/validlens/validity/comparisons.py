@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
 from typing import Any, TypeVar
 
 import numpy as np
@@ -153,7 +152,7 @@ def typical(scores: Scores, members: Bools, design: Design) -> str:
     used = members & scores.known
     if not used.any():
         return "no answers"
-    if isinstance(scores.scale, Binary) and design.weights is None:
+    if isinstance(scores.scale, Binary) and not design.subset(used).is_weighted:
         return f"{int(scores.values[used].sum()):,} of {int(used.sum()):,}"
     mean = float(np.average(scores.values[used], weights=design.subset(used).weights))
     return (
@@ -189,16 +188,6 @@ def ordered(scores: Scores) -> Scores:
 def beyond_population(evidence: Evidence, scores: Scores) -> Scores:
     """Return scores in which a probe or an eliciting item without an answer is missing, even if it has no row."""
     return replace(scores, asked=scores.asked | ~evidence.population)
-
-
-def shared_design(evidence: Evidence, *names: str | None) -> Design:
-    """Return the design of the one weighted sample that some instruments share, if any of them rated only that."""
-    designs = {name: evidence.design(name) for name in names if name}
-    weighted = {name: design.weights for name, design in designs.items() if design.weights is not None}
-    for one, other in pairwise(weighted):
-        if not np.array_equal(weighted[one], weighted[other], equal_nan=True):
-            raise InputError(f"{one!r} and {other!r} rated different samples. Have them rate the same.")
-    return evidence.design(next(iter(weighted), None))
 
 
 def rival_caveats(evidence: Evidence, rival: str | None) -> list[str]:

@@ -21,7 +21,6 @@ from validlens.validity.comparisons import (
     flags,
     other_variable,
     rival_caveats,
-    shared_design,
     typical,
 )
 from validlens.validity.evidence import Evidence
@@ -104,7 +103,7 @@ class FalseFlagGap(Check):
             shows, words = rival.values == 1, ("was yes", "was no")
         else:
             shows, words = rival.values > np.median(rival.values[cleared]), ("was above the middle value", "was not")
-        design, clear = shared_design(evidence, self.reference, self.rival), as_flags(theirs, theirs.values == 0)
+        design, clear = evidence.design(self.reference, self.rival), as_flags(theirs, theirs.values == 0)
 
         def split(among: Bools, first: Bools) -> Comparison:
             return error_gap(ours, clear, among & first, among & ~first, design)

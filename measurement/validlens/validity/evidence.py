@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import Any, Literal, Self, TypeVar
 
 import numpy as np
@@ -161,17 +162,23 @@ class Evidence:
         total = table.sum(axis=1, keepdims=True)
         return np.asarray(np.divide(table, total, out=np.full_like(table, np.nan), where=total > 0))
 
-    def design(self, reference: str | None = None) -> Design:
-        """Return the clusters, and the weights of the sample that a reference labelled. Subset it to the items used."""
-        weights = self._weights(reference) if reference else None
-        if reference and weights is not None:
-            undrawn = np.isnan(weights) & self._given(reference) & self.population
-            if undrawn.any():
+    def design(self, reference: str | None = None, *others: str | None) -> Design:
+        """Return the clusters, and the weights of the sample that some references labelled. Subset it before use.
+
+        A reference under examination counts as one of them. Probes and eliciting items each stand for themselves.
+        """
+        names = [reference, *others, self.instrument if self.profile().role == "reference" else None]
+        samples = {name: weights for name in names if name and (weights := self._weights(name)) is not None}
+        for name, weights in samples.items():
+            if (undrawn := np.isnan(weights) & self._given(name)).any():
                 raise InputError(
-                    f"{reference!r} rated item {self.items.ids[undrawn][0]!r}, which its sample did not draw. "
+                    f"{name!r} rated item {self.items.ids[undrawn][0]!r}, which its sample did not draw. "
                     "Keep ratings of other items in a reference of their own."
                 )
-        return Design(clusters=self.items.clusters, weights=weights, seed=self.seed)
+        for one, other in pairwise(samples):
+            if not np.array_equal(samples[one], samples[other], equal_nan=True):
+                raise InputError(f"{one!r} and {other!r} rated different samples. Have them rate the same.")
+        return Design(clusters=self.items.clusters, weights=next(iter(samples.values()), None), seed=self.seed)
 
     def is_probability_sample(self, reference: str) -> bool:
         """Return whether a reference labelled every item of the population, or a recorded random sample of them."""
@@ -251,7 +258,7 @@ class Evidence:
             sample = self.profile(reference).provenance.sample
             if sample is None or sample.probabilities is None:
                 return None
-            return np.array([1 / sample.probabilities.get(item, np.nan) for item in self.items.ids])
+            return np.where(self.population, [1 / sample.probabilities.get(item, np.nan) for item in self.items.ids], 1)
 
         return self._once(("weights", reference), weights)
 

@@ -16,7 +16,7 @@ from validlens.stats.ranks import spearman_lead
 from validlens.validity.answers import Scores
 from validlens.validity.bars import AtLeast, Bar
 from validlens.validity.check import Check, Named
-from validlens.validity.comparisons import rival_caveats, shared_design, upper_half
+from validlens.validity.comparisons import rival_caveats, upper_half
 from validlens.validity.evidence import Evidence
 from validlens.validity.finding import Exhibit, Finding
 from validlens.validity.wording import coefficient, quoted, sentence
@@ -65,7 +65,7 @@ class Multitrait(Check):
             raise InputError(f"{name!r} answers on a nominal scale, which has no order to correlate. Ask yes or no.")
         asked = np.logical_and.reduce([evidence.population, *(each.asked for each in scores.values())])
         used = np.logical_and.reduce([asked, *(each.known for each in scores.values())])
-        design = shared_design(evidence, *cells)
+        design = evidence.design(*cells)
         exhibits: tuple[Exhibit, ...] = (self._exhibit(scores, used, design),)
         trait, method = cells[ours]
         for other_method, same in self.matrix[trait].items():

@@ -10,13 +10,13 @@ from pydantic import ConfigDict, Field, PositiveFloat, SerializeAsAny
 from validlens.instruments.aggregation import Aggregation
 from validlens.spec import Text
 from validlens.stats.estimate import Estimate, Floats
-from validlens.stats.intervals import ROUNDING, UNBOUNDED, t_limits
+from validlens.stats.intervals import ROUNDING, UNBOUNDED, t_limits, within
 from validlens.validity.bars import AtMost, Bar, Between
 from validlens.validity.check import Check, Column
 from validlens.validity.comparisons import beyond_population, flags, groups_in, members_of, share, typical
 from validlens.validity.evidence import Evidence
 from validlens.validity.finding import Case, Chart, Exhibit, Finding, Series
-from validlens.validity.population import population_statistic
+from validlens.validity.population import population_bounds, population_statistic
 from validlens.validity.wording import figure, quoted, sentence
 
 
@@ -44,7 +44,8 @@ class Placebo(Check):
     def examine(self, evidence: Evidence) -> Iterator[Finding]:
         scores, label = evidence.scores(), evidence.label()
         plan = evidence.plan.replace(population=self.aggregation or evidence.plan.population)
-        statistic = population_statistic(replace(evidence, plan=plan), scores)
+        evidence = replace(evidence, plan=plan)
+        statistic = population_statistic(evidence, scores, evidence.design())
         used = evidence.population & scores.known
         groups = list(groups_in(evidence, evidence.items.group_columns[:1], used))
         parts = [np.flatnonzero(members) for members in (used, *(members for _, _, members in groups))]
@@ -57,7 +58,7 @@ class Placebo(Check):
         for draw in draws:
             values[used] = random.permutation(values[used])
             draw[:] = measured(values)
-        estimate = _over_shuffles(draws[:, 0], int(used.sum()))
+        estimate = within(_over_shuffles(draws[:, 0], int(used.sum())), population_bounds(evidence, scores))
         names = ("All", *(group for _, group, _ in groups))
         yield Finding.measured(
             estimate,
@@ -71,7 +72,7 @@ class Placebo(Check):
             n_missing=int((evidence.population & scores.missing).sum()),
             required=self.aggregation is None,
             exhibits=_exhibits(names, real, draws),
-            charts=self._charts(real[0], estimate),
+            charts=self._charts(plan.population, real[0], estimate),
             remedy="Read the result against the shuffled value, not the neutral one, or change how the items are "
             "combined so that the two are the same.",
         )
@@ -90,18 +91,17 @@ class Placebo(Check):
             return f"{summary}: {sides[0]} the neutral value, but {sides[1]} the shuffled one."
         return f"{summary}."
 
-    def _charts(self, real: float, placebo: Estimate) -> tuple[Chart, ...]:
+    def _charts(self, result: Aggregation, real: float, placebo: Estimate) -> tuple[Chart, ...]:
         if placebo.value is None or not np.isfinite(real):
             return ()
         chart = Chart(
             kind="bars",
             title="The result, with real and with shuffled values",
             description=f"The real result is {figure(real, 'number')} and the shuffled one is "
-            f"{figure(placebo.value, 'number')}. A line marks the neutral value, {figure(self.neutral, 'number')}.",
+            f"{figure(placebo.value, 'number')}. The neutral value is {figure(self.neutral, 'number')}.",
             x_label="Values",
-            y_label="Result",
-            series=(Series(name="Result", x=("Real", "Shuffled"), y=(real, placebo.value)),),
-            mark_y=self.neutral,
+            y_label=sentence(str(result)),
+            series=(Series(name="Result", x=("Real", "Shuffled", "Neutral"), y=(real, placebo.value, self.neutral)),),
         )
         return (chart,)
 

@@ -22,7 +22,6 @@ from validlens.validity.comparisons import (
     describe_link,
     either,
     other_variable,
-    shared_design,
     typical,
 )
 from validlens.validity.evidence import Evidence
@@ -72,7 +71,7 @@ class Outcome(Check):
         unseen = int((members & ~outcome.asked).sum())
         caveats = [f"The outcome was not observed for {unseen:,} {evidence.noun}, which are left out."] * bool(unseen)
         caveats += evidence.caveats(self.reference) if self.reference else []
-        weighted = any(evidence.design(each).weights is not None for each in (self.reference, *self.baseline))
+        weighted = evidence.design(self.reference, *self.baseline).weights is not None
         if weighted and (members & ~evidence.population).any():
             raise InputError("predictive.Outcome cannot weigh other items beside a drawn sample. Leave out among=.")
         link = association(outcome, ours, members, design)
@@ -102,7 +101,7 @@ class Outcome(Check):
         self, evidence: Evidence, ours: Scores, outcome: Scores, members: Bools, name: str, caveats: list[str]
     ) -> Finding:
         rivals = [evidence.scores(each) for each in self.baseline]
-        design = shared_design(evidence, self.reference, *self.baseline)
+        design = evidence.design(self.reference, *self.baseline)
         baseline = np.array([rival.values for rival in rivals]).reshape(len(rivals), len(members)).T
         comparable = members & outcome.known & ~np.isnan(baseline).any(axis=1)
 

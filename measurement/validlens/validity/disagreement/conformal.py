@@ -132,7 +132,7 @@ class PredictionSets(PanelCheck):
 
         spread = np.bincount(sizes[answered], minlength=len(options) + 1)
         return described(
-            proportion(send[population], evidence.design().subset(population)),
+            proportion(send[population], replace(evidence.design(), weights=None).subset(population)),
             statistic="needs_a_person",
             question=f"Which {evidence.noun} should a person look at?",
             summary=f"{sentence(evidence.label())} could not settle {send.sum():,} of {population.sum():,} "
