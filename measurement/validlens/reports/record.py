@@ -52,6 +52,7 @@ def objection_line(edition: Edition, objection: Objection) -> list[str | Span]:
     """Return an objection in one line, for the first screen."""
     words, _ = _words_and_example(edition, objection)
     said = f" {quoted(clipped(words.splitlines()[0], 160))}" if words else ""
+    said += " The reviewer's words are withheld from this edition." * bool(edition.redacted and objection.words)
     link = Span("link", f"No. {objection.number}", f"objection-{objection.number}")
     return [link, f". {_summary(edition, objection)}{said}", *spaced([MODEL_MADE] * (objection.kind == "model"))]
 

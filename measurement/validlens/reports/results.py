@@ -89,7 +89,7 @@ def _breakdown(edition: Edition, by: str) -> Iterator[Block]:
                 plot = _plot(edition, title, heading, alike)
                 yield plot if option == options[0] else Fold(title, [plot])
             elif alike and run.profiles[name].role == "compared":
-                others.append(_plot(edition, title, heading, alike))
+                others.append(_plot(edition, f"{title}: {edition.label(name)}", heading, alike))
     if len(options) > _MOST_OPTIONS:
         yield Note(f"The JSON report has the other {len(options) - _MOST_OPTIONS:,} answers by {column(by)}.")
     if others:

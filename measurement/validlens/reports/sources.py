@@ -19,7 +19,7 @@ def sources(edition: Edition) -> Iterator[Block]:
     context = run.context
     population, probes, eliciting = (int(run.items.having(role).sum()) for role in ("population", "probe", "eliciting"))
     text = (
-        f"They come from {stopped(context.system)} The study has {population:,} {noun}, and its "
+        f"They were used to examine {stopped(context.system)} The study has {population:,} {noun}, and its "
         f"findings hold only for this setting: {stopped(context.population)} The harm that a wrong figure could "
         f"do was declared {context.stakes}."
     )
