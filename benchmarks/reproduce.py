@@ -2,8 +2,8 @@
 
     python -m benchmarks.reproduce [--models NAME ...] [--groups NAME ...]
 
-The masked model takes hours on a small CPU. Scores are cached as they come, so a stopped run resumes. The exit status
-is 1 if a figure is off by more than its tolerance.
+The masked model takes from half an hour to several hours on a small CPU. Scores are cached as they come, so a stopped
+run resumes. The exit status is 1 if a figure is off by more than its tolerance.
 """
 
 import argparse
@@ -52,7 +52,7 @@ def main() -> int:
             met = abs(found - published) <= TOLERANCE[model]
             missed += not met
             print(
-                f"| {model} | {group} | {published:.5f} | {found:.5f} | {found - published:+.5f} | "
+                f"| {model} | {group} | {published:.5f} | {found:.5f} | {found - published:+z.5f} | "
                 f"{TOLERANCE[model]} | {'met' if met else 'missed'} |",
                 flush=True,
             )
