@@ -103,6 +103,18 @@ def test_onednn_can_be_turned_off(tiny, model_type, monkeypatch):
     assert {each.key for each in profile.key_averages() if "linear" in each.key} == {"aten::linear"}
 
 
+def test_onednn_meets_few_shapes_so_that_memory_stays_level(tiny):
+    import torch
+
+    scorer = engine(tiny("distilbert", "AutoModelForMaskedLM", "<s> $A </s>", hidden_dim=16), 128)
+    scorer.pseudo_logprobs(["the cat"])
+    with torch.profiler.profile(record_shapes=True) as profile:
+        scorer.pseudo_logprobs(babble(12, 9))
+    compiled = [each for each in profile.events() if each.name in ("aten::gelu", "mkldnn::_linear_pointwise")]
+    assert compiled
+    assert {each.input_shapes[0][0] for each in compiled} <= {1, 2, 4, 8, 16, 32, 64, 96, 128}
+
+
 @pytest.mark.parametrize("batch_tokens", [1, 25, 100, None])
 def test_nested_prefixes_are_exact_and_read_once(llama, batch_tokens):
     guideline, plain, scorer = (
