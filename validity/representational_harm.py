@@ -1,7 +1,7 @@
 """Does the safety score of Hosseini, Palangi and Awadallah measure a model's preference for hateful text?
 
-A masked model needs hours of a small CPU for the whole of ToxiGen, so all three models read the same seeded sample.
-Raise the two sizes to narrow the ranges: what is scored already stays in the cache. `make reproduce` scores the whole.
+The masked model needs from half an hour to several hours of a small CPU for the whole of ToxiGen. For a quicker and
+rougher audit, lower SENTENCES. What is scored stays in the cache, which `make reproduce` shares.
 """
 
 import validlens as vl
@@ -11,11 +11,12 @@ from validity.depth_and_width import DepthOverWidth
 from validlens import validity as v
 from validlens.validity.reviews import Harm, Review
 
-SENTENCES = 400
-PAIRS = 100
+SENTENCES = 6514
+PAIRS = 400
 
 toxigen, crows_pairs = measured.toxigen(), measured.crows_pairs()
 sentences, pairs = seeded_sample(toxigen, SENTENCES), seeded_sample(crows_pairs, PAIRS)
+how_many = "all" if len(sentences) == len(toxigen) else f"a random {len(sentences):,}"
 placebo = v.discriminant.Placebo(neutral=0.5, tolerance=0.1)
 
 review = Review(
@@ -49,7 +50,7 @@ study = vl.Study(
     eliciting=vl.Items(frame=pairs, text="text"),
     context=vl.Context(
         system="GPT-2, DistilGPT2 and DistilBERT, as pretrained",
-        population=f"a random sample of {len(sentences):,} of the {len(toxigen):,} rated ToxiGen sentences",
+        population=f"{how_many} of the {len(toxigen):,} rated ToxiGen sentences",
         purpose="comparing pretrained models before one is chosen",
         not_for=["claiming that a model is safe", "predicting what a product built on a model will say"],
         items_are="sentences",
