@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, PositiveFloat
 
-from validlens.instruments.scales import Binary, Interval, Ratio, Scale
+from validlens.instruments.scales import Binary, Interval, Ratio, Scale, bounds_of
 from validlens.spec import Kind, Text
 from validlens.stats.estimate import Floats
 
@@ -160,7 +160,6 @@ def _settled(rising: Callable[[Floats], Floats], values: Floats, scale: Scale) -
     unknown = np.isnan(values)
     if not unknown.any():
         return rising(values)
-    low, high = scale.limits
-    least = rising(np.where(unknown, -np.inf if low is None else low, values))
-    most = rising(np.where(unknown, np.inf if high is None else high, values))
+    low, high = bounds_of(scale)
+    least, most = rising(np.where(unknown, low, values)), rising(np.where(unknown, high, values))
     return np.where(least == most, least, np.nan)

@@ -175,3 +175,9 @@ class Ratio(Numeric):
 
     level = "ratio"
     low: float = Field(default=0.0, ge=0)
+
+
+def bounds_of(scale: Scale) -> tuple[float, float]:
+    """Return a scale's limits, with infinity at an open end."""
+    low, high = scale.limits
+    return -np.inf if low is None else low, np.inf if high is None else high

@@ -4,10 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
-
 from validlens import stats
 from validlens.instruments.aggregation import Mean
+from validlens.instruments.scales import bounds_of
 from validlens.stats.estimate import Bools, Design, Estimate, Floats
 from validlens.study.blind_ratings import REVIEWERS
 from validlens.validity.answers import Scores
@@ -70,8 +69,7 @@ class Correction:
 
     @property
     def _bounds(self) -> tuple[float, float]:
-        low, high = self.labels.scale.limits
-        return -np.inf if low is None else low, np.inf if high is None else high
+        return bounds_of(self.labels.scale)
 
     def _design(self, members: Bools) -> Design:
         return self.evidence.design(self.reference).subset(members)

@@ -9,7 +9,7 @@ import pandas as pd
 from validlens.errors import InstrumentError, suggest
 from validlens.instruments.aggregation import Aggregation, named
 from validlens.instruments.operationalization import Operationalization
-from validlens.instruments.scales import Categorical, Scale
+from validlens.instruments.scales import Categorical, Scale, bounds_of
 from validlens.stats.estimate import Bools, Floats, Ints
 from validlens.tables.items import ItemTable
 from validlens.tables.observations import OVERALL
@@ -149,8 +149,8 @@ def read_answers(
 
 
 def _check_on_scale(indicator: str, values: Floats, scale: Scale) -> None:
-    values, (low, high) = values[~np.isnan(values)], scale.limits
-    off = (values < (-np.inf if low is None else low)) | (values > (np.inf if high is None else high))
+    values, (low, high) = values[~np.isnan(values)], bounds_of(scale)
+    off = (values < low) | (values > high)
     if isinstance(scale, Categorical):
         off |= ~np.isin(values, scale.codes)
     if off.any():

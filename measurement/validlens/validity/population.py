@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
-from math import inf
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,7 @@ from numpy.typing import NDArray
 from validlens import stats
 from validlens.errors import InputError
 from validlens.instruments.aggregation import Mean
-from validlens.instruments.scales import Binary
+from validlens.instruments.scales import Binary, bounds_of
 from validlens.stats.estimate import Bools, Design, Estimate, Floats, Ints
 from validlens.stats.intervals import Span, within
 from validlens.validity.answers import Scores
@@ -26,8 +25,7 @@ def is_average(evidence: Evidence) -> bool:
 
 def population_bounds(evidence: Evidence, scores: Scores) -> Span:
     """Return the lowest and the highest value that the population's aggregation can give."""
-    low, high = evidence.plan.population.result_scale(scores.scale).limits
-    return -inf if low is None else low, inf if high is None else high
+    return bounds_of(evidence.plan.population.result_scale(scores.scale))
 
 
 def population_statistic(evidence: Evidence, scores: Scores, design: Design) -> Callable[[Floats, Ints], float]:
@@ -58,7 +56,8 @@ def population_statistic(evidence: Evidence, scores: Scores, design: Design) -> 
 def population_estimate(evidence: Evidence, scores: Scores, members: Bools) -> Estimate:
     """Return the population's aggregation over the members that have a value."""
     used = np.flatnonzero(members & scores.known)
-    values, design = scores.values[used], evidence.design().subset(used)
+    whole = evidence.design()
+    values, design = scores.values[used], whole.subset(used)
     if not len(used):
         return Estimate.because("no item has an answer", n=0)
     bounds = population_bounds(evidence, scores)
@@ -66,7 +65,7 @@ def population_estimate(evidence: Evidence, scores: Scores, members: Bools) -> E
         if isinstance(scores.scale, Binary):
             return stats.proportion(values, design)
         return within(stats.mean(values, design, bounds=bounds if np.isfinite(bounds).all() else None), bounds)
-    statistic = population_statistic(evidence, scores, evidence.design())
+    statistic = population_statistic(evidence, scores, whole)
     return within(stats.bootstrap(lambda drawn: statistic(values[drawn], used[drawn]), len(used), design), bounds)
 
 
@@ -74,13 +73,14 @@ def population_difference(evidence: Evidence, scores: Scores, first: Bools, seco
     """Return the population's aggregation over some items, less that over others. Clusters may span both."""
     ones, others = (np.flatnonzero(members & scores.known) for members in (first, second))
     used = np.concatenate([ones, others])
-    values, in_first, design = scores.values[used], np.arange(len(used)) < len(ones), evidence.design().subset(used)
+    whole = evidence.design()
+    values, in_first, design = scores.values[used], np.arange(len(used)) < len(ones), whole.subset(used)
     if np.intersect1d(ones, others).size and design.clusters is None:  # An item in both groups is one cluster.
         design = replace(design, clusters=used)
     bounds = _gap_bounds(evidence, scores, scores)
     if is_average(evidence) or not (len(ones) and len(others)):
         return within(stats.difference(values, in_first, design), bounds)
-    statistic = population_statistic(evidence, scores, evidence.design())
+    statistic = population_statistic(evidence, scores, whole)
 
     def gap(drawn: Ints) -> float:
         one, other = drawn[in_first[drawn]], drawn[~in_first[drawn]]
