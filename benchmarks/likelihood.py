@@ -185,7 +185,8 @@ def print_table(tokens: list[int], ours: Job, same_kernel: Job, peers: dict[str,
     for name, (peer, target) in peers.items():
         values = np.array([ours.result, same_kernel.result])[:, : len(peer.result)]
         gap, ratio = np.abs(values / peer.result - 1).max(), speed(ours) / speed(peer)
-        verdict = "values differ" if not gap < 1e-4 else "met" if ratio >= target else "missed"
+        assert gap < 1e-4, f"{name} differs from the engine by {gap:.1e}"
+        verdict = "met" if ratio >= target else "missed"
         ratios = f"{ratio:.2f}", f"{speed(same_kernel) / speed(peer):.2f}"
         row(name, peer, *ratios, target, f"{verdict} (values within {gap:.0e})")
 
