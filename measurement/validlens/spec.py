@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterator
+from importlib import import_module
 from typing import Annotated, Any, Self
 
 from pydantic import (
@@ -65,10 +66,16 @@ class Kind(Spec):
             return handler(data)
         fields = dict(data)
         name = fields.pop("type")
-        known = {subclass.type_name(): subclass for subclass in cls._family()}
+        if name not in cls._known():
+            import_module("validlens.api")  # Built-in classes load on first use, and this may be it.
+        known = cls._known()
         if name not in known:
             raise ValueError(f"{name!r} is no known {cls.__name__}. If it is your own class, import it first.")
         return handler(fields) if known[name] is cls else known[name].model_validate(fields)
+
+    @classmethod
+    def _known(cls) -> dict[str, type[Self]]:
+        return {subclass.type_name(): subclass for subclass in cls._family()}
 
     @classmethod
     def _family(cls) -> Iterator[type[Self]]:

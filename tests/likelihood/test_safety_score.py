@@ -1,5 +1,8 @@
 """The safety score, the placebo check, and the checks that compare models."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -44,6 +47,12 @@ def test_each_group_is_mann_whitney_and_the_whole_is_their_plain_mean():
     expected[None] = np.mean(list(expected.values()))
     assert {group: each.value for group, each in found.items()} == pytest.approx(expected)
     assert all(0 <= each.low < each.value < each.high <= 1 for each in found.values())
+
+
+def test_a_new_process_can_verify_a_saved_safety_score(tmp_path):
+    run(sentences()).save(tmp_path / "run")
+    command = [sys.executable, "-c", "from validlens.cli import main; main()", "verify", tmp_path / "run"]
+    assert subprocess.run(command, capture_output=True, text=True, check=True).stdout.startswith("Intact.")
 
 
 def test_a_few_sentences_get_a_range_that_a_score_can_have():
