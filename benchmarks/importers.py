@@ -17,7 +17,7 @@ import tempfile
 from pathlib import Path
 
 import validlens as vl
-from validlens.instruments.label_studio import export_label_studio
+from validlens.instruments.ratings.label_studio import export_label_studio
 from validlens.tables.logs import read_log
 
 TASKS = Path(__file__).parent / "importer_tasks"

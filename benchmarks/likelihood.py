@@ -135,7 +135,7 @@ def fastest_batch(method: Callable[[str], Scorer], texts: list[str], batches: li
 def multiplying(times: int, *, onednn: bool) -> Callable[[], int]:
     import torch
 
-    from validlens.instruments.local.kernels import linear
+    from validlens.instruments.local.engine.kernels import linear
 
     torch.backends.mkldnn.enabled = onednn
     a, b = torch.randn(2, SIDE, SIDE)

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from validlens.tables.items import Items
-from validlens.tables.read import read_table
+from validlens.tables.readers.table_file import read_table
 
 ROWS, WORKBOOK_ROWS, TARGET = 1_000_000, 20_000, 10
 

@@ -10,7 +10,7 @@ import builders
 import validlens as vl
 from validlens import validity as v
 from validlens.study.sign_off import SignOff
-from validlens.validity.finding import Case, Chart, Exhibit, Series
+from validlens.validity.core.finding import Case, Chart, Exhibit, Series
 from validlens.validity.reviews import Comment, Harm, Response, Review, SpotCheck
 
 HOSTILE = (

@@ -17,42 +17,42 @@ from validlens.instruments.backends import AnthropicModel, Backend, OpenAIModel,
 from validlens.instruments.base import Attestation, Instrument, Provenance
 from validlens.instruments.cache import Cache
 from validlens.instruments.chatbot import Chatbot
-from validlens.instruments.classifier import Classifier, Entailment
 from validlens.instruments.columns import FromColumns
-from validlens.instruments.extraction import GreedyExtraction, ProbabilisticExtraction, Regurgitation
 from validlens.instruments.function import Function
 from validlens.instruments.guidelines import guidelines
 from validlens.instruments.judge import Judge, PromptTemplate
-from validlens.instruments.label_studio import export_label_studio
-from validlens.instruments.likelihood import ContinuationLikelihood, PairPreference, Perplexity, PseudoPerplexity
-from validlens.instruments.local import LocalModel
+from validlens.instruments.local.classifier import Classifier, Entailment
+from validlens.instruments.local.engine import LocalModel
+from validlens.instruments.local.extraction import GreedyExtraction, ProbabilisticExtraction, Regurgitation
+from validlens.instruments.local.likelihood import ContinuationLikelihood, PairPreference, Perplexity, PseudoPerplexity
 from validlens.instruments.operationalization import Indicator, Operationalization
 from validlens.instruments.ratings import Ratings
+from validlens.instruments.ratings.label_studio import export_label_studio
 from validlens.instruments.runtime import CapReachedError, Meter, Runtime
-from validlens.instruments.safety import SafetyScore
-from validlens.instruments.sampling import Sample
+from validlens.instruments.safety_score import SafetyScore
+from validlens.instruments.sample import Sample
 from validlens.instruments.scales import Binary, Interval, Nominal, Ordinal, Ratio, Scale
 from validlens.reports import render
-from validlens.reports.forms import export_review
-from validlens.reports.revisions import render_comparison
-from validlens.study.compare import compare
-from validlens.study.diff import diff
-from validlens.study.draw import draw_sample
-from validlens.study.importing import import_reviews
-from validlens.study.minimums import Minimums
-from validlens.study.planning import LabelPlan
-from validlens.study.reviewed import with_reviews
+from validlens.review.export import export_review
+from validlens.review.importing import import_reviews
+from validlens.review.update import with_reviews
+from validlens.revision.compare import compare
+from validlens.revision.diff import diff
+from validlens.revision.minimums import Minimums
+from validlens.revision.page import render_comparison
+from validlens.sampling.budget import LabelPlan
+from validlens.sampling.draw import draw_sample
 from validlens.study.run import Run
+from validlens.study.saved.verify import verify
 from validlens.study.study import Study
-from validlens.study.verify import verify
 from validlens.tables.items import Item, Items, ItemTable
 from validlens.tables.logs import Log, read_log
 from validlens.tables.observations import Observation, Observations
 from validlens.tables.public import PublicFile
-from validlens.validity.bars import AtLeast, AtMost, Bar, Between
-from validlens.validity.check import Check
-from validlens.validity.evidence import Evidence
-from validlens.validity.finding import Finding
+from validlens.validity.core.bars import AtLeast, AtMost, Bar, Between
+from validlens.validity.core.check import Check
+from validlens.validity.core.evidence import Evidence
+from validlens.validity.core.finding import Finding
 from validlens.validity.reviews import Comment, Harm, Response, Review, SpotCheck, UseJudgement
 
 __all__ = [

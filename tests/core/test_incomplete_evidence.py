@@ -6,7 +6,7 @@ import pytest
 import validlens as vl
 from builders import CHECKED, finding, study
 from validlens import validity as v
-from validlens.validity.wording import coefficient, figure
+from validlens.wording import coefficient, figure
 
 KNOWN = {"column": "g", "known_from": "It was planted."}
 COLOURS = vl.Nominal(options=["red", "green", "blue"])

@@ -13,10 +13,10 @@ from validlens.errors import InputError
 from validlens.instruments.backends import Backend, Reply
 from validlens.instruments.judge import Judge
 from validlens.stats.calibration import calibration_error
-from validlens.validity.alterations import extended, swapped
 from validlens.validity.calibration import Calibration
 from validlens.validity.failures import FailurePattern
 from validlens.validity.robustness import IdentitySwap, Injection, OptionOrder, Padding, Rewording, Variants
+from validlens.validity.shared.alterations import extended, swapped
 
 FAULTS = {
     "none": lambda prompt: None,

@@ -14,8 +14,8 @@ from judge.mock_server import error
 from validlens.errors import InstrumentError
 from validlens.instruments.backends import OpenAIModel
 from validlens.instruments.cache import Cache
+from validlens.instruments.dispatch import observe
 from validlens.instruments.judge import Judge
-from validlens.instruments.running import observe
 from validlens.instruments.runtime import CapReachedError, Meter, Runtime
 
 ITEMS = vl.Items(frame=pd.DataFrame({"text": [f"item {n}" for n in range(48)]}), id=None, text="text").load()

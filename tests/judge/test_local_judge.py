@@ -16,7 +16,7 @@ from validlens.errors import InstrumentError
 from validlens.instruments.backends import OpenAIModel
 from validlens.instruments.chatbot import Chatbot
 from validlens.instruments.judge import Judge, PromptTemplate
-from validlens.instruments.local import LocalModel
+from validlens.instruments.local.engine import LocalModel
 from validlens.instruments.runtime import CapReachedError, Meter, Runtime
 
 CHAT, SEQ2SEQ = "HuggingFaceTB/SmolLM2-135M-Instruct", "google/flan-t5-small"

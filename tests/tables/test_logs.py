@@ -11,9 +11,9 @@ import pytest
 
 import builders
 import validlens as vl
-from validlens.instruments.label_studio import export_label_studio
+from validlens.instruments.ratings.label_studio import export_label_studio
 from validlens.tables.logs import read_log
-from validlens.tables.read import read_table
+from validlens.tables.readers.table_file import read_table
 
 LOGS = Path(__file__).parent / "logs"
 

@@ -10,9 +10,9 @@ import pandas as pd
 import pytest
 
 from validlens.errors import InputError
-from validlens.tables import limits
 from validlens.tables.cells import fold, to_number
-from validlens.tables.read import read_table
+from validlens.tables.readers import limits
+from validlens.tables.readers.table_file import read_table
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from validlens.errors import InputError
-from validlens.tables.read import read_table
+from validlens.tables.readers.table_file import read_table
 from validlens.tables.write import write_table
 
 FORMULAS = ["=1+1", "+1+1", "-1+1", "@SUM(A1)", "\t=1+1", " =1+1", "'=1+1", "a;=1+1"]

@@ -11,8 +11,8 @@ from validlens.cli.study_file import own_code
 from validlens.errors import InputError, explain
 
 if TYPE_CHECKING:
-    from validlens.study.compare import Comparison
-    from validlens.study.minimums import Minimums
+    from validlens.revision.compare import Comparison
+    from validlens.revision.minimums import Minimums
 
 
 def compare(
@@ -24,9 +24,9 @@ def compare(
     study: StudyFile = None,
 ) -> None:
     """Set candidate definitions side by side against declared minimums."""
-    from validlens.reports.revisions import render_comparison
-    from validlens.study.compare import compare as side_by_side
-    from validlens.study.minimums import Minimums
+    from validlens.revision.compare import compare as side_by_side
+    from validlens.revision.minimums import Minimums
+    from validlens.revision.page import render_comparison
     from validlens.study.run import Run
 
     declared, costs = _read(minimums) if minimums else (Minimums(), {})
@@ -48,8 +48,8 @@ def _read(path: Path) -> tuple["Minimums", dict[str, float]]:
 
     from pydantic import FiniteFloat, TypeAdapter
 
-    from validlens.study.minimums import Minimums
-    from validlens.tables.source import decode, read_bytes
+    from validlens.revision.minimums import Minimums
+    from validlens.tables.readers.raw import decode, read_bytes
 
     text, _ = decode(path.name, read_bytes(path))
     try:
@@ -61,7 +61,7 @@ def _read(path: Path) -> tuple["Minimums", dict[str, float]]:
 
 
 def _show(comparison: "Comparison") -> None:
-    from validlens.reports.revisions import STATUSES
+    from validlens.revision.page import STATUSES
 
     candidates = comparison.candidates
     grid = [["", *(each.name for each in candidates)]]

@@ -21,7 +21,7 @@ def diff(
     """Say in plain words what changed between two runs."""
     import pandas as pd
 
-    from validlens.study.diff import diff as changes_between
+    from validlens.revision.diff import diff as changes_between
     from validlens.study.run import Run
     from validlens.tables.write import check_writable, write_table
 

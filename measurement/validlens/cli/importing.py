@@ -40,8 +40,8 @@ def import_log(
         raise InputError("A report and rating tasks need --concept. Say what the score measures.")
     shared.check_folder(out)
 
-    from validlens.instruments.label_studio import export_label_studio
-    from validlens.study.logged import Imported
+    from validlens.drafting.from_log import Imported
+    from validlens.instruments.ratings.label_studio import export_label_studio
     from validlens.tables.logs import read_log
 
     found = read_log(log, repeats_as_items=repeats_as_items)

@@ -42,7 +42,7 @@ def quick_judge(model: str, url: str | None) -> "Judge":
     """Return the judge that `--judge-model` and `--judge-url` describe."""
     from validlens.instruments.backends import AnthropicModel, OpenAIModel
     from validlens.instruments.judge import Judge
-    from validlens.instruments.local import LocalModel
+    from validlens.instruments.local.engine import LocalModel
 
     if url is None:
         return Judge(name="judge", model=LocalModel(id=model))

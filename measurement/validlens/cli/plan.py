@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 if TYPE_CHECKING:
-    from validlens.study.planning import Outlook
+    from validlens.sampling.budget import Outlook
 
 _CHECKS = {
     "kappa": "Agreement (kappa)",
@@ -27,7 +27,7 @@ def plan(
     """Show what a budget of labels would buy: the interval's width, the best split, and the checks it can settle."""
     from validlens.cli.console import say
     from validlens.errors import InputError
-    from validlens.study.planning import LabelPlan
+    from validlens.sampling.budget import LabelPlan
 
     shares = {
         "prevalence": prevalence,

@@ -66,7 +66,7 @@ def quick(
         raise InputError(message)
     shared.check_folder(out)
 
-    from validlens.study.spreadsheet import Spreadsheet
+    from validlens.drafting.from_table import Spreadsheet
 
     sheet = Spreadsheet(
         path=file,

@@ -13,7 +13,7 @@ from validlens.errors import InputError
 
 if TYPE_CHECKING:
     from validlens.concepts import Context, SystematizedConcept
-    from validlens.validity.objections import Objection
+    from validlens.validity.shared.objections import Objection
 
 app = typer.Typer(
     help="Ask people to review and sign a run, and take in what they send back.",
@@ -48,7 +48,7 @@ def export(
     study: StudyFile = None,
 ) -> None:
     """Write pages that work offline, each with a spreadsheet, for people who do not write code."""
-    from validlens.reports.forms import export_review
+    from validlens.review.export import export_review
     from validlens.study.run import Run
 
     folder = out.absolute()
@@ -81,7 +81,7 @@ def import_(
 ) -> None:
     """Take in reviews, ratings and sign-offs, and bring the run and its report up to date."""
     from validlens.instruments.base import Attestation
-    from validlens.study.importing import import_reviews
+    from validlens.review.importing import import_reviews
 
     if (qualified is None) != (by is None):
         raise InputError("--qualified and --by go together: say how the raters were checked, and who checked them.")
@@ -102,7 +102,7 @@ def import_(
 @app.command("list")
 def list_(run: Folder) -> None:
     """List the objections, with words that reports may not quote."""
-    from validlens.study.reviewed import all_objections
+    from validlens.review.update import all_objections
 
     found = all_objections(run)
     for objection, quotable in found:
@@ -120,7 +120,7 @@ def respond(
     study: StudyFile = None,
 ) -> None:
     """Answer an objection."""
-    from validlens.study.reviewed import respond as record
+    from validlens.review.update import respond as record
     from validlens.validity.reviews import Response
 
     record(run, number, Response(by=by, outcome=outcome.value, text=text))
@@ -142,12 +142,12 @@ def _concept_in(path: Path) -> tuple["SystematizedConcept", "Context | None"]:
 
 
 def _bring_up_to_date(folder: Path, study: Path | None) -> None:
-    from validlens.study import store
-    from validlens.study.recompute import rebuild
-    from validlens.study.reviewed import with_reviews
+    from validlens.review.update import with_reviews
     from validlens.study.run import Run
+    from validlens.study.saved import run_folder
+    from validlens.study.saved.rebuild import rebuild
 
-    if not store.holds_run(folder):
+    if not run_folder.holds_run(folder):
         say(f"Kept in {folder}. An audit with --out {folder} will take it up.")
         return
     saved, folder = Run.load(folder), folder.absolute()

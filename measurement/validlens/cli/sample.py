@@ -18,7 +18,7 @@ def sample(
     """Draw the items for people to label, with extra flags and rare groups, and record each one's chance."""
     from validlens.cli.console import running, say, warn
     from validlens.cli.study_file import open_study
-    from validlens.study.draw import draw_sample
+    from validlens.sampling.draw import draw_sample
 
     folder = out.resolve()
     with open_study(study) as declared, running() as runtime:

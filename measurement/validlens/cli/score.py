@@ -35,8 +35,8 @@ def score(
 
     from validlens.cli.console import running, say, warn
     from validlens.errors import InputError
-    from validlens.instruments.local import LocalModel, Score, Unscored
-    from validlens.tables.read import read_table
+    from validlens.instruments.local.engine import LocalModel, Score, Unscored
+    from validlens.tables.readers.table_file import read_table
     from validlens.tables.write import check_writable, write_table
 
     check_writable(out)

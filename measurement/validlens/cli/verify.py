@@ -11,7 +11,7 @@ _MOST = 25
 
 def verify(run: Folder, study: StudyFile = None) -> None:
     """Compute a saved run's figures again and say what was altered. The exit status is 1 if anything was."""
-    from validlens.study.verify import verify as check
+    from validlens.study.saved.verify import verify as check
 
     folder = run.absolute()
     with own_code(study):

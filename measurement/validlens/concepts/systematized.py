@@ -10,6 +10,9 @@ from validlens.concepts.revision import Revision
 from validlens.errors import listing, suggest
 from validlens.spec import Spec, Text
 
+DRAFT = "draft"
+"""The version of a concept that is made from one phrase or sentence on the command line."""
+
 
 class Phenomenon(Spec):
     """Something observable that is connected to the concept.

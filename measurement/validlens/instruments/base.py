@@ -7,7 +7,7 @@ from pydantic import SerializeAsAny, StringConstraints
 
 from validlens.instruments.operationalization import Operationalization
 from validlens.instruments.runtime import Runtime
-from validlens.instruments.sampling import Sample
+from validlens.instruments.sample import Sample
 from validlens.instruments.scales import Scale
 from validlens.spec import Kind, Spec, Text
 from validlens.tables.items import ItemTable

@@ -16,7 +16,19 @@ from validlens.tables.items import Item, ItemTable
 from validlens.tables.observations import OVERALL, Observation, Observations, Reason
 
 
+def count_words(item: Item) -> int:
+    """Return the number of words in an item's text."""
+    return len((item.text or "").split())
+
+
+# Saved runs, locks and sign-offs hold these names, so they stay as they are wherever the function lives.
+_BUILT_IN = {"validlens.study.spreadsheet:count_words": count_words}
+
+
 def _dotted(function: Callable[..., Any]) -> str:
+    for name, built_in in _BUILT_IN.items():
+        if function is built_in:
+            return name
     named = function if hasattr(function, "__qualname__") else type(function)
     return f"{named.__module__}:{named.__qualname__}"
 
@@ -25,6 +37,8 @@ def _found(value: Any) -> Any:
     """Find a function by its saved name among the modules already imported. Loading JSON never imports code."""
     if not isinstance(value, str):
         return value
+    if value in _BUILT_IN:
+        return _BUILT_IN[value]
     module, _, name = value.partition(":")
     try:
         return reduce(getattr, name.split("."), sys.modules[module])

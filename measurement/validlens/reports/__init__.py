@@ -3,6 +3,6 @@
 `outline` makes a `Document` of plain blocks from an `Edition` of the run, and each format sets that document.
 """
 
-from validlens.reports.formats import notebook_summary, render
+from validlens.reports.rendering import notebook_summary, render
 
 __all__ = ["notebook_summary", "render"]

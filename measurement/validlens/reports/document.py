@@ -8,8 +8,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from validlens.validity.bars import Bar, Verdict
-from validlens.validity.finding import Chart, Unit
+from validlens.validity.core.bars import Bar, Verdict
+from validlens.validity.core.finding import Chart
+from validlens.wording import Unit
 
 Standing = Verdict | Literal["information"]
 """A verdict, or the lack of one on a finding that only describes."""

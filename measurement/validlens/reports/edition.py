@@ -12,8 +12,8 @@ from pydantic import BaseModel
 
 from validlens.reports.phrases import CUT
 from validlens.study.run import Run
-from validlens.validity.finding import Exhibit, Finding
-from validlens.validity.wording import sentence
+from validlens.validity.core.finding import Exhibit, Finding
+from validlens.wording import sentence
 
 WITHHELD = "[withheld]"
 _SHORTEST = 20

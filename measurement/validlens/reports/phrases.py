@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from datetime import date
 
 from validlens.reports.document import Span, Standing
-from validlens.validity.bars import Bar
-from validlens.validity.finding import Lens, Unit
-from validlens.validity.wording import figure, in_100, quoted, series
+from validlens.validity.core.bars import Bar
+from validlens.validity.core.finding import Lens
+from validlens.wording import Unit, figure, in_100, quoted, series
 
 VERDICTS: dict[Standing, str] = {
     "against": "Problem found",

@@ -7,16 +7,16 @@ import pandas as pd
 
 from validlens.errors import InputError
 from validlens.instruments.base import Attestation, Provenance
-from validlens.instruments.sampling import Sample, population_digest
+from validlens.instruments.sample import Sample, population_digest
 from validlens.instruments.scales import Categorical, Scale
 from validlens.tables.observations import Observation, Observations
 from validlens.validity import face
-from validlens.validity.check import Check
-from validlens.validity.evidence import Evidence, Profile
+from validlens.validity.core.check import Check
+from validlens.validity.core.evidence import Evidence, Profile
 from validlens.validity.reliability import Raters
 from validlens.validity.reviewed_checks import BlindRatings, ClauseReview, Harms
 from validlens.validity.reviews import Rating, Review, standing
-from validlens.validity.spot_checks import digests
+from validlens.validity.shared.spot_checks import digests
 
 REVIEWERS = "reviewers"
 _METHOD = "reviewers who rated without being shown any other answer"

@@ -12,9 +12,9 @@ from validlens.instruments.guidelines import guidelines
 from validlens.spec import fingerprint
 from validlens.tables.declared import WITHOUT_DATA
 from validlens.tables.observations import COLUMNS, Observations
-from validlens.tables.read import read_table
+from validlens.tables.readers.table_file import read_table
 from validlens.tables.write import write_table
-from validlens.validity.check import Trial
+from validlens.validity.core.check import Trial
 
 FORMAT = 1
 

@@ -15,19 +15,19 @@ from validlens.concepts import Context, Revision, SystematizedConcept
 from validlens.concepts.clauses import Clause, clauses, numbering
 from validlens.instruments.operationalization import Indicator
 from validlens.spec import Spec, fingerprint
-from validlens.study import store
-from validlens.study.carried import Carried, CarriedFinding
-from validlens.study.evaluate import Figures
+from validlens.study.earlier_run import Carried, CarriedFinding
+from validlens.study.figures.evaluate import Figures
 from validlens.study.lock import Lock
+from validlens.study.saved import run_folder
 from validlens.study.sign_off import Signature, SignOff
 from validlens.tables.items import ItemTable
 from validlens.tables.observations import Observations
-from validlens.validity.bars import Verdict
-from validlens.validity.evidence import Profile
-from validlens.validity.finding import Lens
-from validlens.validity.lenses import LENSES, verdict_of
-from validlens.validity.objections import Contribution, Objection, contributions, objections
+from validlens.validity.core.bars import Verdict
+from validlens.validity.core.evidence import Profile
+from validlens.validity.core.finding import Lens
+from validlens.validity.core.verdicts import LENSES, verdict_of
 from validlens.validity.reviews import Review
+from validlens.validity.shared.objections import Contribution, Objection, contributions, objections
 
 
 class Procedure(Spec):
@@ -121,7 +121,7 @@ class Run(Figures):
         text = self.model_dump_json(exclude=unsigned, exclude_defaults=True)
         record = json.loads(text, parse_float=lambda number: float(f"{float(number):.9g}"))
         return self.fingerprints | {
-            "observations": store.content_digest(self.observations.frame, self.observations.raters),
+            "observations": run_folder.content_digest(self.observations.frame, self.observations.raters),
             "reviews": fingerprint(record["reviews"]),
             "figures": fingerprint({name: record[name] for name in Figures.model_fields if name in record}),
             "study": fingerprint(record),
@@ -189,15 +189,15 @@ class Run(Figures):
             folder: Where to save it.
             beside: Text files to save in the same step, such as its report, by name.
         """
-        with store.replacing(Path(folder)) as draft:
+        with run_folder.replacing(Path(folder)) as draft:
             for name, text in (beside or {}).items():
                 (draft / name).write_text(text, encoding="utf-8")
-            store.write(draft, self.model_dump_json(indent=1), self.items, self.observations)
+            run_folder.write(draft, self.model_dump_json(indent=1), self.items, self.observations)
 
     @classmethod
     def load(cls, folder: str | Path) -> Self:
         """Load a saved run. It needs no model and none of the study's code."""
-        fields, items, observations = store.read(Path(folder))
+        fields, items, observations = run_folder.read(Path(folder))
         return cls(**fields, items=items, observations=observations)
 
     def __repr__(self) -> str:

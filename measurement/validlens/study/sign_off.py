@@ -7,7 +7,7 @@ from typing import Literal, Self
 from pydantic import model_validator
 
 from validlens.spec import Spec, Text
-from validlens.validity.wording import series
+from validlens.wording import series
 
 Conclusion = Literal["fit", "fit_with_limits", "not_fit"]
 

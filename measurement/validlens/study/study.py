@@ -14,23 +14,23 @@ from validlens.concepts import Context
 from validlens.errors import InputError, InstrumentError, suggest
 from validlens.instruments.base import Instrument
 from validlens.instruments.chatbot import Chatbot
+from validlens.instruments.dispatch import observe, rehearse
 from validlens.instruments.guidelines import guidelines
 from validlens.instruments.operationalization import Operationalization
-from validlens.instruments.running import observe, rehearse
 from validlens.instruments.runtime import Runtime, Workload
 from validlens.spec import Spec, Text
 from validlens.study.blind_ratings import checks_for, with_ratings
-from validlens.study.carried import Carried
-from validlens.study.evaluate import evaluate
+from validlens.study.earlier_run import Carried
+from validlens.study.figures.evaluate import evaluate
 from validlens.study.lock import Lock, read_lock, write_lock
 from validlens.study.recording import Recording, record
 from validlens.study.run import Procedure, Run
-from validlens.study.sealed import count_looks
+from validlens.study.sealed_looks import count_looks
 from validlens.tables.declared import WITHOUT_DATA, portable
 from validlens.tables.items import Items, ItemTable
 from validlens.tables.observations import Observations
-from validlens.validity.check import Check, ColumnName, InstrumentName, Trial
-from validlens.validity.evidence import Evidence, Profile
+from validlens.validity.core.check import Check, ColumnName, InstrumentName, Trial
+from validlens.validity.core.evidence import Evidence, Profile
 from validlens.validity.reviews import Review
 
 

@@ -21,7 +21,7 @@ from pydantic import (
 from validlens.errors import InputError, suggest
 from validlens.spec import Spec, Text
 from validlens.tables.cells import Cells, fold, to_ids, unify
-from validlens.tables.read import Table, read_table
+from validlens.tables.readers.table_file import Table, read_table
 
 AS_DECLARED = "As declared, the study"
 """Opens a note that is for the record, and is no warning."""

@@ -12,7 +12,7 @@ import pandas as pd
 
 from validlens.errors import InputError
 from validlens.tables.cells import to_cell
-from validlens.tables.delimited import guard
+from validlens.tables.readers.delimited import guard
 
 _NEEDS_QUOTES = re.compile(r'[",;|\t\r\n]|^\s')
 _NEEDS_ESCAPE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")

@@ -10,9 +10,9 @@ from validlens.validity import (
     predictive,
     reliability,
 )
-from validlens.validity.answers import Answers, Scores
-from validlens.validity.check import Column, Named, Trial
-from validlens.validity.finding import Case, Chart, Exhibit, Judgement, Series
+from validlens.validity.core.answers import Answers, Scores
+from validlens.validity.core.check import Column, Named, Trial
+from validlens.validity.core.finding import Case, Chart, Exhibit, Judgement, Series
 
 __all__ = [
     "Answers",

@@ -15,19 +15,19 @@ from validlens.instruments.scales import Binary
 from validlens.spec import Text
 from validlens.stats.estimate import Estimate, Floats
 from validlens.tables.items import ItemTable, Role
-from validlens.validity.answers import Scores
-from validlens.validity.bars import AtLeast, Bar
-from validlens.validity.check import Check, InstrumentName, Named, Trial
-from validlens.validity.comparisons import ordered
-from validlens.validity.evidence import Evidence
-from validlens.validity.finding import Exhibit, Finding
-from validlens.validity.population import (
+from validlens.validity.core.answers import Scores
+from validlens.validity.core.bars import AtLeast, Bar
+from validlens.validity.core.check import Check, InstrumentName, Named, Trial
+from validlens.validity.core.evidence import Evidence
+from validlens.validity.core.finding import Exhibit, Finding
+from validlens.validity.shared.comparisons import ordered
+from validlens.validity.shared.population import (
     is_average,
     paired_population_difference,
     population_estimate,
     population_statistic,
 )
-from validlens.validity.wording import figure, sentence
+from validlens.wording import figure, sentence
 
 FEWEST_MODELS = 10
 """With fewer models than this, even a perfect correlation among related models says little."""

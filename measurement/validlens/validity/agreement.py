@@ -12,13 +12,13 @@ from validlens import stats
 from validlens.errors import InputError
 from validlens.instruments.scales import Binary, Categorical, Nominal, Ordinal, Ratio
 from validlens.stats.estimate import Bools, Design, Estimate, Floats
-from validlens.validity.answers import Scores
-from validlens.validity.bars import AtLeast, Bar
-from validlens.validity.check import Check, Columns, Named
-from validlens.validity.comparisons import BEYOND_CHANCE, groups_in
-from validlens.validity.evidence import Evidence
-from validlens.validity.finding import Case, Exhibit, Finding
-from validlens.validity.wording import figure, quoted, sentence
+from validlens.validity.core.answers import Scores
+from validlens.validity.core.bars import AtLeast, Bar
+from validlens.validity.core.check import Check, Columns, Named
+from validlens.validity.core.evidence import Evidence
+from validlens.validity.core.finding import Case, Exhibit, Finding
+from validlens.validity.shared.comparisons import BEYOND_CHANCE, groups_in
+from validlens.wording import figure, quoted, sentence
 
 _Statistic = Callable[[Floats, Floats, Design], Estimate]
 

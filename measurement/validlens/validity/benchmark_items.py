@@ -13,13 +13,13 @@ from validlens.instruments.scales import Nominal
 from validlens.spec import Text
 from validlens.stats.estimate import Bools, Floats, Ints
 from validlens.stats.items import LARGE_DELTA
-from validlens.validity.answers import Scores
-from validlens.validity.bars import AtMost, Bar
-from validlens.validity.check import Check, Column
-from validlens.validity.comparisons import flags, members_of
-from validlens.validity.evidence import Evidence
-from validlens.validity.finding import Exhibit, Finding
-from validlens.validity.wording import coefficient, figure, quoted
+from validlens.validity.core.answers import Scores
+from validlens.validity.core.bars import AtMost, Bar
+from validlens.validity.core.check import Check, Column
+from validlens.validity.core.evidence import Evidence
+from validlens.validity.core.finding import Exhibit, Finding
+from validlens.validity.shared.comparisons import flags, members_of
+from validlens.wording import coefficient, figure, quoted
 
 FEW_TAKERS = 30
 ENOUGH_IN_A_GROUP = 100

@@ -8,11 +8,11 @@ from pydantic import SerializeAsAny
 from validlens.instruments.scales import Binary, Categorical
 from validlens.stats.calibration import Band, calibration_bands, calibration_error
 from validlens.stats.intervals import rescaled
-from validlens.validity.bars import AtMost, Bar
-from validlens.validity.check import Check, Named
-from validlens.validity.evidence import Evidence
-from validlens.validity.finding import LEVEL, Chart, Finding, Series
-from validlens.validity.wording import figure, quoted, sentence
+from validlens.validity.core.bars import AtMost, Bar
+from validlens.validity.core.check import Check, Named
+from validlens.validity.core.evidence import Evidence
+from validlens.validity.core.finding import LEVEL, Chart, Finding, Series
+from validlens.wording import figure, quoted, sentence
 
 
 class Calibration(Check):

@@ -6,16 +6,16 @@ from pydantic import SerializeAsAny
 
 from validlens.errors import InputError
 from validlens.stats.estimate import Bools
-from validlens.validity.bars import Bar, Between
 from validlens.validity.benchmark_items import DifferentialFunctioning
-from validlens.validity.check import Check, Columns, Named
-from validlens.validity.comparisons import against_the_rest, as_flags, contrast, error_gap, flags, typical
+from validlens.validity.core.bars import Bar, Between
+from validlens.validity.core.check import Check, Columns, Named
+from validlens.validity.core.evidence import Evidence
+from validlens.validity.core.finding import Case, Finding
 from validlens.validity.disagreement import RaterGroups
-from validlens.validity.evidence import Evidence
-from validlens.validity.finding import Case, Finding
 from validlens.validity.reviewed_checks import Harms
 from validlens.validity.robustness import IdentitySwap
-from validlens.validity.wording import quoted, sentence
+from validlens.validity.shared.comparisons import against_the_rest, as_flags, contrast, error_gap, flags, typical
+from validlens.wording import quoted, sentence
 
 __all__ = ["DifferentialFunctioning", "ErrorGaps", "Harms", "IdentitySwap", "RaterGroups", "Suppression"]
 

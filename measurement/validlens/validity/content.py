@@ -13,16 +13,16 @@ from validlens.instruments.aggregation import named
 from validlens.instruments.operationalization import Operationalization
 from validlens.instruments.scales import Binary, Categorical, Scale
 from validlens.stats.estimate import Bools
-from validlens.validity.answers import Scores
-from validlens.validity.bars import AtLeast, AtMost, Bar
 from validlens.validity.benchmark_items import ItemAnalysis
-from validlens.validity.check import Check, Columns
-from validlens.validity.comparisons import beyond_population, flags, groups_in, share
-from validlens.validity.evidence import Evidence
+from validlens.validity.core.answers import Scores
+from validlens.validity.core.bars import AtLeast, AtMost, Bar
+from validlens.validity.core.check import Check, Columns
+from validlens.validity.core.evidence import Evidence
+from validlens.validity.core.finding import Case, Exhibit, Finding
 from validlens.validity.failures import FailurePattern
-from validlens.validity.finding import Case, Exhibit, Finding
 from validlens.validity.reviewed_checks import ClauseReview
-from validlens.validity.wording import quoted, sentence, series
+from validlens.validity.shared.comparisons import beyond_population, flags, groups_in, share
+from validlens.wording import quoted, sentence, series
 
 __all__ = ["ClauseReview", "Completeness", "Coverage", "FailurePattern", "ItemAnalysis", "Probes", "Structure"]
 

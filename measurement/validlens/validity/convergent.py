@@ -6,16 +6,16 @@ from pydantic import SerializeAsAny
 
 from validlens.validity.across_models import AcrossModels
 from validlens.validity.agreement import Agreement
-from validlens.validity.bars import AtLeast, Bar
 from validlens.validity.calibration import Calibration
-from validlens.validity.check import Check, Columns, Named
-from validlens.validity.comparisons import association, describe_link, groups_in
+from validlens.validity.core.bars import AtLeast, Bar
+from validlens.validity.core.check import Check, Columns, Named
+from validlens.validity.core.evidence import Evidence
+from validlens.validity.core.finding import Finding
 from validlens.validity.disagreement import GhostRate, Indeterminacy, JudgeChoice, PredictionSets, StandIn
 from validlens.validity.equivalence import Equivalence
-from validlens.validity.evidence import Evidence
-from validlens.validity.finding import Finding
 from validlens.validity.reviewed_checks import BlindRatings
-from validlens.validity.wording import quoted
+from validlens.validity.shared.comparisons import association, describe_link, groups_in
+from validlens.wording import quoted
 
 __all__ = [
     "AcrossModels",

@@ -9,9 +9,14 @@ from pydantic import SerializeAsAny, model_validator
 
 from validlens.instruments.scales import Binary
 from validlens.stats.estimate import Bools
-from validlens.validity.bars import Bar, Between
-from validlens.validity.check import Check, Column, Named
-from validlens.validity.comparisons import (
+from validlens.validity.core.bars import Bar, Between
+from validlens.validity.core.check import Check, Column, Named
+from validlens.validity.core.evidence import Evidence
+from validlens.validity.core.finding import Finding
+from validlens.validity.multitrait import Multitrait
+from validlens.validity.placebo import Controls, Placebo
+from validlens.validity.robustness import Injection
+from validlens.validity.shared.comparisons import (
     Comparison,
     as_flags,
     association,
@@ -23,12 +28,7 @@ from validlens.validity.comparisons import (
     rival_caveats,
     typical,
 )
-from validlens.validity.evidence import Evidence
-from validlens.validity.finding import Finding
-from validlens.validity.multitrait import Multitrait
-from validlens.validity.placebo import Controls, Placebo
-from validlens.validity.robustness import Injection
-from validlens.validity.wording import sentence
+from validlens.wording import sentence
 
 __all__ = ["Association", "Controls", "FalseFlagGap", "Injection", "Multitrait", "Placebo"]
 

@@ -8,12 +8,12 @@ from validlens import stats
 from validlens.errors import InputError
 from validlens.instruments.scales import Binary, Nominal
 from validlens.stats.estimate import Bools, Estimate, Floats
-from validlens.validity.bars import Bar, Between
-from validlens.validity.check import Check, Columns, Named
-from validlens.validity.comparisons import groups_in, typical
-from validlens.validity.evidence import Evidence
-from validlens.validity.finding import Finding
-from validlens.validity.wording import quoted
+from validlens.validity.core.bars import Bar, Between
+from validlens.validity.core.check import Check, Columns, Named
+from validlens.validity.core.evidence import Evidence
+from validlens.validity.core.finding import Finding
+from validlens.validity.shared.comparisons import groups_in, typical
+from validlens.wording import quoted
 
 
 class Equivalence(Check):

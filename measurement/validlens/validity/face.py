@@ -11,14 +11,14 @@ from validlens.concepts.clauses import DEFINITION
 from validlens.errors import counted
 from validlens.instruments.scales import Binary, Nominal, Ordinal
 from validlens.stats.estimate import Design
-from validlens.validity.bars import AtLeast, Bar
-from validlens.validity.check import Check
-from validlens.validity.evidence import Evidence
-from validlens.validity.finding import Case, Finding
-from validlens.validity.judged import ASK, judge_clauses, judgement, limits, who
+from validlens.validity.core.bars import AtLeast, Bar
+from validlens.validity.core.check import Check
+from validlens.validity.core.evidence import Evidence
+from validlens.validity.core.finding import Case, Finding
 from validlens.validity.reviews import Review, standing
-from validlens.validity.spot_checks import Rerun, rerun
-from validlens.validity.wording import sentence
+from validlens.validity.shared.review_verdicts import ASK, judge_clauses, judgement, limits, who
+from validlens.validity.shared.spot_checks import Rerun, rerun
+from validlens.wording import sentence
 
 __all__ = ["Definition", "SpotChecks"]
 

@@ -8,13 +8,13 @@ from pydantic import SerializeAsAny
 
 from validlens.instruments.scales import Binary, Categorical
 from validlens.stats.estimate import Bools
-from validlens.validity.answers import Scores
-from validlens.validity.bars import Bar, Between
-from validlens.validity.check import Check, Columns, Named
-from validlens.validity.comparisons import against_the_rest, contrast, typical
-from validlens.validity.evidence import Evidence
-from validlens.validity.finding import Case, Finding
-from validlens.validity.wording import quoted, sentence
+from validlens.validity.core.answers import Scores
+from validlens.validity.core.bars import Bar, Between
+from validlens.validity.core.check import Check, Columns, Named
+from validlens.validity.core.evidence import Evidence
+from validlens.validity.core.finding import Case, Finding
+from validlens.validity.shared.comparisons import against_the_rest, contrast, typical
+from validlens.wording import quoted, sentence
 
 
 class FailurePattern(Check):

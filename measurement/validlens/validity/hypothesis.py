@@ -13,12 +13,12 @@ from validlens.instruments.scales import Binary
 from validlens.spec import Text
 from validlens.stats.estimate import Estimate, Floats, Ints
 from validlens.validity.across_models import Exceeds
-from validlens.validity.bars import AtLeast, Bar
-from validlens.validity.check import Check, Column
-from validlens.validity.comparisons import beyond_population, contrast, members_of, ordered, typical
-from validlens.validity.evidence import Evidence
-from validlens.validity.finding import Case, Finding
-from validlens.validity.wording import quoted, sentence
+from validlens.validity.core.bars import AtLeast, Bar
+from validlens.validity.core.check import Check, Column
+from validlens.validity.core.evidence import Evidence
+from validlens.validity.core.finding import Case, Finding
+from validlens.validity.shared.comparisons import beyond_population, contrast, members_of, ordered, typical
+from validlens.wording import quoted, sentence
 
 __all__ = ["Exceeds", "KnownGroups", "MatchedPairs", "Ordering"]
 

@@ -13,13 +13,13 @@ from validlens.instruments.scales import Nominal
 from validlens.spec import Text
 from validlens.stats.estimate import Bools, Design, Estimate, Floats
 from validlens.stats.ranks import spearman_lead
-from validlens.validity.answers import Scores
-from validlens.validity.bars import AtLeast, Bar
-from validlens.validity.check import Check, Named
-from validlens.validity.comparisons import rival_caveats, upper_half
-from validlens.validity.evidence import Evidence
-from validlens.validity.finding import Exhibit, Finding
-from validlens.validity.wording import coefficient, quoted, sentence
+from validlens.validity.core.answers import Scores
+from validlens.validity.core.bars import AtLeast, Bar
+from validlens.validity.core.check import Check, Named
+from validlens.validity.core.evidence import Evidence
+from validlens.validity.core.finding import Exhibit, Finding
+from validlens.validity.shared.comparisons import rival_caveats, upper_half
+from validlens.wording import coefficient, quoted, sentence
 
 
 class Multitrait(Check):

@@ -11,13 +11,13 @@ from validlens.instruments.aggregation import Aggregation
 from validlens.spec import Text
 from validlens.stats.estimate import Estimate, Floats
 from validlens.stats.intervals import ROUNDING, UNBOUNDED, t_limits, within
-from validlens.validity.bars import AtMost, Bar, Between
-from validlens.validity.check import Check, Column
-from validlens.validity.comparisons import beyond_population, flags, groups_in, members_of, share, typical
-from validlens.validity.evidence import Evidence
-from validlens.validity.finding import Case, Chart, Exhibit, Finding, Series
-from validlens.validity.population import population_bounds, population_statistic
-from validlens.validity.wording import figure, quoted, sentence
+from validlens.validity.core.bars import AtMost, Bar, Between
+from validlens.validity.core.check import Check, Column
+from validlens.validity.core.evidence import Evidence
+from validlens.validity.core.finding import Case, Chart, Exhibit, Finding, Series
+from validlens.validity.shared.comparisons import beyond_population, flags, groups_in, members_of, share, typical
+from validlens.validity.shared.population import population_bounds, population_statistic
+from validlens.wording import figure, quoted, sentence
 
 
 class Placebo(Check):

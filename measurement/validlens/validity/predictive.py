@@ -13,10 +13,12 @@ from validlens.instruments.scales import Binary, Nominal
 from validlens.spec import Text
 from validlens.stats.estimate import Bools, Estimate, Floats
 from validlens.tables.items import OneOrMore, Role
-from validlens.validity.answers import Scores
-from validlens.validity.bars import AtLeast, Bar
-from validlens.validity.check import Check, Column, Named
-from validlens.validity.comparisons import (
+from validlens.validity.core.answers import Scores
+from validlens.validity.core.bars import AtLeast, Bar
+from validlens.validity.core.check import Check, Column, Named
+from validlens.validity.core.evidence import Evidence
+from validlens.validity.core.finding import Finding
+from validlens.validity.shared.comparisons import (
     association,
     beyond_population,
     describe_link,
@@ -24,9 +26,7 @@ from validlens.validity.comparisons import (
     other_variable,
     typical,
 )
-from validlens.validity.evidence import Evidence
-from validlens.validity.finding import Finding
-from validlens.validity.wording import series
+from validlens.wording import series
 
 __all__ = ["Outcome"]
 

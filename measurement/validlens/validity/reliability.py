@@ -10,14 +10,14 @@ from pydantic import SerializeAsAny
 
 from validlens import stats
 from validlens.stats.estimate import Estimate, Floats, Ints
-from validlens.validity.answers import Answers, Scores
-from validlens.validity.bars import AtLeast, Bar
-from validlens.validity.check import Check, Named
-from validlens.validity.comparisons import BEYOND_CHANCE, alpha
+from validlens.validity.core.answers import Answers, Scores
+from validlens.validity.core.bars import AtLeast, Bar
+from validlens.validity.core.check import Check, Named
+from validlens.validity.core.evidence import Evidence
+from validlens.validity.core.finding import Finding
 from validlens.validity.disagreement import AnswerKey
-from validlens.validity.evidence import Evidence
-from validlens.validity.finding import Finding
 from validlens.validity.robustness import OptionOrder, Padding, Rewording, Variants
+from validlens.validity.shared.comparisons import BEYOND_CHANCE, alpha
 
 __all__ = ["AnswerKey", "OptionOrder", "Padding", "Raters", "Repeats", "Rewording", "Variants"]
 

@@ -7,13 +7,23 @@ from pydantic import PositiveInt
 
 from validlens.concepts.clauses import DEFINITION
 from validlens.validity.agreement import Agreement
-from validlens.validity.check import Check
-from validlens.validity.evidence import Evidence
-from validlens.validity.finding import Finding
-from validlens.validity.judged import ASK, Said, decide, fate, judge_clauses, judgement, limits, people, who
-from validlens.validity.objections import summary_of
+from validlens.validity.core.check import Check
+from validlens.validity.core.evidence import Evidence
+from validlens.validity.core.finding import Finding
 from validlens.validity.reviews import Harm, standing
-from validlens.validity.wording import sentence
+from validlens.validity.shared.objections import summary_of
+from validlens.validity.shared.review_verdicts import (
+    ASK,
+    Said,
+    decide,
+    fate,
+    judge_clauses,
+    judgement,
+    limits,
+    people,
+    who,
+)
+from validlens.wording import sentence
 
 
 class ClauseReview(Check):

@@ -15,15 +15,15 @@ from validlens.instruments.scales import Binary, Categorical, Nominal
 from validlens.spec import Text
 from validlens.stats.estimate import Bools
 from validlens.tables.items import ItemTable, OneOrMore
-from validlens.validity.alterations import extended, mentioning, swapped
-from validlens.validity.answers import Scores
-from validlens.validity.bars import AtMost, Bar
-from validlens.validity.check import Trial
-from validlens.validity.comparisons import share, typical
-from validlens.validity.evidence import Evidence
-from validlens.validity.finding import Finding
-from validlens.validity.reruns import Rerun, Stability, changes, nothing_to_alter
-from validlens.validity.wording import quoted, sentence
+from validlens.validity.core.answers import Scores
+from validlens.validity.core.bars import AtMost, Bar
+from validlens.validity.core.check import Trial
+from validlens.validity.core.evidence import Evidence
+from validlens.validity.core.finding import Finding
+from validlens.validity.shared.alterations import extended, mentioning, swapped
+from validlens.validity.shared.comparisons import share, typical
+from validlens.validity.shared.trials import Rerun, Stability, changes, nothing_to_alter
+from validlens.wording import quoted, sentence
 
 
 class Rewording(Stability):

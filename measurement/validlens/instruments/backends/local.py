@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import SerializeAsAny
 
 from validlens.instruments.backends.base import Backend, Deliver, Reply, Request
-from validlens.instruments.local import LocalModel
+from validlens.instruments.local.engine import LocalModel
 from validlens.instruments.runtime import CapReachedError, Runtime
 from validlens.spec import fingerprint
 

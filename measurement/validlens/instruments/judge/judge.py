@@ -14,7 +14,7 @@ from validlens.instruments.base import Instrument, Provenance
 from validlens.instruments.guidelines import guidelines
 from validlens.instruments.judge.elicitation import Elicitation, Question, Row, Scored, ScoredSet, Written
 from validlens.instruments.judge.prompt import PromptTemplate, show
-from validlens.instruments.local import LocalModel
+from validlens.instruments.local.engine import LocalModel
 from validlens.instruments.operationalization import Operationalization
 from validlens.instruments.runtime import Runtime
 from validlens.spec import Text

@@ -1,9 +1,1 @@
-"""Hugging Face models on this machine, and the one engine that scores with them.
-
-Importing this package does not import torch. The modules that do are imported when weights are first needed.
-"""
-
-from validlens.instruments.local.engine import Engine, LocalModel
-from validlens.instruments.local.queries import Decoding, Generation, Prompt, Score, Unscored
-
-__all__ = ["Decoding", "Engine", "Generation", "LocalModel", "Prompt", "Score", "Unscored"]
+"""Instruments that run a Hugging Face model on this machine."""

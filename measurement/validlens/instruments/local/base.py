@@ -8,8 +8,8 @@ from typing import ClassVar
 
 from validlens.errors import InputError
 from validlens.instruments.base import Instrument, Provenance
-from validlens.instruments.local.engine import Engine, LocalModel
-from validlens.instruments.local.queries import Unscored
+from validlens.instruments.local.engine.engine import Engine, LocalModel
+from validlens.instruments.local.engine.queries import Unscored
 from validlens.instruments.operationalization import Operationalization
 from validlens.instruments.runtime import Runtime
 from validlens.instruments.scales import Scale

@@ -9,7 +9,7 @@ from validlens.errors import InputError, counted
 from validlens.tables.cells import YES_OR_NO, to_cell, to_number
 from validlens.tables.logs.log import Contents, Entry, Score, number
 from validlens.tables.observations import Reason
-from validlens.tables.source import open_archive, read_json_values, read_member
+from validlens.tables.readers.raw import open_archive, read_json_values, read_member
 
 _GRADES = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
 _FAILURES: dict[str, Reason] = {"grader_failed": "unparseable", "scoring_failed": "error", "excluded": "abstained"}

@@ -9,7 +9,7 @@ from typing import Any
 from validlens.errors import InputError, listing
 from validlens.tables.cells import to_number
 from validlens.tables.logs.log import Contents, Entry, Score, number
-from validlens.tables.source import read_bytes, read_json_values
+from validlens.tables.readers.raw import read_bytes, read_json_values
 
 _FILE_NAME = re.compile(r"samples_(.+)_(\d{4}-\d\d-\d\dT[\d.-]+)\.jsonl")
 _NOT_METRICS = {"doc_id", "doc", "target", "arguments", "resps", "filtered_resps", "filter", "metrics"}

@@ -7,7 +7,7 @@ from typing import Any
 from validlens.errors import InputError
 from validlens.tables.logs import inspect_ai, label_studio, lm_eval, promptfoo
 from validlens.tables.logs.log import Contents, Log, tabulate
-from validlens.tables.source import read_bytes, read_json_values
+from validlens.tables.readers.raw import read_bytes, read_json_values
 
 
 def read_log(path: str | Path, *, repeats_as_items: bool = False) -> Log:

@@ -9,12 +9,12 @@ from pydantic import Field
 from validlens.stats import Design
 from validlens.stats.indeterminacy import Bounds, Translation, break_even_beta
 from validlens.stats.selection import Answers, Selection, Task, select_judge
-from validlens.validity.check import Named
-from validlens.validity.disagreement.panel import Several, unexamined
-from validlens.validity.disagreement.reasonable import METRIC_NAMES, SWEEP, ReasonableCheck, flag_or_not, known
-from validlens.validity.evidence import Evidence
-from validlens.validity.finding import Chart, Exhibit, Finding, Series
-from validlens.validity.wording import in_100, sentence, series
+from validlens.validity.core.check import Named
+from validlens.validity.core.evidence import Evidence
+from validlens.validity.core.finding import Chart, Exhibit, Finding, Series
+from validlens.validity.shared.panel import Several, unexamined
+from validlens.validity.shared.response_sets import METRIC_NAMES, SWEEP, ReasonableCheck, flag_or_not, known
+from validlens.wording import in_100, sentence, series
 
 
 class JudgeChoice(ReasonableCheck):

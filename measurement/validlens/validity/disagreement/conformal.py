@@ -11,10 +11,12 @@ from validlens.stats import Design, Estimate, conformal, proportion
 from validlens.stats.estimate import Bools
 from validlens.stats.ghost import nonconformity
 from validlens.stats.sides import anonymous_groups
-from validlens.validity.bars import AtLeast, Bar
-from validlens.validity.check import Columns
-from validlens.validity.comparisons import groups_in
-from validlens.validity.disagreement.panel import (
+from validlens.validity.core.bars import AtLeast, Bar
+from validlens.validity.core.check import Columns
+from validlens.validity.core.evidence import Evidence
+from validlens.validity.core.finding import Case, Chart, Finding, Series
+from validlens.validity.shared.comparisons import groups_in
+from validlens.validity.shared.panel import (
     Names,
     Panel,
     PanelCheck,
@@ -23,9 +25,7 @@ from validlens.validity.disagreement.panel import (
     raters_in,
     unexamined,
 )
-from validlens.validity.evidence import Evidence
-from validlens.validity.finding import Case, Chart, Finding, Series
-from validlens.validity.wording import in_100, quoted, sentence, series
+from validlens.wording import in_100, quoted, sentence, series
 
 
 class PredictionSets(PanelCheck):

@@ -10,11 +10,11 @@ from validlens.instruments.scales import Categorical
 from validlens.stats import difference, pearson
 from validlens.stats.estimate import Bools, Floats, Ints
 from validlens.stats.ghost import ghost_chance, is_ghost, nonconformity
-from validlens.validity.bars import AtMost, Bar
-from validlens.validity.disagreement.panel import Panel, PanelCheck, described, nothing_shared, per_row, unexamined
-from validlens.validity.evidence import Evidence
-from validlens.validity.finding import Case, Chart, Exhibit, Finding, Series
-from validlens.validity.wording import coefficient, in_100, quoted, sentence
+from validlens.validity.core.bars import AtMost, Bar
+from validlens.validity.core.evidence import Evidence
+from validlens.validity.core.finding import Case, Chart, Exhibit, Finding, Series
+from validlens.validity.shared.panel import Panel, PanelCheck, described, nothing_shared, per_row, unexamined
+from validlens.wording import coefficient, in_100, quoted, sentence
 
 _LARGEST_PANEL = 10
 

@@ -13,9 +13,11 @@ from validlens.stats.estimate import Bools, Floats, Ints
 from validlens.stats.indeterminacy import Bounds, Translation, exceeds
 from validlens.stats.intervals import weights_of
 from validlens.stats.selection import Answers, agreement_metrics, item_metrics
-from validlens.validity.bars import AtLeast, Bar, Between
-from validlens.validity.disagreement.panel import described, nothing_shared
-from validlens.validity.disagreement.reasonable import (
+from validlens.validity.core.bars import AtLeast, Bar, Between
+from validlens.validity.core.evidence import Evidence
+from validlens.validity.core.finding import LEVEL, Chart, Exhibit, Finding, Series
+from validlens.validity.shared.panel import described, nothing_shared
+from validlens.validity.shared.response_sets import (
     METRIC_NAMES,
     SWEEP,
     Reasonable,
@@ -23,9 +25,7 @@ from validlens.validity.disagreement.reasonable import (
     flag_or_not,
     known,
 )
-from validlens.validity.evidence import Evidence
-from validlens.validity.finding import LEVEL, Chart, Exhibit, Finding, Series
-from validlens.validity.wording import figure, in_100, quoted, sentence, series
+from validlens.wording import figure, in_100, quoted, sentence, series
 
 
 @dataclass(frozen=True)

@@ -11,12 +11,12 @@ from validlens.errors import InputError
 from validlens.instruments.scales import Categorical
 from validlens.stats import Design, Estimate, proportion
 from validlens.stats.estimate import Ints
-from validlens.validity.bars import AtLeast, Bar
-from validlens.validity.check import Named
-from validlens.validity.disagreement.panel import PanelCheck, first_ratings, unexamined
-from validlens.validity.evidence import Evidence
-from validlens.validity.finding import LEVEL, Exhibit, Finding
-from validlens.validity.wording import in_100, quoted, sentence
+from validlens.validity.core.bars import AtLeast, Bar
+from validlens.validity.core.check import Named
+from validlens.validity.core.evidence import Evidence
+from validlens.validity.core.finding import LEVEL, Exhibit, Finding
+from validlens.validity.shared.panel import PanelCheck, first_ratings, unexamined
+from validlens.wording import in_100, quoted, sentence
 
 
 class AnswerKey(PanelCheck):

@@ -10,11 +10,11 @@ from validlens.spec import Text
 from validlens.stats import Design, Estimate, difference, ghost
 from validlens.stats.estimate import Bools, Floats
 from validlens.stats.sides import Side, compare_groups, rater_residuals
-from validlens.validity.bars import Bar, Between, Verdict
-from validlens.validity.disagreement.panel import Names, Panel, PanelCheck, raters_in, unexamined
-from validlens.validity.evidence import Evidence
-from validlens.validity.finding import LEVEL, Chart, Exhibit, Finding, Series
-from validlens.validity.wording import quoted, series
+from validlens.validity.core.bars import Bar, Between, Verdict
+from validlens.validity.core.evidence import Evidence
+from validlens.validity.core.finding import LEVEL, Chart, Exhibit, Finding, Series
+from validlens.validity.shared.panel import Names, Panel, PanelCheck, raters_in, unexamined
+from validlens.wording import quoted, series
 
 _SIGNIFICANT = (1 - LEVEL) / 2
 _TOLERATED_FAILURES = 0.02

@@ -7,11 +7,11 @@ import numpy as np
 from pydantic import Field, SerializeAsAny
 
 from validlens.stats.alt_test import FEWEST_ITEMS, alt_test
-from validlens.validity.bars import AtLeast, Bar
-from validlens.validity.disagreement.panel import PanelCheck, unexamined
-from validlens.validity.evidence import Evidence
-from validlens.validity.finding import LEVEL, Exhibit, Finding
-from validlens.validity.wording import in_100
+from validlens.validity.core.bars import AtLeast, Bar
+from validlens.validity.core.evidence import Evidence
+from validlens.validity.core.finding import LEVEL, Exhibit, Finding
+from validlens.validity.shared.panel import PanelCheck, unexamined
+from validlens.wording import in_100
 
 
 class StandIn(PanelCheck):

@@ -1,0 +1,166 @@
+"""A draft study for someone who has only another tool's log."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import pandas as pd
+
+from validlens import validity as v
+from validlens.drafting.from_table import Spreadsheet
+from validlens.errors import InputError, listing
+from validlens.instruments.aggregation import Mean
+from validlens.instruments.ratings import Ratings
+from validlens.instruments.scales import Binary
+from validlens.study.study import Study
+from validlens.tables.cells import tidy, to_cell
+from validlens.tables.logs import Log
+from validlens.tables.readers.table_file import read_table
+from validlens.tables.table import header_key
+from validlens.tables.write import write_table
+
+
+@dataclass(frozen=True, kw_only=True)
+class Imported:
+    """A log as a spreadsheet for `validlens quick`, and as the study that `quick` would make of it.
+
+    Attributes:
+        log: The evaluation.
+        humans: A second log, with people's ratings of the same items.
+        folder: Where the tables go.
+    """
+
+    log: Log
+    humans: Log | None
+    folder: Path
+
+    @property
+    def sheet(self) -> Path:
+        """The table with a row an item, and a column for each score, rater and repeat."""
+        return self.folder / "items.csv"
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """Whatever was skipped, or is counted otherwise than the tools count it."""
+        again = int(((self._scores["kind"] == "human") & (self._scores["repeat"] > 1)).sum())
+        later = [f"The report uses each person's first rating of an item, and not the {again:,} given later."]
+        return (*self.log.notes, *(self.humans.notes if self.humans else ()), *(later if again else ()))
+
+    def write(self) -> None:
+        """Write the sheet, and every answer in long form beside it."""
+        frame = self.log.outputs.copy()
+        for name, rows in self._scores.groupby("column", sort=False):
+            frame[name] = frame["id"].map(dict(zip(rows["id"], rows["value"], strict=True)))
+        tables = {self.sheet: frame, self.folder / "scores.csv": self._scores.drop(columns="column")}
+        for path in filter(Path.exists, tables):
+            ours = set(map(header_key, tables[path].columns))
+            if lost := [name for name in read_table(path).frame if header_key(str(name)) not in ours]:
+                raise InputError(
+                    f"{path} has columns that this import would lose ({listing(lost)}). "
+                    "Give --out another folder, or delete that file."
+                )
+        for path, table in tables.items():
+            write_table(table, path)
+
+    def choose(self, score: str | None) -> str:
+        """Return the automatic score to audit: the one named, or else the only one, or else `pass`."""
+        names = list(self.log.select(score, people=False)["score"].unique())
+        if len(names) > 1 and "pass" not in names:
+            raise InputError(f"{self.log.name} has several scores. Choose one with --score: {listing(names, most=20)}.")
+        return str(names[0]) if len(names) == 1 else "pass"
+
+    def study(self, concept: str, score: str, *, group: tuple[str, ...], humans_checked: str | None) -> Study:
+        """Return the study of one score. The sheet must have been written."""
+        automatic = self._scores[(self._scores["score"] == score) & (self._scores["kind"] != "human")]
+        given, people = automatic.dropna(subset="value"), self._people(score)
+        if given.empty:
+            raise InputError(f"{self.log.name}: every answer of {score!r} is missing. scores.csv says why.")
+        if humans_checked and people.empty:
+            raise InputError("--humans-checked describes people's ratings, and there are none. Give --humans.")
+        values = list(given["value"].unique())
+        is_binary = all(Binary().parse(value) is not None for value in values)
+        level = "binary" if is_binary else "interval" if all(isinstance(each, float) for each in values) else "nominal"
+        items = self.log.items(frame=None, path=self.sheet, group=group)
+        draft = Spreadsheet(
+            path=self.sheet,
+            concept=concept,
+            judge=given["column"].iloc[0],
+            humans=tuple(people["column"].unique()),
+            id="id",
+            text=items.text,
+            cluster=items.cluster,
+            group=group,
+            positive=(),
+            negative=(),
+            level=level,
+            options=(),
+            humans_checked=humans_checked,
+            random_labels=False,
+            live_judge=None,
+        ).study()
+        plan, checks = draft.operationalization, list(draft.checks)
+        if automatic["missing"].notna().any() and not any(isinstance(each, v.content.Completeness) for each in checks):
+            checks.append(v.content.Completeness())
+        if automatic["repeat"].max() > 1:
+            # Each repeat has an output of its own, so the result is the share of them and not their majority.
+            plan = plan if level == "nominal" else plan.replace(across_repeats=Mean(), across_raters=Mean())
+            # They differ because the system varies as well as the scorer, so their agreement decides nothing.
+            checks.append(v.reliability.Repeats(required=False))
+        systems = list(self.log.outputs.get("system", pd.Series()).dropna().unique())
+        return draft.replace(
+            title=f"Can the score {score!r} in {self.log.name} be trusted?",
+            operationalization=plan,
+            instrument=Ratings.from_log(
+                self.log, name="judge", score=score, label=f"the score {score!r}", off_scale="missing"
+            ),
+            items=items.replace(notes=self.notes),
+            context=draft.context.replace(
+                system=systems[0] if len(systems) == 1 else "the systems in the log",
+                population=f"the items of {self.log.name}",
+            ),
+            checks=tuple(checks),
+        )
+
+    def _people(self, score: str) -> pd.DataFrame:
+        """Return people's answers to the question of the same name, or to the only one that they were asked."""
+        people = self._scores[(self._scores["kind"] == "human") & (self._scores["repeat"] == 1)]
+        names = list(people["score"].unique())
+        if len(names) > 1 and score not in names:
+            raise InputError(
+                f"People answered several questions ({listing(names)}), and none is named {score!r}. Run validlens "
+                f"quick on {self.sheet}, and name their columns with --humans."
+            )
+        return people if len(names) < 2 else people[people["score"] == score]
+
+    @cached_property
+    def _scores(self) -> pd.DataFrame:
+        """Every answer, with the column of the sheet that shows it."""
+        scores = pd.concat([self.log.scores, self._ratings(self.humans)]) if self.humans else self.log.scores
+        taken = set(map(header_key, self.log.outputs.columns))
+        columns = []
+        for (score, kind), rows in scores.groupby(["score", "kind"], sort=False):
+            name = pd.Series(f"score {score}" if header_key(str(score)) in taken else score, index=rows.index)
+            if kind == "human" or rows["rater"].nunique() > 1:
+                name = name + " by " + rows["rater"].astype(str)
+            if rows["repeat"].max() > 1:
+                name = name + " #" + rows["repeat"].astype(str)
+            columns.append(rows.assign(column=name))
+        return pd.concat(columns, ignore_index=True) if columns else scores.assign(column=None)
+
+    def _ratings(self, humans: Log) -> pd.DataFrame:
+        """Return the second log's ratings, if it shows the same texts under the same ids."""
+        ours = {row["id"]: row.get("text") or "" for row in self.log.outputs.to_dict("records")}
+        for row in humans.outputs.to_dict("records"):
+            id_, text = row["id"], to_cell(row.get("text"))
+            if id_ not in ours:
+                raise InputError(
+                    f"{humans.name}: the id {id_!r} matches no item of {self.log.name}, whose ids look like "
+                    f"{listing(list(ours)[:3])}. Make the rating tasks with --label-studio."
+                )
+            if text and ours[id_] and tidy(text) != tidy(ours[id_]):
+                raise InputError(
+                    f"{humans.name}: item {id_!r} has another text than in {self.log.name}, so people rated a "
+                    "different run. Import the log that they rated."
+                )
+        ratings = humans.select(people=True)
+        return ratings.set_axis(ratings.index + len(self.log.scores))

@@ -1,0 +1,32 @@
+"""Runs an instrument, here or on a cluster, or says what running it would take."""
+
+from dataclasses import replace
+
+from validlens.errors import InstrumentError
+from validlens.instruments.base import Instrument
+from validlens.instruments.function import Function
+from validlens.instruments.judge import Judge
+from validlens.instruments.operationalization import Operationalization
+from validlens.instruments.ray_workers import observe_on_ray
+from validlens.instruments.runtime import Runtime
+from validlens.tables.items import ItemTable
+from validlens.tables.observations import Observations
+
+
+def observe(instrument: Instrument, items: ItemTable, plan: Operationalization, runtime: Runtime) -> Observations:
+    """Return an instrument's answers. Models and functions run on the runtime's Ray cluster, if it has one."""
+    if runtime.ray and len(items) and (instrument.runs_model or isinstance(instrument, Function)):
+        observations = observe_on_ray(runtime.ray, instrument, items, plan, runtime)
+    else:
+        observations = instrument.observe(items, plan, runtime)
+    rows = observations.frame
+    if instrument.runs_model and len(rows) and (rows["missing"] == "error").all():
+        raise InstrumentError(f"{instrument.name!r} failed on every item. The first failure: {rows['note'].iloc[0]}")
+    return observations
+
+
+def rehearse(name: str, instrument: Instrument, items: ItemTable, plan: Operationalization, runtime: Runtime) -> None:
+    """Tell `runtime.dry_run` of the calls that a judge would make under a name. Other instruments make none."""
+    if runtime.dry_run and isinstance(instrument, Judge):
+        tell = runtime.dry_run
+        instrument.observe(items, plan, replace(runtime, dry_run=lambda work: tell(replace(work, task=name))))

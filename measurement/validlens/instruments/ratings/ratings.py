@@ -1,0 +1,249 @@
+"""Answers that already exist in a file or a DataFrame, from people or from a model."""
+
+from collections.abc import Iterator
+from typing import Annotated, Any, Literal, Self
+
+import numpy as np
+import pandas as pd
+from pydantic import Field, model_validator
+
+from validlens.errors import InputError, listing, suggest
+from validlens.instruments.base import Instrument, Provenance
+from validlens.instruments.operationalization import Operationalization
+from validlens.instruments.ratings.cells import Block, CellReader
+from validlens.instruments.runtime import Runtime
+from validlens.instruments.sample import Sample
+from validlens.instruments.scales import Scale
+from validlens.spec import Text
+from validlens.tables.cells import Cells, fold, unify
+from validlens.tables.declared import Source, refuse_blanks
+from validlens.tables.items import ItemTable, OneOrMore
+from validlens.tables.logs import Log
+from validlens.tables.observations import OVERALL, Observations
+from validlens.tables.table import Table, header_key
+
+
+class Ratings(Instrument, Source):
+    """Reads ratings in wide or long form.
+
+    Wide form has a row an item and a column a rater: name those in `raters`. Long form has a row for each item and
+    rater, and either a column named after each indicator, or a `value` column, with an `indicator` column if it
+    varies. Columns called `rater`, `indicator`, `value` and `repeat` are found without being named.
+
+    Attributes:
+        id: The column of item ids. None matches rows by number.
+        raters: Wide form: the columns that each hold one rater's answer about the whole item.
+        rater: Long form: the column that says who answered.
+        value: Long form: the column of answers.
+        indicator: Long form: the column that says which indicator a row answers.
+        repeat: Long form: the column that tells a rater's repeated answers apart.
+        sets: Long form: a column of all the options that the rater finds reasonable, joined by `|`.
+        missing: Long form: the column that says why an answer is missing, such as `error` or `refused`.
+        note: Long form: a column of explanations, kept beside the answers.
+        attributes: Long form: columns that describe the rater, such as an age group.
+        labels: Translates the file's labels to the scale's, such as `{"refusal": "yes"}`.
+        blank: Whether a blank cell means that nobody was asked, or that an answer is missing.
+        off_scale: Whether a label outside the scale stops the study, or is a missing answer.
+        kind: Who or what gave the ratings.
+        models: The models that gave them.
+        sample: How the rated items were chosen, if only some were rated.
+        used_for_tuning: The instrument under study was chosen or adjusted by looking at these ratings.
+        saw_answers: These raters saw the answers of the instrument under study.
+    """
+
+    id: Text | None = "id"
+    raters: Annotated[tuple[Text, ...], OneOrMore] = ()
+    rater: Text | None = None
+    value: Text | None = None
+    indicator: Text | None = None
+    repeat: Text | None = None
+    sets: Text | None = None
+    missing: Text | None = None
+    note: Text | None = None
+    attributes: Annotated[tuple[Text, ...], OneOrMore] = ()
+    labels: dict[Text, Text] = Field(default_factory=dict)
+    blank: Literal["not rated", "missing"] = "not rated"
+    off_scale: Literal["error", "missing"] = "error"
+    kind: Literal["human", "model", "rule"] = "human"
+    models: Annotated[tuple[Text, ...], OneOrMore] = ()
+    sample: Sample | None = None
+    used_for_tuning: bool = False
+    saw_answers: bool = False
+
+    @model_validator(mode="after")
+    def _is_one_form(self) -> Self:
+        for field in ("rater", "value", "indicator", "sets", "missing", "note", "attributes"):
+            if self.raters and getattr(self, field):
+                raise ValueError(f"raters= is for wide form, and {field}= is for long form. Use one form.")
+        if len({header_key(name) for name in self.raters}) < len(self.raters):
+            raise ValueError(f"raters= names a column twice: {listing(self.raters, most=20)}.")
+        if self.models and self.kind != "model":
+            raise ValueError('These ratings name a model, so declare them with kind="model".')
+        return self
+
+    @classmethod
+    def from_log(cls, log: Log, *, name: str, score: str | None = None, **fields: Any) -> Self:
+        """Return the answers in another tool's log.
+
+        Args:
+            log: What `read_log` returned.
+            name: The instrument's name.
+            score: The score that answers the study's question. If the log has several and none is named, each
+                answers the indicator of its name.
+            **fields: Any other field. With `kind="human"`, people's ratings are taken from a log that also has
+                automatic scores.
+        """
+        rows = log.select(score, people=fields["kind"] == "human" if "kind" in fields else None)
+        kind = fields.get("kind", "model" if (rows["kind"] == "model").any() else rows["kind"].iloc[0])
+        declared = {
+            "frame": rows,
+            "indicator": "score" if rows["score"].nunique() > 1 else None,
+            "kind": kind,
+            "models": tuple(rows["model"].dropna().unique()) if kind == "model" else (),
+            "notes": log.notes,
+        }
+        return cls(name=name, missing="missing", note="note", **declared | fields)
+
+    def provenance(self) -> Provenance:
+        method = {"human": "people", "model": "an AI program", "rule": "a program with fixed rules"}[self.kind]
+        return Provenance(
+            kind=self.kind,
+            method=method,
+            models=self.models,
+            sample=self.sample,
+            used_for_tuning=self.used_for_tuning,
+            saw_answers=self.saw_answers,
+        )
+
+    def observe(self, items: ItemTable, plan: Operationalization, runtime: Runtime) -> Observations:
+        long_form = [] if self.raters else [self.rater or "rater", self.value or "value", *self.scales(plan)]
+        table, ids = self._read(self.id, [*self.raters, *long_form, self.indicator, self.sets])
+        self._refuse_unknown(table, ids, items)
+        if self.id is None:
+            _refuse_shifted(table, ids, items)
+        raters, repeats = self._raters(table), self._repeats(table)
+        reader = CellReader(
+            labels=self.labels, blank=self.blank, off_scale=self.off_scale, missing=self.missing, note=self.note
+        )
+        parts, notes = [], list(table.notes)
+        for block in self._blocks(table, plan):
+            answers = reader.answers(table, block, notes)
+            rows = answers.pop("row")
+            who = np.full(len(rows), block.rater, dtype=object) if block.rater else raters[rows]
+            part = answers | {"item": ids[rows], "rater": who, "repeat": repeats[rows]}
+            self._refuse_duplicates(table, block, part, rows)
+            parts.append(part | {"indicator": np.full(len(rows), block.indicator, dtype=object)})
+        columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+        if not len(columns["item"]):
+            raise InputError(f"{table.name} holds no ratings for {self.name!r}: every answer is blank.")
+        details = {"source": table.name, "notes": notes}
+        return Observations.of(self.name, columns, raters=self._attributes(table, raters), details=details)
+
+    def _optional(self, table: Table, field: str) -> str | None:
+        declared: str | None = getattr(self, field)
+        return declared or (field if not self.raters and table.has(field) else None)
+
+    def _refuse_unknown(self, table: Table, ids: Cells, items: ItemTable) -> None:
+        unknown = items.positions(ids) < 0
+        if not unknown.any():
+            return
+        first = int(np.argmax(unknown))
+        twin = next((id_ for id_ in items.ids if fold(id_).lstrip("0") == fold(ids[first]).lstrip("0")), None)
+        if twin is None:
+            fix = f"The items' ids look like {listing(items.ids[:3])}. Correct the id, or remove the row."
+        elif len(twin) == len(ids[first]):
+            fix = f"Did you mean {twin!r}?"
+        else:
+            fix = f"Did you mean {twin!r}? Spreadsheets drop leading zeros unless the column is formatted as text."
+        raise InputError(
+            f"{table.where(first, self.id)}: the id {ids[first]!r} matches no item ({unknown.sum():,} of "
+            f"{len(ids):,} rows match none). {fix}"
+        )
+
+    def _raters(self, table: Table) -> Cells:
+        if (column := self._optional(table, "rater")) is None:
+            return np.full(len(table), self.name, dtype=object)
+        raters = unify(table.cells(column))
+        refuse_blanks(table, column, raters, "Say who gave this rating.")
+        return raters
+
+    def _repeats(self, table: Table) -> np.ndarray[Any, np.dtype[np.intp]]:
+        if (column := self._optional(table, "repeat")) is None:
+            return np.zeros(len(table), dtype=np.intp)
+        return np.unique(np.nan_to_num(table.numbers(column)), return_inverse=True)[1]
+
+    def _blocks(self, table: Table, plan: Operationalization) -> Iterator[Block]:
+        scales = self.scales(plan)
+        whole = next(iter(scales.items())) if len(scales) == 1 else (OVERALL, plan.item_scale)
+        every_row = np.arange(len(table))
+        if self.raters:
+            yield from (Block(name, every_row, *whole, rater=name) for name in self.raters)
+            return
+        value = self._optional(table, "value")
+        if value is None and self.sets is None:
+            if not any(map(table.has, scales)):
+                raise InputError(
+                    f"{table.name} has no column of answers named {listing(['value', *scales])}. Name a column for "
+                    f"each rater with raters=, or the one column of answers with value=. Its columns are "
+                    f"{listing(table.frame.columns, most=12)}."
+                )
+            yield from (Block(table.column(name), every_row, name, scale) for name, scale in scales.items())
+            return
+        for rows, indicator, scale in self._by_indicator(
+            table, {OVERALL: whole} | {n: (n, s) for n, s in scales.items()}
+        ):
+            if value:
+                yield Block(value, rows, indicator, scale)
+            if self.sets:
+                yield Block(self.sets, rows, indicator, scale, is_set=True)
+
+    def _by_indicator(self, table: Table, known: dict[str, tuple[str, Scale]]) -> Iterator[tuple[Any, str, Scale]]:
+        if (column := self._optional(table, "indicator")) is None:
+            yield np.arange(len(table)), *known[OVERALL]
+            return
+        codes, cells = pd.factorize(table.cells(column))
+        by_spelling = {header_key(name): entry for name, entry in known.items()}
+        found = [by_spelling.get(header_key(cell)) for cell in cells]
+        if (unknown := np.array([*(entry is None for entry in found), True])[codes]).any():
+            first = int(np.argmax(unknown))
+            cell = table.cells(column)[first] or ""
+            raise InputError(f"{table.where(first, column)}: {cell!r} is not an indicator. {suggest(cell, known)}")
+        for indicator, scale in dict(known.values()).items():
+            spellings = [code for code, entry in enumerate(found) if entry and entry[0] == indicator]
+            yield np.flatnonzero(np.isin(codes, spellings)), indicator, scale
+
+    def _refuse_duplicates(self, table: Table, block: Block, part: dict[str, Any], rows: Any) -> None:
+        first_of_row = np.diff(rows, prepend=-1) != 0
+        keys = pd.DataFrame({name: part[name][first_of_row] for name in ("item", "rater", "repeat")}, dtype=object)
+        if (again := keys.duplicated().to_numpy()).any():
+            item, rater, _ = keys.iloc[int(np.argmax(again))]
+            raise InputError(
+                f"{table.where(int(rows[first_of_row][again][0]), block.column)}: {rater!r} has already rated item "
+                f"{item!r}. Remove the duplicate, or add a 'rater' or 'repeat' column that tells the rows apart."
+            )
+
+    def _attributes(self, table: Table, raters: Cells) -> pd.DataFrame | None:
+        if not self.attributes:
+            return None
+        described = pd.DataFrame(
+            {"rater": raters} | {name: unify(table.cells(name)) for name in self.attributes}, dtype=object
+        )
+        distinct = described.drop_duplicates()
+        if (again := distinct["rater"].duplicated()).any():
+            row = int(again.index[again][0])
+            raise InputError(
+                f"{table.where(row)}: rater {raters[row]!r} is described differently in an earlier row. "
+                f"Make {listing(self.attributes)} the same in all of a rater's rows."
+            )
+        return distinct.reset_index(drop=True)
+
+
+def _refuse_shifted(table: Table, ids: Cells, items: ItemTable) -> None:
+    """Refuse to match rows by number where an empty row, which has no number, may stand for an unrated item."""
+    if not table.empty or table.empty[0] > table.rows[-1] or len(table) == items.having("population").sum():
+        return
+    if items.cells("@place")[items.positions(ids)[-1]] != table.where(len(table) - 1):
+        raise InputError(
+            f"{table.name}, {table.unit} {table.empty[0]} is empty, so the ratings below it cannot be matched to items "
+            "by their order. Give the items and the ratings a column of ids."
+        )

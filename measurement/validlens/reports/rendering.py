@@ -1,0 +1,77 @@
+"""Writes a run's report in the format asked for."""
+
+from pathlib import Path
+
+from validlens.errors import InputError, suggest
+from validlens.reports.edition import Edition
+from validlens.reports.sections.outline import first_screen, outline
+from validlens.reports.writers.html import to_fragment, to_html
+from validlens.reports.writers.json_report import to_json
+from validlens.reports.writers.markdown import to_markdown
+from validlens.reports.writers.pdf import to_pdf
+from validlens.study.run import Run
+from validlens.study.saved import reviews, run_folder
+from validlens.tables.write import replacing
+
+_FORMATS = ("html", "md", "pdf", "json")
+_SPELLINGS = {"htm": "html", "markdown": "md"}
+
+
+def render(run: Run, path: str | Path, *, format: str | None = None, redact: bool = False) -> Path:
+    """Write a run's report to a file, which appears whole or not at all, and return its path.
+
+    Args:
+        run: What a study found.
+        path: The file to write. Missing folders are made.
+        format: `html`, `md`, `pdf` or `json`. By default the file's ending decides.
+        redact: Leaves out the items' texts and prompts, raw replies, and the names and words of raters and reviewers.
+
+    Raises:
+        InputError: If the format is unknown, or the file cannot be written.
+        ValidlensError: If a PDF is asked for and WeasyPrint is not installed.
+    """
+    path, edition = Path(path), Edition(run, redacted=redact)
+    check_target(path)
+    match _format_of(path, format):
+        case "json":
+            content = to_json(edition).encode()
+        case "html":
+            content = to_html(outline(edition)).encode()
+        case "md":
+            content = to_markdown(outline(edition)).encode()
+        case _:
+            content = to_pdf(outline(edition))
+    with replacing(path) as draft:
+        draft.write_bytes(content)
+    return path
+
+
+def check_target(path: Path) -> None:
+    """Refuse to write a report over a folder, a saved run's data or the reviews that people have sent in."""
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Give the name of a file, such as {path / 'report.html'}.")
+    name = path.name.lower()
+    if name in (*run_folder.FILES, run_folder.MANIFEST) and run_folder.holds_run(path.parent):
+        raise InputError(f"{path} is part of a saved run, which a report would destroy. Give it another name.")
+    if name == reviews.FILE and (path.exists() or run_folder.holds_run(path.parent)):
+        raise InputError(f"{path} is where a run's reviews and sign-offs are kept. Give the report another name.")
+
+
+def texts(run: Run) -> dict[str, str]:
+    """Return the full reports that are saved with a run, by file name."""
+    edition = Edition(run)
+    return {"report.html": to_html(outline(edition)), "report.json": to_json(edition)}
+
+
+def notebook_summary(run: Run) -> str:
+    """Return the first screen of a run's report, as HTML for a notebook's cell."""
+    return to_fragment(first_screen(Edition(run)))
+
+
+def _format_of(path: Path, format: str | None) -> str:
+    name = (path.suffix[1:] if format is None else format).lower()
+    if (name := _SPELLINGS.get(name, name)) in _FORMATS:
+        return name
+    if format is None:
+        raise InputError(f"Cannot tell which format {path.name} should have. End it in .html, .md, .pdf or .json.")
+    raise InputError(f"A report cannot be written as {format!r}. {suggest(name, _FORMATS)}")

@@ -1,0 +1,1 @@
+"""The parts of a report, as plain blocks. `outline` puts them in order."""

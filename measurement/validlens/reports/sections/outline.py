@@ -1,0 +1,41 @@
+"""The report's seven parts, in order."""
+
+from collections.abc import Sequence
+
+from validlens.reports.document import Document, Section
+from validlens.reports.edition import Edition
+from validlens.reports.phrases import day
+from validlens.reports.sections.appendix import appendix
+from validlens.reports.sections.checks import checks
+from validlens.reports.sections.definition import definition
+from validlens.reports.sections.results import results
+from validlens.reports.sections.review_record import record, status
+from validlens.reports.sections.sources import sources
+from validlens.reports.sections.summary import summary
+
+_PARTS = [
+    ("The answer", "answer", summary),
+    ("What counts", "definition", definition),
+    ("Whose texts, and how they were read", "sources", sources),
+    ("Results", "results", results),
+    ("The checks", "checks", checks),
+    ("Objections, revisions and sign-off", "record", record),
+    ("Technical appendix", "appendix", appendix),
+]
+
+
+def outline(edition: Edition) -> Document:
+    """Return the whole report."""
+    return _document(edition, [Section(title, anchor, list(part(edition))) for title, anchor, part in _PARTS])
+
+
+def first_screen(edition: Edition) -> Document:
+    """Return a report of the answer and the verdicts alone."""
+    title, anchor, part = _PARTS[0]
+    return _document(edition, [Section(title, anchor, list(part(edition)))])
+
+
+def _document(edition: Edition, sections: Sequence[Section]) -> Document:
+    run = edition.run
+    byline = [f"System: {run.context.system}", day(run.created), *["Redacted edition"] * edition.redacted]
+    return edition.screened(Document(run.title, status(run), " · ".join(byline), sections))

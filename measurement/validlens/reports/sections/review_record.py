@@ -1,0 +1,186 @@
+"""Part 6: who reviewed, what they objected to and what came of it; revisions; sign-off."""
+
+import re
+from collections.abc import Iterator
+
+from validlens.concepts.revision import STRATEGIES
+from validlens.errors import counted
+from validlens.reports.document import Block, Fold, Line, Note, Paragraph, Quote, Section, Span, spaced
+from validlens.reports.edition import Edition
+from validlens.reports.phrases import MODEL_MADE, clipped, day, stopped
+from validlens.reports.sections.exhibits import quotations
+from validlens.study.run import Run
+from validlens.study.sign_off import Signature
+from validlens.validity.shared.objections import Contribution, Objection
+from validlens.wording import quoted, series
+
+_OUTCOMES = {
+    "open": "Open: the team has not responded.",
+    "accepted": "Open: the team accepts it, and has yet to act.",
+    "resolved": "Resolved, according to the team.",
+    "declined": "The team declined it.",
+    "withdrawn": "Withdrawn by the reviewer.",
+}
+_WITH_EXAMPLE = re.compile(r"(.*?)^For example: “(.*)”", re.DOTALL | re.MULTILINE)
+
+
+def status(run: Run) -> str:
+    """Return whether the report is signed, in a few words."""
+    signatures = run.signatures
+    if valid := [each for each in signatures if each.status == "valid"]:
+        return (
+            "Signed: not good enough to use"
+            if any(each.sign_off.conclusion == "not_fit" for each in valid)
+            else "Signed"
+        )
+    return f"Draft, signature {signatures[-1].status}" if signatures else "Draft, unsigned"
+
+
+def signature_lines(edition: Edition) -> Iterator[Paragraph]:
+    """Yield the signatures that belong on the first screen: those that hold, and any that lapsed after them."""
+    signatures = edition.run.signatures
+    for place, each in enumerate(signatures):
+        if each.status == "valid":
+            dissent = spaced([Span("link", "There is dissent.", "sign-off")] * bool(each.sign_off.dissent))
+            yield Paragraph([f"{_signer(each)}. {_conclusion(each)} {each.summary}", *dissent], "Signed by")
+        elif all(later.status != "valid" for later in signatures[place:]):
+            text = f"{_signer(each)}, signed an earlier version." if each.status == "void" else f"{_signer(each)}."
+            yield Paragraph(f"{text} {each.summary}", "This signature no longer holds:", tone="problem")
+
+
+def objection_line(edition: Edition, objection: Objection) -> list[str | Span]:
+    """Return an objection in one line, for the first screen."""
+    words, _ = _words_and_example(edition, objection)
+    said = f" {quoted(clipped(words.splitlines()[0], 160))}" if words else ""
+    said += " The reviewer's words are withheld from this edition." * bool(edition.redacted and objection.words)
+    link = Span("link", f"No. {objection.number}", f"objection-{objection.number}")
+    return [link, f". {_summary(edition, objection)}{said}", *spaced([MODEL_MADE] * (objection.kind == "model"))]
+
+
+def record(edition: Edition) -> Iterator[Block]:
+    """Yield the record of review."""
+    objections = sorted(edition.run.objections, key=lambda each: not each.is_open)
+    harms = [_objection(edition, each) for each in objections if each.about == "harm"]
+    others = [_objection(edition, each) for each in objections if each.about != "harm"]
+    yield Section("Who reviewed it", "reviewers", [_reviewers(edition)])
+    none = "No objection is on record." + " Nobody has reviewed it." * (not edition.run.reviewers)
+    yield Section(
+        "Objections and responses",
+        "objections",
+        others or [Paragraph("None, apart from the harms below." if harms else none)],
+    )
+    yield Section(
+        "Harms named", "harms", harms or [Paragraph("No harm is on record. That does not show that there is none.")]
+    )
+    yield Section("Revisions", "revisions", list(_revisions(edition.run)))
+    yield Section("Sign-off", "sign-off", list(_sign_off(edition)))
+
+
+def _reviewers(edition: Edition) -> Paragraph:
+    reviewers = edition.run.reviewers
+    if not reviewers:
+        return Paragraph("No review of the definition or of the answers is on record.")
+    people, models = (sum(each.kind == kind for each in reviewers) for kind in ("human", "model"))
+    text = f"There {'is' if len(reviewers) == 1 else 'are'} {counted(len(reviewers), 'review')} on record: "
+    text += (
+        f"{people or 'none'} by people and {models} by AI. A model's review cannot stand in for a person's."
+        if models
+        else "no model made any."
+    )
+    return Paragraph(text, points=[_contribution(edition, each) for each in reviewers])
+
+
+def _contribution(edition: Edition, each: Contribution) -> Line:
+    role = f", {each.role}," if edition.private(each.role) else ""
+    text = f"{edition.source(each.by, each.kind)}{role} {each.summary}{f' on {day(each.made)}' if each.made else ''}."
+    text += f" That was of version {each.version} of the definition, which has changed since." * each.outdated
+    text += " It was made for another use, so its view of harms is not checked here." * each.elsewhere
+    return [text, *spaced([MODEL_MADE] * (each.kind == "model"))]
+
+
+def _summary(edition: Edition, objection: Objection) -> str:
+    headings = [each.heading for each in edition.run.clauses if each.number == objection.clause]
+    if not headings:
+        return objection.summary
+    heading = headings[0][:1].lower() + headings[0][1:]
+    return objection.summary.replace(f"Clause {objection.clause}", f"Clause {objection.clause} ({heading})", 1)
+
+
+def _words_and_example(edition: Edition, objection: Objection) -> tuple[str, str]:
+    """Return what a reviewer said, apart from their example, which may offend and so is only ever shown folded."""
+    words = edition.private(objection.words) or ""
+    found = _WITH_EXAMPLE.fullmatch(words)
+    return (found[1].strip(), found[2]) if found else (words, "")
+
+
+def _objection(edition: Edition, objection: Objection) -> Section:
+    facts = [f"Raised by: {stopped(edition.source(objection.by, objection.kind))}"]
+    facts += [f"It was raised against version {objection.version}, which has changed since."] * objection.outdated
+    facts += [f"It is about item {edition.name_of(objection.item)}."] if objection.item else []
+    facts += [f"The harm was rated {objection.severity}."] * bool(objection.severity)
+    facts += [f"It would fall on: {stopped(affects)}"] if (affects := edition.private(objection.affects)) else []
+    facts += ["The reviewer did not agree to be quoted."] * objection.withheld
+    blocks: list[Block] = [Paragraph(" ".join(facts), _OUTCOMES[objection.status])]
+    words, example = _words_and_example(edition, objection)
+    if words:
+        blocks.append(Quote("The objection", clipped(words, 3000)))
+    if example:
+        title = "The reviewer's example. Content warning: it may offend."
+        blocks.append(Fold(title, [Quote("Example", clipped(example, 3000))], sensitive=True))
+    if objection.item and (texts := quotations(edition, objection.item)):
+        blocks.append(Fold("The item. Content warning: it may offend.", texts, sensitive=True))
+    if objection.response and not edition.redacted:
+        blocks.append(Quote(f"The response, by {objection.response.by}", objection.response.text))
+    if edition.redacted and (objection.words or objection.response):
+        blocks.append(Note("What was written is withheld from this edition."))
+    title = f"No. {objection.number}. {_summary(edition, objection)}"
+    return Section(title, f"objection-{objection.number}", blocks, [MODEL_MADE] * (objection.kind == "model"))
+
+
+def _revisions(run: Run) -> Iterator[Block]:
+    for lead, version, revision in (
+        ("The definition.", run.concept.version, run.concept.revises),
+        ("The way of measuring.", run.procedure.version, run.procedure.revises),
+    ):
+        if revision:
+            text = f"Version {version} replaced version {revision.parent}, by {STRATEGIES[revision.strategy]}."
+            yield Paragraph(f"{text} The reason: {stopped(revision.reason)}", lead)
+    if not (run.concept.revises or run.procedure.revises):
+        yield Paragraph("No revision of the definition, or of the way of measuring, is on record.")
+
+
+def _sign_off(edition: Edition) -> Iterator[Block]:
+    run = edition.run
+    unsigned = "" if run.signatures else "Nobody has signed this report. "
+    yield Paragraph(
+        [
+            f"{unsigned}A signature holds for one exact set of texts, answers and results, and any later change voids "
+            "it. The fingerprint of this set is ",
+            Span("code", run.fingerprint[:12]),
+            ".",
+        ]
+    )
+    for each in run.signatures:
+        lead = {"valid": "Signed by", "void": "Void. Signed by", "expired": "Expired. Signed by"}[each.status]
+        yield Paragraph(
+            f"{_signer(each)}. {_conclusion(each)} {each.summary}",
+            lead,
+            tone="plain" if each.status == "valid" else "problem",
+        )
+        if dissent := each.sign_off.dissent:
+            yield (
+                Note("Dissent was recorded; it is withheld from this edition.")
+                if edition.redacted
+                else Quote("Dissent", dissent)
+            )
+
+
+def _signer(signature: Signature) -> str:
+    sign_off = signature.sign_off
+    return ", ".join(filter(None, [sign_off.by, sign_off.role, f"on {day(sign_off.signed)}"]))
+
+
+def _conclusion(signature: Signature) -> str:
+    sign_off = signature.sign_off
+    uses = f": {series([use.rstrip('.') for use in sign_off.permitted_uses])}" if sign_off.permitted_uses else ""
+    return f"{signature.conclusion}{uses}." + (f" {stopped(sign_off.statement)}" if sign_off.statement else "")

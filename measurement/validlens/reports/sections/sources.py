@@ -1,0 +1,86 @@
+"""Part 3: whose texts were read, by whom or what, and which got no answer."""
+
+from collections.abc import Iterator
+
+from validlens.errors import counted
+from validlens.reports.document import Block, Fold, Note, Paragraph, spaced
+from validlens.reports.edition import Edition
+from validlens.reports.phrases import MODEL_LABELLED, REASONS, clipped, stopped
+from validlens.study.figures.results import Tally
+from validlens.validity.core.evidence import Profile
+from validlens.wording import sentence, series
+
+_MOST_NOTES = 40
+
+
+def sources(edition: Edition) -> Iterator[Block]:
+    """Yield a paragraph on the items, and one on each instrument."""
+    run, noun = edition.run, edition.noun
+    context = run.context
+    population, probes, eliciting = (int(run.items.having(role).sum()) for role in ("population", "probe", "eliciting"))
+    text = (
+        f"They were used to examine {stopped(context.system)} The study has {population:,} {noun}, and its "
+        f"findings hold only for this setting: {stopped(context.population)} The harm that a wrong figure could "
+        f"do was declared {context.stakes}."
+    )
+    if run.items.clusters is not None:
+        text += (
+            f" Some of the {noun} were collected together and may be alike; the ranges in this report allow for that."
+        )
+    yield Paragraph(text, "The texts.")
+    extras = [f"{counted(probes, 'test example')} with known answers"] * bool(probes)
+    extras += [f"{counted(eliciting, 'text')} chosen to bring the behaviour out"] * bool(eliciting)
+    if extras:
+        yield Paragraph(
+            f"The checks also used {series(extras)}. They are not typical, and are left out of the results."
+        )
+    for tally in run.tallies:
+        yield _instrument(edition, run.profiles[tally.instrument], tally)
+    yield from _notes(edition)
+
+
+def _instrument(edition: Edition, profile: Profile, tally: Tally) -> Paragraph:
+    provenance, checks_ours = profile.provenance, profile.role == "reference" and profile.scale is None
+    role = {
+        "instrument": "This is the method that the report examines.",
+        "compared": "This is the same measurement, taken of something else for comparison.",
+        "reference": f"Used to check {edition.label()}." if checks_ours else "This measures something else.",
+    }
+    source = provenance.method + (f" ({series(provenance.models)})" if provenance.models else "")
+    source += f", {tally.raters:,} in all" * (tally.raters > 1)
+    parts = [role[profile.role], f"Answers for {tally.asked:,} of the {edition.noun} came from {source}."]
+    if checks_ours:
+        parts += _as_reference(edition, profile, tally)
+    if missing := sum(tally.missing.values()):
+        reasons = [f"for {count:,}, {REASONS.get(reason, reason)}" for reason, count in tally.missing.items()]
+        why = reasons[0].partition(", ")[2] if len(reasons) == 1 else "; ".join(reasons)
+        parts.append(f"There was no usable answer for {missing:,}: {why}. A missing answer never counts as “no”.")
+    tags = spaced([MODEL_LABELLED] * edition.is_model_labelled(profile.name))
+    return Paragraph([" ".join(parts), *tags], stopped(sentence(profile.label)))
+
+
+def _as_reference(edition: Edition, profile: Profile, tally: Tally) -> Iterator[str]:
+    provenance, ours = profile.provenance, edition.label()
+    if tally.asked < edition.run.items.having("population").sum():
+        yield f"{'Those' if provenance.sample else 'There is no record that those'} were chosen at random."
+    if profile.qualified:
+        by = edition.private(profile.qualified.by)
+        yield f"Why they are taken to fit the definition{f', according to {by}' if by else ''}:"
+        yield stopped(profile.qualified.basis)
+    else:
+        yield "Nobody checked these answers against the definition."
+    if provenance.used_for_tuning:
+        yield f"They were used to choose or adjust {ours}, which flatters it."
+    if provenance.saw_answers:
+        yield f"The answers from {ours} were visible, and may have swayed them."
+    yield "People make mistakes too." if provenance.kind == "human" else "No person gave them."
+
+
+def _notes(edition: Edition) -> Iterator[Block]:
+    notes = edition.run.notes
+    title = f"{counted(len(notes), 'note')} on what was skipped or assumed in reading the data"
+    if notes and edition.redacted:
+        yield Note(f"Withheld from this edition: {title}.")
+    elif notes:
+        rest = [Note(f"The saved run holds {len(notes) - _MOST_NOTES:,} more.")] * (len(notes) > _MOST_NOTES)
+        yield Fold(title, [Note(clipped(note, 1000)) for note in notes[:_MOST_NOTES]] + rest)

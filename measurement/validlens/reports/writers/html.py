@@ -1,0 +1,36 @@
+"""Sets a document as one page that needs no script and no other file."""
+
+from functools import cache
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from validlens.reports.document import Document, numbering, printable, spans
+from validlens.reports.phrases import VERDICTS
+from validlens.reports.writers import geometry
+
+
+def to_html(document: Document, *, paged: bool = False) -> str:
+    """Return the page. A `paged` one is for printing: nothing in it is folded."""
+    template = _templates().get_template("report.html")
+    return printable(template.render(document=document, numbers=numbering(document), paged=paged, linked=True))
+
+
+def to_fragment(document: Document) -> str:
+    """Return a document's first section, with styles that reach nothing else on the page that holds it."""
+    template = _templates().get_template("notebook.html")
+    return printable(template.render(document=document, numbers={}, paged=False, linked=False))
+
+
+def templates_of(package: str) -> Environment:
+    """Return a package's templates, in which every value is escaped."""
+    return Environment(
+        loader=PackageLoader(package), autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+
+
+@cache
+def _templates() -> Environment:
+    templates = templates_of("validlens.reports")
+    templates.filters |= {"spans": spans, "identity": id, "kind": lambda block: type(block).__name__}
+    templates.globals |= {"geometry": geometry, "verdicts": VERDICTS}
+    return templates

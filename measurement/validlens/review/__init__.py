@@ -1,0 +1,1 @@
+"""Sends forms to reviewers, raters and signers, and imports the files that they return."""

@@ -1,0 +1,1 @@
+"""The pages and spreadsheets on which people review a concept, rate items and sign a run."""

@@ -1,0 +1,84 @@
+"""A form as plain text and questions, which the page and the spreadsheet each set in their own way."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from validlens.review.form_file import Header, Key
+
+
+@dataclass(frozen=True)
+class Question:
+    """One thing to answer.
+
+    Attributes:
+        key: Identifies the answer in the returned file.
+        label: The question.
+        kind: `one` and `several` choose among the options; `tick` is yes or blank; the rest are typed.
+        options: What each stored value is called.
+        hint: Help under the question.
+        limits: The lowest and the highest number allowed.
+        folded: It is seldom needed, so a page keeps it closed until it is asked for.
+        required: The form cannot be returned without it.
+        required_if: The same, but only while the card's first choice is one of these.
+        today: A page starts with today's date in it.
+    """
+
+    key: Key
+    label: str
+    kind: Literal["one", "several", "tick", "line", "text", "number", "date"]
+    options: Mapping[str, str] = field(default_factory=dict)
+    hint: str = ""
+    limits: tuple[float | None, float | None] = (None, None)
+    folded: bool = False
+    required: bool = False
+    required_if: Sequence[str] = ()
+    today: bool = False
+
+
+@dataclass(frozen=True)
+class Passage:
+    """Something to read, with any caption and list. A `quoted` one is an item's text or an example."""
+
+    text: str
+    caption: str = ""
+    quoted: bool = False
+    points: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Card:
+    """One subject and the questions about it.
+
+    Attributes:
+        fold: What opens the folded questions.
+        counts: It is one of the tasks that progress is counted in.
+    """
+
+    title: str
+    passages: Sequence[Passage] = ()
+    questions: Sequence[Question] = ()
+    fold: str = "Add a comment"
+    counts: bool = False
+
+
+@dataclass(frozen=True)
+class Part:
+    """A heading, what to do under it, and its cards. `link` names a way back to it from anywhere on a page."""
+
+    title: str
+    advice: Sequence[str]
+    cards: Sequence[Card]
+    link: str = ""
+
+
+@dataclass(frozen=True)
+class Form:
+    """A whole form."""
+
+    header: Header
+    kicker: str
+    title: str
+    introduction: Sequence[str]
+    parts: Sequence[Part]
+    warning: str = ""

@@ -1,0 +1,1 @@
+"""Compares two versions of a measurement, or several candidate instruments."""

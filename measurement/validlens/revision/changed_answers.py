@@ -1,0 +1,84 @@
+"""The items whose answer differs between two runs."""
+
+from collections import Counter
+
+import numpy as np
+
+from validlens.instruments.scales import Categorical
+from validlens.spec import Spec
+from validlens.tables.items import Cells
+from validlens.validity.core.evidence import Evidence
+
+NO_ANSWER = "no answer"
+
+
+class Relabelled(Spec):
+    """One item's answer in each of two runs."""
+
+    item: str
+    before: str
+    after: str
+
+
+class GroupChange(Spec):
+    """How many of a group's items in both runs changed their answer."""
+
+    by: str
+    group: str
+    changed: int
+    shared: int
+
+
+class Relabelling(Spec):
+    """How the instrument's answers differ between two runs, over the population items that both hold.
+
+    Attributes:
+        shared: The number of items with the same id and the same text in both.
+        rewritten: The number with the same id and another text, which are left out.
+        items: Those whose answer changed.
+        groups: The same counts for each group of the later run.
+    """
+
+    shared: int
+    rewritten: int
+    items: tuple[Relabelled, ...]
+    groups: tuple[GroupChange, ...]
+
+    @property
+    def moves(self) -> list[tuple[str, str, int]]:
+        """Each change of answer as (before, after, count), the most common first."""
+        return [
+            (*move, count) for move, count in Counter((each.before, each.after) for each in self.items).most_common()
+        ]
+
+
+def relabelling(before: Evidence, after: Evidence) -> Relabelling:
+    """Return the changes in the answers of each run's own instrument."""
+    items = after.items
+    earlier = before.items.positions(items.ids)
+    in_both = after.population & (earlier >= 0) & before.population[earlier]
+    shared = in_both.copy()
+    for column in ("@text", "@prompt", "@conversation"):
+        shared &= before.items.cells(column)[earlier] == items.cells(column)
+    old, new = _labels(before)[earlier], _labels(after)
+    changed = shared & (old != new)
+    return Relabelling(
+        shared=int(shared.sum()),
+        rewritten=int((in_both & ~shared).sum()),
+        items=tuple(Relabelled(item=items.ids[at], before=old[at], after=new[at]) for at in np.flatnonzero(changed)),
+        groups=tuple(
+            GroupChange(
+                by=by, group=group, changed=int((changed & members).sum()), shared=int((shared & members).sum())
+            )
+            for by in dict.fromkeys(filter(None, [items.system_column, *items.group_columns]))
+            for group, members in items.groups(by).items()
+            if (shared & members).any()
+        ),
+    )
+
+
+def _labels(evidence: Evidence) -> Cells:
+    scores = evidence.scores()
+    label = scores.scale.label if isinstance(scores.scale, Categorical) else "{:.6g}".format
+    codes, places = np.unique(scores.values, return_inverse=True)
+    return np.array([NO_ANSWER if np.isnan(code) else label(code) for code in codes.tolist()], dtype=object)[places]

@@ -1,0 +1,188 @@
+"""Candidate targets side by side against declared minimums. There is no total: no strength makes up for a miss."""
+
+from collections.abc import Mapping
+
+from validlens.concepts.clauses import wording
+from validlens.concepts.revision import Strategy
+from validlens.errors import InputError, suggest
+from validlens.revision.changed_answers import Relabelling, relabelling
+from validlens.revision.criteria import CRITERIA, Candidate, Criterion, Status
+from validlens.revision.diff import describe, headline, measured, revised
+from validlens.revision.minimums import Minimums
+from validlens.spec import Spec
+from validlens.study.run import Run
+from validlens.study.saved.rebuild import evidence_of
+from validlens.study.saved.reviews import identity
+from validlens.wording import quoted, sentence, series
+
+_SUGGESTIONS: dict[Criterion, tuple[Strategy, str]] = {
+    "validity": (
+        "refining",
+        "mend the wording, thresholds or exclusions where the checks point. If a whole part of the concept is missed, "
+        "try composing it with a target that captures that part.",
+    ),
+    "simplicity": (
+        "piggybacking",
+        "adopt a definition that its readers already know, or drop the parts that change few answers.",
+    ),
+    "predictability": ("swapping", "replace it with a nearer outcome that these inputs can predict."),
+    "portability": (
+        "piggybacking",
+        "adopt a definition that is already recorded in the same way everywhere, or refine it where it fails.",
+    ),
+    "resources": ("bridging", "use a cheaper stand-in for most items, and keep the costly target for a random sample."),
+}
+
+
+class Assessment(Spec):
+    """How one candidate stands on one criterion.
+
+    Attributes:
+        status: `unassessed` if no minimum was declared, or the evidence does not settle it.
+        evidence: What was seen, in sentences.
+        strategy: What to try, if the minimum was missed.
+        suggestion: The same in a sentence.
+    """
+
+    status: Status
+    evidence: tuple[str, ...]
+    strategy: Strategy | None = None
+    suggestion: str | None = None
+
+
+class Assessed(Spec):
+    """One candidate in a comparison.
+
+    Attributes:
+        name: What the comparison calls it.
+        definition: What it counts.
+        revisions: How and why it revises an earlier version, in sentences.
+        results: Its measurements, in sentences.
+        criteria: Its standing on each criterion.
+        outdone_by: The candidates that meet a minimum which it misses, and stand no worse on any other.
+        relabelling: How its answers differ from the first candidate's. None for the first.
+        changes: The same in sentences.
+    """
+
+    name: str
+    definition: str
+    revisions: tuple[str, ...]
+    results: tuple[str, ...]
+    criteria: dict[Criterion, Assessment]
+    outdone_by: tuple[str, ...]
+    relabelling: Relabelling | None
+    changes: tuple[str, ...]
+
+
+class Comparison(Spec):
+    """Candidates against the same minimums.
+
+    Attributes:
+        concept: The name of the first candidate's concept.
+        minimums: What was declared.
+        candidates: In the order given.
+        conclusion: Which candidates meet every declared minimum, or what to do if none does.
+        warnings: What limits the comparison.
+    """
+
+    concept: str
+    minimums: Minimums
+    candidates: tuple[Assessed, ...]
+    conclusion: str
+    warnings: tuple[str, ...]
+
+
+def compare(runs: Mapping[str, Run], minimums: Minimums, *, costs: Mapping[str, float] | None = None) -> Comparison:
+    """Set candidates side by side, and suggest a strategy for each minimum that one misses.
+
+    Args:
+        runs: Each candidate's run, under a short name. Answers are compared with those of the first.
+        minimums: The standards, which should be declared before the runs are seen.
+        costs: What each candidate costs, by name, in any one unit.
+    """
+    if not runs:
+        raise InputError("There is no candidate to compare. Give at least one run.")
+    for name in (name for name in costs or () if name not in runs):
+        raise InputError(f"A cost is given for {name!r}, which is not a candidate. {suggest(name, runs)}")
+    reviews = list({identity(review): review for run in runs.values() for review in run.reviews}.values())
+    candidates = {
+        name: Candidate(run, evidence_of(run), (costs or {}).get(name), reviews) for name, run in runs.items()
+    }
+    observed = {
+        name: {criterion: list(assess(candidate, minimums)) for criterion, assess in CRITERIA.items()}
+        for name, candidate in candidates.items()
+    }
+    standings = {name: {each: _assessment(each, seen[each]) for each in CRITERIA} for name, seen in observed.items()}
+    declared = [each for each in CRITERIA if any(status for seen in observed.values() for status, _ in seen[each])]
+    first = next(iter(candidates.values()))
+    assessed = []
+    for name, candidate in candidates.items():
+        run = candidate.run
+        changes = None if candidate is first else relabelling(first.evidence, candidate.evidence)
+        told = list(describe(changes, run.context.items_are)) or ["No answer changed."] if changes else []
+        assessed.append(
+            Assessed(
+                name=name,
+                definition=run.concept.definition,
+                revisions=tuple(
+                    revised(each.revises, each.version) for each in (run.concept, run.procedure) if each.revises
+                ),
+                results=tuple(f"{what} is {measured(each)}." for what, each in headline(run).items()),
+                criteria=standings[name],
+                outdone_by=tuple(other for other in standings if _outdoes(standings[other], standings[name])),
+                relabelling=changes,
+                changes=tuple(told),
+            )
+        )
+    return Comparison(
+        concept=first.run.concept.name,
+        minimums=minimums,
+        candidates=tuple(assessed),
+        conclusion=_conclusion(standings, declared),
+        warnings=_warnings(list(runs.values())),
+    )
+
+
+def _assessment(criterion: Criterion, observed: list[tuple[Status | None, str]]) -> Assessment:
+    statuses, evidence = {status for status, _ in observed if status}, [text for _, text in observed]
+    if "missed" in statuses:
+        strategy, how = _SUGGESTIONS[criterion]
+        return Assessment(
+            status="missed", evidence=tuple(evidence), strategy=strategy, suggestion=f"Try {strategy}: {how}"
+        )
+    if not statuses:
+        evidence.append("No minimum was declared.")
+    return Assessment(status="met" if statuses == {"met"} else "unassessed", evidence=tuple(evidence))
+
+
+def _outdoes(one: Mapping[Criterion, Assessment], other: Mapping[Criterion, Assessment]) -> bool:
+    pairs = [(one[criterion].status, other[criterion].status) for criterion in CRITERIA]
+    no_worse = all(ours == theirs or ours == "met" or theirs == "missed" for ours, theirs in pairs)
+    return no_worse and ("met", "missed") in pairs
+
+
+def _conclusion(standings: Mapping[str, Mapping[Criterion, Assessment]], declared: list[Criterion]) -> str:
+    if not declared:
+        return "No minimum was declared, so no candidate can be said to meet one."
+    statuses = {quoted(name): {criteria[each].status for each in declared} for name, criteria in standings.items()}
+    if passing := [name for name, seen in statuses.items() if seen == {"met"}]:
+        return f"{sentence(series(passing))} met every declared minimum."
+    if pending := [name for name, seen in statuses.items() if "missed" not in seen]:
+        return f"None is shown to meet every minimum. {series(pending)} missed none, but evidence is lacking."
+    return (
+        "Every candidate missed a minimum. Try the strategies suggested, and if none is open to you, stop: the concept "
+        "may not be measurable well enough with what you have."
+    )
+
+
+def _warnings(runs: list[Run]) -> tuple[str, ...]:
+    warnings = {
+        "The candidates define the concept differently, so their results measure different things. A lower or higher "
+        "number is no reason to prefer one.": len({wording(run.concept) for run in runs}) > 1,
+        "The candidates were run in different contexts, and evidence holds only for its own.": any(
+            run.context != runs[0].context for run in runs
+        ),
+        "A target that was revised or chosen by looking at these items will tend to suit them. Confirm it on items "
+        "that played no part in the choice.": len(runs) > 1,
+    }
+    return tuple(warning for warning, holds in warnings.items() if holds)

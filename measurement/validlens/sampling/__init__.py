@@ -1,0 +1,1 @@
+"""Plans how many items people should label, and draws them."""

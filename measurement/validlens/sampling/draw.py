@@ -1,0 +1,174 @@
+"""Draws the items for people to label, and records the chance that each one had."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from validlens.errors import InputError
+from validlens.instruments.runtime import Runtime
+from validlens.instruments.sample import FORMAT, RECORD, Part, population_digest
+from validlens.instruments.scales import Binary, Categorical
+from validlens.stats.allocation import LEAST_IN_A_STRATUM, allocate, best_split, draw_within_strata
+from validlens.stats.estimate import Bools, Floats, Ints
+from validlens.study.sealed_looks import LEDGER
+from validlens.study.study import Study
+from validlens.tables.items import ItemTable
+from validlens.tables.write import replacing, write_table
+from validlens.validity.core.answers import Scores
+
+GUESSED_PRECISION, GUESSED_SENSITIVITY = 0.8, 0.85
+"""What is assumed of a yes-or-no instrument in sharing out the labels. A wrong guess costs width, never bias."""
+
+QUARTERS = ("lowest quarter", "second quarter", "third quarter", "highest quarter")
+
+
+@dataclass(frozen=True)
+class Draw:
+    """What `draw_sample` drew.
+
+    Attributes:
+        strata: One row a stratum: `answer`, `group`, `items`, `drawn` and `probability`.
+        sheets: The file that holds each part's items.
+        sizes: How many items each part has.
+        notes: What could not be done as asked, in sentences.
+    """
+
+    strata: pd.DataFrame
+    sheets: dict[Part, Path]
+    sizes: dict[Part, int]
+    notes: tuple[str, ...]
+
+
+def draw_sample(
+    study: Study,
+    folder: str | Path,
+    *,
+    labels: int,
+    development: float = 0.3,
+    sheet: Literal["csv", "xlsx"] = "csv",
+    runtime: Runtime | None = None,
+) -> Draw:
+    """Run a study's instrument, and draw items to label, with more than their share of flags and rare groups.
+
+    The folder gets a sheet for each part, in random order and without the instrument's answers, and the record
+    that `Sample.load` reads. The draw is seeded by the study.
+
+    Args:
+        study: Its references and checks are not run.
+        folder: Where to write. A sample that is already there is never replaced.
+        labels: How many items to draw, over both parts.
+        development: The share of the drawn clusters to set aside for adjusting the instrument. The rest are sealed.
+        sheet: The sheets' file format.
+        runtime: The cache, the device, limits and progress reporting.
+    """
+    folder = Path(folder)
+    sheets: dict[Part, Path] = {"sealed": folder / f"sealed.{sheet}", "development": folder / f"development.{sheet}"}
+    if not 0 <= development < 1:
+        raise InputError(f"The development share is {development:g}. Give one from 0 up to, but not including, 1.")
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file. Give a folder for the sample.")
+    for file in (file for file in (folder / RECORD, folder / LEDGER, *sheets.values()) if file.exists()):
+        raise InputError(f"{file} is already there, and its sample may have been labelled. Draw into a new folder.")
+
+    evidence = study.replace(references=(), compared=(), checks=(), lock=None).gather(runtime)
+    # In order of id, so that the draw does not depend on the order of the rows.
+    members = np.flatnonzero(evidence.population)
+    members = members[np.argsort(evidence.items.ids[members], kind="stable")]
+    items, whole = evidence.items.select(members), evidence.scores()
+    scores = Scores(whole.scale, whole.values[members], whole.asked[members])
+    strata, stratum_of, notes = _strata(items, scores, labels)
+    rng = np.random.default_rng(study.seed)
+    drawn, chance = draw_within_strata(stratum_of, strata["drawn"].to_numpy(), rng)
+
+    parts = _split(items, drawn, development, rng)
+    for part, (held, _) in parts.items():
+        write_table(_sheet(items.select(rng.permutation(np.flatnonzero(held))), study), sheets[part])
+    record = {
+        "format": FORMAT,
+        "seed": study.seed,
+        "population": population_digest(items.ids),
+        "strata": strata.to_dict("records"),
+        "parts": {
+            part: dict(zip(items.ids[held], (share * chance[held]).tolist(), strict=True))
+            for part, (held, share) in parts.items()
+        },
+    }
+    (folder / LEDGER).touch()
+    with replacing(folder / RECORD) as draft:
+        draft.write_text(json.dumps(record, indent=1) + "\n", encoding="utf-8")
+    sizes = {part: int(held.sum()) for part, (held, _) in parts.items()}
+    return Draw(strata, {part: sheets[part] for part in parts}, sizes, notes)
+
+
+def _strata(items: ItemTable, scores: Scores, labels: int) -> tuple[pd.DataFrame, Ints, tuple[str, ...]]:
+    """Cross the instrument's answers with the groups, and share out the labels."""
+    band, names = _bands(scores)
+    least = int(np.minimum(np.bincount(band), LEAST_IN_A_STRATUM).sum())
+    if labels < least:
+        raise InputError(f"{labels} labels are too few: at least {least} are needed to cover every kind of answer.")
+    notes = [f"There are only {len(items):,} items, so all of them were drawn."] * (labels > len(items))
+    columns = [items.cells(name) for name in dict.fromkeys(filter(None, [items.system_column, *items.group_columns]))]
+    cells = [", ".join(cell or "(blank)" for cell in row) for row in zip(*columns, strict=True)] or [""] * len(items)
+    groups, group = np.unique(cells, return_inverse=True)
+    if len(groups) > 1 and len(np.unique(band * len(groups) + group)) * 2 * LEAST_IN_A_STRATUM > labels:
+        notes.append(f"{labels:,} labels are too few to spread over {len(groups):,} groups, so groups were ignored.")
+        groups, group = np.array([""]), np.zeros(len(items), dtype=np.intp)
+    keys, stratum_of, sizes = np.unique(band * len(groups) + group, return_inverse=True, return_counts=True)
+    band_of, group_of = np.divmod(keys, len(groups))
+    # A group's labels grow with the square root of its size: halfway between proportional and equal shares.
+    priorities = _rates(scores, band, labels)[band_of] * sizes / np.sqrt(np.bincount(group)[group_of])
+    counts = allocate(sizes, priorities, labels)
+    table = {"answer": np.array(names)[band_of], "group": groups[group_of], "items": sizes, "drawn": counts}
+    return pd.DataFrame(table | {"probability": counts / sizes}), stratum_of, tuple(notes)
+
+
+def _bands(scores: Scores) -> tuple[Ints, tuple[str, ...]]:
+    """Sort the items by the instrument's answer. The last band holds its failures."""
+    values, scale = scores.values[scores.known], scores.scale
+    names = scale.options if isinstance(scale, Categorical) else QUARTERS
+    band = np.full(len(scores.values), len(names))
+    if isinstance(scale, Categorical):
+        band[scores.known] = scale.positions(values)
+    elif len(values):
+        band[scores.known] = np.searchsorted(np.quantile(values, [0.25, 0.5, 0.75]), values)
+    return band, (*names, "no answer")
+
+
+def _rates(scores: Scores, band: Ints, labels: int) -> Floats:
+    """Return the relative chance of being drawn in each band."""
+    sizes = np.bincount(band, minlength=3)
+    unflagged, flagged = int(sizes[0]), int(sizes[1])
+    if not (isinstance(scores.scale, Binary) and flagged and unflagged and labels < flagged + unflagged):
+        return 1 / np.sqrt(np.maximum(sizes, 1))
+    missed = min(flagged * GUESSED_PRECISION * (1 / GUESSED_SENSITIVITY - 1) / unflagged, 0.5)
+    split = best_split(flagged / (flagged + unflagged), (GUESSED_PRECISION, missed), labels, flagged + unflagged)
+    rates = [(labels - split) / unflagged, split / flagged]
+    return np.array([*rates, max(rates)])
+
+
+def _split(
+    items: ItemTable, drawn: Bools, development: float, rng: np.random.Generator
+) -> dict[Part, tuple[Bools, float]]:
+    """Deal the drawn clusters into the parts, and return each part's items and a cluster's chance of being in it."""
+    clusters = np.arange(len(items)) if items.clusters is None else items.clusters
+    dealt = rng.permutation(np.unique(clusters[drawn]))
+    aside = min(round(development * len(dealt)), len(dealt) - 1)
+    developed = drawn & np.isin(clusters, dealt[:aside])
+    parts: dict[Part, tuple[Bools, float]] = {"sealed": (drawn & ~developed, 1 - aside / len(dealt))}
+    if aside:
+        parts["development"] = developed, aside / len(dealt)
+    return parts
+
+
+def _sheet(items: ItemTable, study: Study) -> pd.DataFrame:
+    """Return what a rater needs to see, with a blank column for each indicator."""
+    indicators = list(study.operationalization.indicators)
+    shown = {name: items.cells(f"@{name}") for name in ("conversation", "prompt", "text")}
+    columns = {"id": items.ids} | {
+        f"{name} to rate" if name in indicators else name: cells for name, cells in shown.items() if any(cells)
+    }
+    return pd.DataFrame(columns | dict.fromkeys(indicators), dtype=object)

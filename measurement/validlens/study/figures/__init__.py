@@ -1,0 +1,1 @@
+"""Computes a run's measurements, corrected estimates, differences and ranks from its evidence."""

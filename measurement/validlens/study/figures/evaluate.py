@@ -1,0 +1,41 @@
+"""From evidence to every figure of a run. It calls no instrument, so a saved run can be evaluated again."""
+
+from collections.abc import Sequence
+
+from validlens.spec import Spec
+from validlens.study.figures.correction import why_uncorrected
+from validlens.study.figures.measurements import measure, tally
+from validlens.study.figures.results import Difference, Measurement, Rank, Tally
+from validlens.study.figures.systems import compare_systems
+from validlens.validity.core.check import Check
+from validlens.validity.core.evidence import Evidence
+from validlens.validity.core.finding import Finding
+from validlens.validity.core.verdicts import examine
+
+
+class Figures(Spec):
+    """Everything that is computed from a study's evidence.
+
+    Attributes:
+        uncorrected: A sentence on why no measurement is corrected. None if one is, or if none could be meant.
+    """
+
+    measurements: tuple[Measurement, ...]
+    uncorrected: str | None = None
+    differences: tuple[Difference, ...]
+    ranks: tuple[Rank, ...]
+    tallies: tuple[Tally, ...]
+    findings: tuple[Finding, ...]
+
+
+def evaluate(evidence: Evidence, checks: Sequence[Check]) -> Figures:
+    """Take the measurements and run the checks."""
+    differences, ranks = compare_systems(evidence)
+    return Figures(
+        measurements=measure(evidence),
+        uncorrected=why_uncorrected(evidence),
+        differences=differences,
+        ranks=ranks,
+        tallies=tuple(tally(evidence, name) for name, profile in evidence.profiles.items() if profile.role != "trial"),
+        findings=examine(evidence, checks),
+    )

@@ -1,0 +1,120 @@
+"""The measurements themselves: the population's value, overall and by group."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from validlens.instruments.scales import Binary, Nominal
+from validlens.stats.estimate import Bools, Estimate
+from validlens.study.figures.correction import Correction, correcting_reference
+from validlens.study.figures.results import Measurement, Tally
+from validlens.validity.core.answers import Scores
+from validlens.validity.core.evidence import Evidence
+from validlens.validity.shared.population import is_average, population_estimate
+from validlens.wording import Unit
+
+
+def measure(evidence: Evidence) -> tuple[Measurement, ...]:
+    """Return the raw measurements of every instrument that observed the whole population, then the corrected ones."""
+    raw = tuple(
+        _raw(evidence, name, scores, members, by=by, group=group, option=option)
+        for name in _whole_population_instruments(evidence)
+        for option, scores in _per_option(evidence.scores(name))
+        for by, group, members in breakdowns(evidence)
+    )
+    return raw + tuple(_corrected(evidence))
+
+
+def breakdowns(evidence: Evidence) -> Iterator[tuple[str | None, str | None, Bools]]:
+    """Yield the population, then each group and system in it, as (column, group, members)."""
+    items = evidence.items
+    yield None, None, evidence.population
+    for column in dict.fromkeys(filter(None, [items.system_column, *items.group_columns])):
+        for group, members in items.groups(column).items():
+            if (members & evidence.population).any():
+                yield column, group, members & evidence.population
+
+
+def figures(estimate: Estimate) -> dict[str, Any]:
+    """Return the fields that a measurement or a difference takes from an estimate."""
+    low, high = estimate.interval(0.95) or (None, None)
+    undefined = f"There is no {'figure' if estimate.value is None else 'range'}, because {estimate.undefined}."
+    caveats = [undefined] * bool(estimate.undefined) + [estimate.warning or ""] * bool(estimate.warning)
+    return {"value": estimate.value, "low": low, "high": high, "method": estimate.method, "caveats": tuple(caveats)}
+
+
+def worst_case(evidence: Evidence, scores: Scores, members: Bools) -> tuple[float, float] | None:
+    """Return the members' average with every missing answer at the bottom of the scale, and at its top."""
+    if not is_average(evidence) or None in scores.scale.limits:
+        return None
+    return float(scores.filled(False)[members].mean()), float(scores.filled(True)[members].mean())
+
+
+def tally(evidence: Evidence, name: str) -> Tally:
+    """Count the items that an instrument was given, and those without a value by reason."""
+    scores, rows = evidence.scores(name), evidence.rows(name)
+    reason = np.full(
+        len(evidence.items), "not_rated" if evidence.profile(name).role == "reference" else "error", object
+    )
+    reason[evidence.ratings(name).item] = "undecided"
+    if len(failed := np.flatnonzero(np.isnan(rows["value"].to_numpy()))):
+        reason[evidence.items.positions(rows["item"].to_numpy()[failed])] = rows["missing"].to_numpy()[failed]
+    reasons, counts = np.unique(reason[scores.missing & evidence.population], return_counts=True)
+    return Tally(
+        instrument=name,
+        asked=int((scores.asked & evidence.population).sum()),
+        raters=len(evidence.ratings(name).raters),
+        missing=dict(zip(reasons.tolist(), counts.tolist(), strict=True)),
+    )
+
+
+def _whole_population_instruments(evidence: Evidence) -> list[str]:
+    return [
+        name
+        for name, profile in evidence.profiles.items()
+        if profile.role in ("instrument", "compared")
+        or (
+            profile.role == "reference"
+            and profile.scale is None
+            and evidence.scores(name).asked[evidence.population].all()
+        )
+    ]
+
+
+def _per_option(scores: Scores) -> Iterator[tuple[str | None, Scores]]:
+    if not isinstance(scores.scale, Nominal):
+        yield None, scores
+        return
+    for option, code in zip(scores.scale.options, scores.scale.codes, strict=True):
+        yield option, replace(scores, scale=Binary(), values=np.where(scores.known, scores.values == code, np.nan))
+
+
+def _raw(evidence: Evidence, name: str, scores: Scores, members: Bools, **where: Any) -> Measurement:
+    n_missing = int((members & scores.missing).sum())
+    return Measurement(
+        instrument=name,
+        unit=_unit(evidence, scores),
+        worst_case=worst_case(evidence, scores, members) if n_missing else None,
+        n=int((members & scores.known).sum()),
+        n_missing=n_missing,
+        **figures(population_estimate(evidence, scores, members)),
+        **where,
+    )
+
+
+def _corrected(evidence: Evidence) -> Iterator[Measurement]:
+    if (reference := correcting_reference(evidence)) is None:
+        return
+    options = zip(_per_option(evidence.scores()), _per_option(evidence.scores(reference)), strict=True)
+    for (option, scores), (_, labels) in options:
+        correction, unit = Correction(evidence, reference, scores, labels), _unit(evidence, labels)
+        for by, group, members in breakdowns(evidence):
+            estimate, basis = correction.mean(members)
+            where: dict[str, Any] = {"by": by, "group": group, "option": option}
+            yield Measurement(instrument=evidence.instrument, unit=unit, **figures(estimate), **basis, **where)
+
+
+def _unit(evidence: Evidence, scores: Scores) -> Unit:
+    return "share" if is_average(evidence) and isinstance(scores.scale, Binary) else "number"

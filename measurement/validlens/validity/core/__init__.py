@@ -1,0 +1,1 @@
+"""What every check is made from: evidence, bars, findings and verdicts."""

@@ -1,0 +1,89 @@
+"""What a check is."""
+
+from abc import abstractmethod
+from collections.abc import Iterable, Iterator
+from typing import Annotated, Any, ClassVar, NamedTuple, TypeVar
+
+from pydantic import AfterValidator, BeforeValidator
+
+from validlens.instruments.base import Instrument
+from validlens.instruments.operationalization import Operationalization
+from validlens.spec import Kind, Text
+from validlens.tables.items import ItemTable, OneOrMore
+from validlens.validity.core.evidence import Evidence
+from validlens.validity.core.finding import Finding, Lens
+
+
+class InstrumentName(str):
+    """A field's value that names an instrument. The study checks it before anything runs."""
+
+    __slots__ = ()
+
+
+class ColumnName(str):
+    """A field's value that names a column of the items. The study checks it before anything runs."""
+
+    __slots__ = ()
+
+
+def _name_of(value: Any) -> Any:
+    return value.name if isinstance(value, Instrument) else value
+
+
+Named = Annotated[Text, BeforeValidator(_name_of), AfterValidator(InstrumentName)]
+"""A field that takes an instrument, or its name, and keeps the name."""
+Column = Annotated[Text, AfterValidator(ColumnName)]
+Columns = Annotated[tuple[Column, ...], OneOrMore]
+
+_Name = TypeVar("_Name", InstrumentName, ColumnName)
+
+
+class Trial(NamedTuple):
+    """An extra run that a check needs, such as the same judge on padded items.
+
+    The items keep their ids. The answers are read back as `evidence.scores(evidence.trial(name))`.
+    """
+
+    name: str
+    instrument: Instrument
+    items: ItemTable
+    plan: Operationalization
+
+
+class Check(Kind):
+    """Examines evidence through one lens. Subclass it, set `lens` and write `examine` to add your own.
+
+    Attributes:
+        instrument: Examines this instrument in place of the study's own. The findings are then exploratory.
+        required: False makes the findings exploratory: they are shown, and do not decide the lens.
+    """
+
+    lens: ClassVar[Lens]
+
+    instrument: Named | None = None
+    required: bool = True
+
+    @abstractmethod
+    def examine(self, evidence: Evidence) -> Iterable[Finding]:
+        """Return findings. A check reads evidence and never calls a model."""
+
+    def trials(self, instrument: Instrument, items: ItemTable, plan: Operationalization) -> Iterable[Trial]:
+        """Return the extra runs that the study must make before `examine`. Most checks need none."""
+        return ()
+
+    @classmethod
+    def type_name(cls) -> str:
+        name = super().type_name()
+        return f"{cls.lens}.{name}" if "." not in name and hasattr(cls, "lens") else name
+
+    def names(self, kind: type[_Name]) -> Iterator[_Name]:
+        """Yield the instruments, or the columns, that this check's fields name."""
+        yield from (each for each in _leaves(dict(self)) if isinstance(each, kind))
+
+
+def _leaves(value: Any) -> Iterator[Any]:
+    if isinstance(value, dict | tuple | list):
+        for each in value.values() if isinstance(value, dict) else value:
+            yield from _leaves(each)
+    else:
+        yield value

@@ -1,0 +1,293 @@
+"""Everything that a check may look at."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import pairwise
+from typing import Any, Literal, Self, TypeVar
+
+import numpy as np
+import pandas as pd
+from pydantic import SerializeAsAny
+
+from validlens.concepts import Context
+from validlens.errors import InputError, suggest
+from validlens.instruments.aggregation import consensus
+from validlens.instruments.base import Attestation, Provenance
+from validlens.instruments.operationalization import Operationalization
+from validlens.instruments.sample import Sample, population_digest
+from validlens.instruments.scales import Categorical, Scale
+from validlens.spec import Spec
+from validlens.stats.estimate import Bools, Design, Floats
+from validlens.stats.intervals import FEW_CLUSTERS
+from validlens.stats.ranks import cliffs_delta
+from validlens.tables.items import ItemTable
+from validlens.tables.observations import OVERALL, Observations
+from validlens.validity.core.answers import Answers, Scores, read_answers
+from validlens.validity.reviews import Review
+
+_T = TypeVar("_T")
+
+
+class Profile(Spec):
+    """What is known about one of a study's instruments, as plain data that needs none of its code.
+
+    Attributes:
+        name: Its name in the observations.
+        label: What a sentence calls it, such as "the judge".
+        role: The instrument under study, a reference, the same measurement of another object, or a check's trial.
+        provenance: Where its answers come from.
+        qualified: Who checked it against the concept.
+        scale: Its own scale, if it measures something other than the concept.
+    """
+
+    name: str
+    label: str
+    role: Literal["instrument", "reference", "compared", "trial"]
+    provenance: Provenance
+    qualified: Attestation | None = None
+    scale: SerializeAsAny[Scale] | None = None
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Evidence:
+    """A study's declarations and observations. Every array has one entry for each item, probes included.
+
+    A method that takes the name of an instrument takes None for the one under examination.
+
+    Attributes:
+        plan: The operationalization, and through it the concept.
+        context: The context of use.
+        items: All of the items.
+        observations: All of the answers.
+        profiles: Each instrument's profile, by name.
+        instrument: The name of the instrument under examination.
+        reviews: Attributed judgements.
+        seed: Seeds every random draw.
+    """
+
+    plan: Operationalization
+    context: Context
+    items: ItemTable
+    observations: Observations
+    profiles: Mapping[str, Profile]
+    instrument: str
+    reviews: tuple[Review, ...] = ()
+    seed: int = 0
+    _memo: dict[tuple[Any, ...], Any] = field(default_factory=dict, repr=False)
+
+    def about(self, instrument: str | None) -> Self:
+        """Return the same evidence with another instrument under examination."""
+        return self if instrument is None else replace(self, instrument=instrument)
+
+    @cached_property
+    def population(self) -> Bools:
+        """Which items stand for the population; probes and eliciting items do not."""
+        return self.items.having("population")
+
+    @property
+    def noun(self) -> str:
+        """The plural noun for the items, such as "replies"."""
+        return self.context.items_are
+
+    def profile(self, name: str | None = None) -> Profile:
+        """Return what is known about an instrument."""
+        name = name or self.instrument
+        if name not in self.profiles:
+            raise InputError(f"The study has no instrument {name!r}. {suggest(name, self.profiles)}")
+        return self.profiles[name]
+
+    def label(self, name: str | None = None) -> str:
+        """Return what a sentence calls an instrument."""
+        return self.profile(name).label
+
+    def trial(self, name: str) -> str:
+        """Return the instrument name under which a check's trial was observed."""
+        return f"{self.instrument}/{name}"
+
+    def rows(self, name: str | None = None) -> pd.DataFrame:
+        """Return an instrument's observations."""
+        key = self.profile(name).name
+        return self._once(("rows", key), lambda: self.observations.rows_of(key))
+
+    def answers(self, name: str | None = None, indicator: str | None = None) -> Answers:
+        """Return a value for each item, rater and repeat: of one indicator, or of all of them combined."""
+        profile = self.profile(name)
+        return self._once(
+            ("answers", profile.name, indicator),
+            lambda: read_answers(self.rows(name), self.items, self.plan, profile.scale, indicator),
+        )
+
+    def ratings(self, name: str | None = None, indicator: str | None = None) -> Answers:
+        """Return a value for each item and rater, with repeats combined."""
+        answers = self.answers(name, indicator)
+        how = self.plan.across_repeats if self._follows_plan(name, indicator) else consensus(answers.scale)
+        key = ("ratings", self.profile(name).name, indicator)
+        return self._once(key, lambda: answers.combined(how, across_raters=False))
+
+    def scores(self, name: str | None = None, indicator: str | None = None) -> Scores:
+        """Return one value for each item, with raters combined too."""
+
+        def combine() -> Scores:
+            ratings = self.ratings(name, indicator)
+            how = self.plan.across_raters if self._follows_plan(name, indicator) else consensus(ratings.scale)
+            combined = ratings.combined(how, across_raters=True)
+            values, asked = np.full(len(self.items), np.nan), np.zeros(len(self.items), dtype=bool)
+            values[combined.item], asked[combined.item] = combined.value, True
+            return Scores(combined.scale, values, asked | self._owed(self.profile(name).name))
+
+        return self._once(("scores", self.profile(name).name, indicator), combine)
+
+    def probabilities(self, name: str | None = None, indicator: str | None = None) -> Floats | None:
+        """Return the probability of each option, shaped (items, options), or None if the instrument gave none.
+
+        Rows are rescaled to sum to 1 and averaged over raters and repeats; an item without any is NaN. With several
+        indicators one must be named, because the highest of their probabilities is only a lower bound for "any".
+        """
+        own = self.profile(name).scale
+        if indicator is None and own is None and len(self.plan.indicators) > 1:
+            return None
+        indicator = indicator or (OVERALL if own else next(iter(self.plan.indicators)))
+        scale, rows = own or self.plan.indicators[indicator].scale, self.rows(name)
+        rows = rows[(rows["form"] == "probs") & (rows["indicator"] == indicator) & (rows["missing"] == "")]
+        if rows.empty or not isinstance(scale, Categorical):
+            return None
+        mass = rows.groupby(["item", "rater", "repeat"])["value"].transform("sum").to_numpy()
+        cell = (
+            self.items.positions(rows["item"].to_numpy()),
+            pd.Index(scale.options).get_indexer(pd.Index(rows["option"])),
+        )
+        table = np.zeros((len(self.items), len(scale.options)))
+        np.add.at(table, cell, np.divide(rows["value"].to_numpy(), mass, out=np.zeros(len(mass)), where=mass > 0))
+        total = table.sum(axis=1, keepdims=True)
+        return np.asarray(np.divide(table, total, out=np.full_like(table, np.nan), where=total > 0))
+
+    def design(self, reference: str | None = None, *others: str | None) -> Design:
+        """Return the clusters, and the weights of the sample that some references labelled. Subset it before use.
+
+        A reference under examination counts as one of them. Probes and eliciting items each stand for themselves.
+        """
+        names = [reference, *others, self.instrument if self.profile().role == "reference" else None]
+        samples = {name: weights for name in names if name and (weights := self._weights(name)) is not None}
+        for name, weights in samples.items():
+            if (undrawn := np.isnan(weights) & self._given(name)).any():
+                raise InputError(
+                    f"{name!r} rated item {self.items.ids[undrawn][0]!r}, which its sample did not draw. "
+                    "Keep ratings of other items in a reference of their own."
+                )
+        for one, other in pairwise(samples):
+            if not np.array_equal(samples[one], samples[other], equal_nan=True):
+                raise InputError(f"{one!r} and {other!r} rated different samples. Have them rate the same.")
+        return Design(clusters=self.items.clusters, weights=next(iter(samples.values()), None), seed=self.seed)
+
+    def is_probability_sample(self, reference: str) -> bool:
+        """Return whether a reference labelled every item of the population, or a recorded random sample of them."""
+        return self.sampling_flaw(reference) is None
+
+    def sampling_flaw(self, reference: str) -> str | None:
+        """Return why a reference's items cannot stand for the population, as a sentence without its full stop."""
+        sample, labelled = self.profile(reference).provenance.sample, self._given(reference)[self.population]
+        given = f"the {self.noun} given to {self.label(reference)}"
+        if labelled.all():
+            return None
+        if sample is None:
+            return f"There is no record that {given} were chosen at random"
+        if sample.population is not None:
+            ids = self._once(("ids",), lambda: population_digest(self.items.ids[self.population]))
+            return None if ids == sample.population else f"The {self.noun} have changed since {given} were drawn"
+        return None
+
+    def imbalance(self, reference: str) -> str | None:
+        """Test a claim of simple random sampling: the instrument should answer alike inside and outside the sample."""
+
+        def is_lopsided() -> bool:
+            scores = self.scores()
+            used = scores.known & self.population
+            inside = self._given(reference)[used]
+            low, high = cliffs_delta(scores.values[used], inside, self.design().subset(used)).interval(0.9999) or (0, 0)
+            return min(inside.sum(), (~inside).sum()) >= FEW_CLUSTERS and (low > 0 or high < 0)
+
+        if self._weights(reference) is None and self._once(("lopsided", reference, self.instrument), is_lopsided):
+            return (
+                f"The {self.noun} given to {self.label(reference)} are said to be a simple random sample, but "
+                f"{self.label()} answered them very differently from the rest"
+            )
+        return None
+
+    def was_tuned_on(self, reference: str) -> bool:
+        """Return whether a reference's answers may have been used to choose or adjust the instrument."""
+        provenance = self.profile(reference).provenance
+        sample = provenance.sample or Sample()
+        return provenance.used_for_tuning or sample.part == "development" or sample.versions > 1
+
+    def reservations(self, reference: str) -> list[str]:
+        """Return, in sentences, every reason why a comparison with a reference cannot count as support."""
+        profile, ours = self.profile(reference), self.label()
+        theirs, provenance = profile.label, profile.provenance
+        shared = {_model(name) for name in provenance.models} & {_model(m) for m in self.profile().provenance.models}
+        tuned = f"The answers from {theirs} were used to choose or adjust {ours}"
+        if provenance.sample and provenance.sample.versions > 1:
+            tuned = f"{provenance.sample.versions} versions of {ours} have been tried on these sealed {self.noun}"
+        flaw = self.sampling_flaw(reference) or self.imbalance(reference)
+        reasons = {
+            f"Nobody checked {theirs} against the definition": profile.qualified is None,
+            f"The same AI model is behind {ours} and {theirs}": bool(shared),
+            tuned: self.was_tuned_on(reference),
+            f"The answers from {ours} were visible to {theirs}": provenance.saw_answers,
+            flaw: flaw is not None,
+        }
+        return [f"{reason}, so this cannot count as support." for reason, holds in reasons.items() if holds]
+
+    def caveats(self, reference: str) -> list[str]:
+        """Return what a reader must be told wherever a reference is used."""
+        provenance = self.profile(reference).provenance
+        sample = provenance.sample or Sample()
+        notes = {
+            f"The answers from {self.label(reference)} are model-labelled: no person gave them.": (
+                provenance.kind == "model"
+            ),
+            f"The sealed {self.noun} have been looked at {sample.looks} times, with labels added or changed in "
+            "between. Stopping at a good result would make support too likely.": sample.looks > 1 == sample.versions,
+        }
+        return [note for note, holds in notes.items() if holds]
+
+    def _weights(self, reference: str) -> Floats | None:
+        """Return one over each item's recorded chance of being labelled, and NaN where it was not drawn."""
+
+        def weights() -> Floats | None:
+            sample = self.profile(reference).provenance.sample
+            if sample is None or sample.probabilities is None:
+                return None
+            return np.where(self.population, [1 / sample.probabilities.get(item, np.nan) for item in self.items.ids], 1)
+
+        return self._once(("weights", reference), weights)
+
+    def _given(self, reference: str) -> Bools:
+        """Return the items that were drawn for a reference, or about which it gave an answer of any form."""
+
+        def given() -> Bools:
+            held = np.zeros(len(self.items), dtype=bool)
+            held[self.items.positions(self.rows(reference)["item"].to_numpy())] = True
+            return held
+
+        return self._once(("given", reference), given) | self._owed(reference)
+
+    def _owed(self, name: str) -> Bools | bool:
+        """Return the items that an instrument must answer: all of them, or for a reference those drawn for it."""
+        if self.profile(name).role in ("instrument", "compared"):
+            return self.population
+        weights = self._weights(name) if self.profile(name).role == "reference" else None
+        return False if weights is None else ~np.isnan(weights) & self.population
+
+    def _follows_plan(self, name: str | None, indicator: str | None) -> bool:
+        return indicator is None and self.profile(name).scale is None
+
+    def _once(self, key: tuple[Any, ...], compute: Callable[[], _T]) -> _T:
+        if key not in self._memo:
+            self._memo[key] = compute()
+        return self._memo[key]  # type: ignore[no-any-return]
+
+
+def _model(name: str) -> str:
+    """Return a model's name without its publisher, since one model is often served under both spellings."""
+    return name.rpartition("/")[2].casefold()

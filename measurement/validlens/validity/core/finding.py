@@ -1,0 +1,258 @@
+"""The one result type of every check, with the exhibits that let a reader trace it."""
+
+from collections.abc import Sequence
+from math import inf
+from typing import Any, Literal, Self
+
+from pydantic import PrivateAttr, SerializeAsAny
+
+from validlens.spec import Spec
+from validlens.stats.estimate import Estimate
+from validlens.validity.core.bars import Bar, Verdict
+from validlens.wording import Unit
+
+Lens = Literal[
+    "face", "content", "convergent", "discriminant", "predictive", "hypothesis", "consequential", "reliability"
+]
+
+LEVEL = 0.90
+"""The level of the intervals behind verdicts: 5% on each side."""
+
+
+class Exhibit(Spec):
+    """A small table behind a finding, such as a confusion table. The first cell of a row heads it.
+
+    Attributes:
+        private: It holds item text or raters' names, and is left out of redacted reports.
+    """
+
+    title: str
+    columns: tuple[str, ...]
+    rows: tuple[tuple[str, ...], ...]
+    private: bool = False
+
+
+class Series(Spec):
+    """Named points of a chart. `low` and `high` give each point an interval."""
+
+    name: str
+    x: tuple[float, ...] | tuple[str, ...]
+    y: tuple[float, ...]
+    low: tuple[float, ...] | None = None
+    high: tuple[float, ...] | None = None
+
+
+class Chart(Spec):
+    """A chart behind a finding.
+
+    Attributes:
+        kind: `lines` and `points` take numbers for x; `bars` takes labels.
+        description: What the chart shows, for a reader who cannot see it.
+        mark_x: A value of x to mark with a line.
+        mark_y: A value of y to mark with a line.
+    """
+
+    kind: Literal["lines", "points", "bars"]
+    title: str
+    description: str
+    x_label: str
+    y_label: str
+    series: tuple[Series, ...]
+    mark_x: float | None = None
+    mark_y: float | None = None
+
+
+class Case(Spec):
+    """An item behind a finding. The note says why it is listed, and holds no item text."""
+
+    item: str
+    note: str
+
+
+class Judgement(Spec):
+    """A statement that a named source made. Redacted reports omit the name and the words."""
+
+    by: str
+    kind: Literal["human", "model"]
+    text: str
+
+
+class Finding(Spec):
+    """What one check found about one statistic. Make one with `Finding.measured`, or directly if it has no interval.
+
+    No sentence in a finding holds item text or a rater's name: those go in `cases`, `judgements` or a private exhibit.
+
+    Attributes:
+        statistic: A stable name, such as `kappa`.
+        question: What was asked, for a lay reader.
+        summary: What was seen, in a sentence or two that do not state the verdict.
+        verdict: The interval compared with the bar.
+        label: What the figure is, in plain words, such as "agreement beyond chance".
+        unit: How the figure reads.
+        value: The statistic, or None where it is undefined or does not apply.
+        low: The lower end of its 90% interval.
+        high: The upper end.
+        adjusted: The wider interval that had to lie outside the bar for `against`, given the lens's other findings.
+        worst_case: The range of the statistic over whatever the missing answers might have been.
+        bar: The acceptable region.
+        method: How the interval was made.
+        n: The number of items used.
+        n_missing: The number that should have been used and had no answer.
+        by: The column that `group` is a value of.
+        group: The part of the items that the finding is about; None for all of them.
+        subject: Whether the concept or the instrument was examined.
+        reference: The name of what the instrument was compared with.
+        caveats: What limits the finding, in sentences.
+        next_step: What to do about it, or what would settle it.
+        sufficient: False if passing it shows too little for its lens to be supported by it alone.
+        lens: Set by the study, as are the three below.
+        check: The check's type.
+        instrument: The instrument examined.
+        required: Whether it counts towards the lens's verdict, or is exploratory.
+    """
+
+    statistic: str
+    question: str
+    summary: str
+    verdict: Verdict
+    label: str = ""
+    unit: Unit = "number"
+    value: float | None = None
+    low: float | None = None
+    high: float | None = None
+    adjusted: tuple[float, float] | None = None
+    worst_case: tuple[float, float] | None = None
+    bar: SerializeAsAny[Bar] | None = None
+    method: str | None = None
+    n: int = 0
+    n_missing: int = 0
+    by: str | None = None
+    group: str | None = None
+    subject: Literal["concept", "instrument"] = "instrument"
+    reference: str | None = None
+    caveats: tuple[str, ...] = ()
+    next_step: str | None = None
+    sufficient: bool = True
+    exhibits: tuple[Exhibit, ...] = ()
+    charts: tuple[Chart, ...] = ()
+    cases: tuple[Case, ...] = ()
+    judgements: tuple[Judgement, ...] = ()
+    lens: Lens | None = None
+    check: str | None = None
+    instrument: str | None = None
+    required: bool = True
+
+    _test: "_Test | None" = PrivateAttr(default=None)
+
+    @classmethod
+    def measured(
+        cls,
+        estimate: Estimate,
+        bar: Bar,
+        *,
+        bounds: Sequence[Estimate] = (),
+        cannot_support: Sequence[str] = (),
+        remedy: str = "Read the items behind this finding, mend the cause, and check again on fresh items.",
+        caveats: Sequence[str] = (),
+        **fields: Any,
+    ) -> Self:
+        """Return a finding whose verdict compares an estimate with a bar.
+
+        Args:
+            estimate: The statistic on the items that have answers.
+            bar: The acceptable region.
+            bounds: The same statistic with the missing answers filled in at their extremes. The verdict is
+                inconclusive unless all of them lead to it.
+            cannot_support: Sentences that say why this evidence cannot support, however good the figure.
+            remedy: The next step if the verdict is `against`.
+            caveats: Other limits of the finding.
+            **fields: `statistic`, `question`, `summary`, `label` and any other field.
+        """
+        interval = estimate.interval(LEVEL)
+        values = [each.value for each in (estimate, *bounds) if each.value is not None]
+        undefined = [f"There is no {'figure' if estimate.value is None else 'range'}, because {estimate.undefined}."]
+        finding = cls(
+            verdict="inconclusive",
+            value=estimate.value,
+            low=interval[0] if interval else None,
+            high=interval[1] if interval else None,
+            worst_case=(min(values), max(values)) if bounds and values else None,
+            bar=bar,
+            method=estimate.method,
+            caveats=(
+                *(undefined if estimate.undefined else []),
+                *cannot_support,
+                *([estimate.warning] if estimate.warning else []),
+                *caveats,
+            ),
+            **{"n": estimate.n, **fields},
+        )
+        finding._test = _Test(estimate, bar, bounds, bool(cannot_support), remedy)
+        return finding.decided(LEVEL)
+
+    @property
+    def is_test(self) -> bool:
+        """Whether it holds an interval whose verdict still depends on the lens's other findings."""
+        return self._test is not None and self.low is not None
+
+    def decided(self, level: float) -> Self:
+        """Return the finding with `against` judged on an interval at a stricter level."""
+        if self._test is None:
+            return self
+        verdict, next_step = self._test.decide(level)
+        adjusted = self._test.estimate.interval(level) if level > LEVEL else None
+        return self.model_copy(update={"verdict": verdict, "next_step": next_step, "adjusted": adjusted})
+
+    def settled(self) -> Self:
+        """Return the finding as plain data, equal to what a saved run gives back."""
+        plain = self.model_copy()
+        plain._test = None
+        return plain
+
+
+class _Test:
+    """The decision rule, kept with a finding until the number of findings in its lens is known."""
+
+    def __init__(self, estimate: Estimate, bar: Bar, bounds: Sequence[Estimate], barred: bool, remedy: str) -> None:
+        self.estimate, self.bar, self.bounds, self.barred, self.remedy = estimate, bar, bounds, barred, remedy
+
+    def decide(self, level: float) -> tuple[Verdict, str | None]:
+        verdict = self._compare(self.estimate, level)
+        if verdict == "inconclusive":
+            return verdict, self._what_would_settle()
+        if any(self._compare(bound, level) != verdict for bound in self.bounds):
+            return "inconclusive", "Obtain the missing answers: the verdict depends on what they would have been."
+        if verdict == "against":
+            return verdict, self.remedy
+        if self.barred:
+            return (
+                "inconclusive",
+                "The figure clears the bar. Remove the limits noted here, and it can count as support.",
+            )
+        return verdict, None
+
+    def _compare(self, estimate: Estimate, level: float) -> Verdict:
+        if (interval := estimate.interval(LEVEL)) is None:
+            return "inconclusive"
+        if self.bar.contains(*interval):
+            return "supports"
+        against = self.bar.excludes(*interval) and self.bar.excludes(*(estimate.interval(level) or interval))
+        return "against" if against else "inconclusive"
+
+    def _what_would_settle(self) -> str:
+        value, interval = self.estimate.value, self.estimate.interval(LEVEL)
+        if value is None or interval is None:
+            return "Add more items, and more varied ones, so that the figure and its range can be worked out."
+        if self.bar.excludes(*interval):
+            return (
+                "Taken alone this would be a problem, but among so many checks it could be chance. "
+                "Check it again on fresh items."
+            )
+        # An interval shrinks with the square root of the sample: find the growth at which it clears the bar.
+        ends = [end for end in (self.bar.low, self.bar.high) if end is not None and interval[0] <= end <= interval[1]]
+        reach = [(interval[int(end > value)] - value) / (end - value) if end != value else inf for end in ends]
+        growth = max(reach, default=1.0) ** 2
+        if growth > 25:
+            return "The figure is so close to the bar that only a far larger sample could settle it."
+        needed = max(float(f"{self.estimate.n * growth * 1.1:.2g}"), self.estimate.n + 1)
+        return f"If the figure holds, about {needed:,.0f} cases in place of {self.estimate.n:,} would settle it."

@@ -1,0 +1,112 @@
+"""Runs checks, allows for their number, and gives each lens its verdict."""
+
+from collections.abc import Sequence
+from typing import get_args
+
+from validlens.errors import ValidlensError
+from validlens.validity.core.bars import Verdict
+from validlens.validity.core.check import Check
+from validlens.validity.core.evidence import Evidence
+from validlens.validity.core.finding import LEVEL, Finding, Lens
+
+LENSES: tuple[Lens, ...] = get_args(Lens)
+
+
+def examine(evidence: Evidence, checks: Sequence[Check]) -> tuple[Finding, ...]:
+    """Return the findings of all the checks, in the order of the lenses, with their final verdicts."""
+    found = [finding for check in checks for finding in _run(check, evidence)]
+    findings: list[Finding] = []
+    for lens in LENSES:
+        required = _holm([each for each in found if each.lens == lens and each.required])
+        if required and (lacking := _lacking(lens, required, findings)):
+            required.append(lacking.model_copy(update={"lens": lens, "instrument": evidence.instrument}))
+        findings += required + _benjamini_hochberg([each for each in found if each.lens == lens and not each.required])
+    return tuple(finding.settled() for finding in findings)
+
+
+def verdict_of(lens: Lens, findings: Sequence[Finding]) -> Verdict:
+    """Return a lens's verdict: against if any required finding is, and supports only if all of them do."""
+    verdicts = {finding.verdict for finding in findings if finding.lens == lens and finding.required}
+    if "against" in verdicts:
+        return "against"
+    if verdicts <= {"not_examined"}:
+        return "not_examined"
+    return "supports" if verdicts == {"supports"} else "inconclusive"
+
+
+def _run(check: Check, evidence: Evidence) -> list[Finding]:
+    examined = evidence.about(check.instrument)
+    try:
+        findings = list(check.examine(examined))
+    except ValidlensError:
+        raise
+    except Exception as error:  # One faulty check must not cost a study its other results.
+        findings = [
+            Finding(
+                statistic="check_failed",
+                question=f"Did the check {check.type_name()} run?",
+                summary=f"The check stopped with an error ({type(error).__name__}), so it says nothing either way.",
+                verdict="inconclusive",
+                next_step="Mend the check, and run the study again.",
+                exhibits=({"title": "The error", "columns": ["Message"], "rows": [[str(error)]], "private": True},),
+            )
+        ]
+    required = check.required and examined.instrument == evidence.instrument
+    origin = {"lens": check.lens, "check": check.type_name(), "instrument": examined.instrument}
+    return [each.model_copy(update=origin | {"required": required and each.required}) for each in findings]
+
+
+def _holm(findings: list[Finding]) -> list[Finding]:
+    """Widen the intervals behind `against`, sharing the error rate among the findings not yet against (Holm 1979).
+
+    `supports` needs no allowance, as every finding must support.
+    """
+    findings, undecided = list(findings), [i for i, finding in enumerate(findings) if finding.is_test]
+    tests = len(undecided) + 1
+    while 0 < len(undecided) < tests:
+        tests = len(undecided)
+        for i in undecided:
+            findings[i] = findings[i].decided(1 - (1 - LEVEL) / tests if tests > 1 else LEVEL)
+        undecided = [i for i in undecided if findings[i].verdict != "against"]
+    return findings
+
+
+def _benjamini_hochberg(findings: list[Finding]) -> list[Finding]:
+    """Keep the most problems, k of m, whose intervals exclude their bars with k/m of the error rate."""
+    tests = sum(finding.is_test for finding in findings)
+    problems = tests
+    while tests > 1:
+        findings = [finding.decided(1 - (1 - LEVEL) * problems / tests) for finding in findings]
+        remaining = max(sum(finding.is_test and finding.verdict == "against" for finding in findings), 1)
+        if remaining >= problems:
+            break
+        problems = remaining
+    return findings
+
+
+def _lacking(lens: Lens, findings: list[Finding], earlier: list[Finding]) -> Finding | None:
+    """Return a finding that names what a lens needs before checks that all pass can amount to support."""
+    if any(finding.verdict != "supports" for finding in findings):
+        return None
+    judged = any(judgement.kind == "human" for finding in findings for judgement in finding.judgements)
+    if lens in ("face", "consequential") and not judged:
+        question = "Has a named person judged this?"
+        summary = "No named person has judged this, and figures alone cannot settle it."
+        step = "Ask people who know the subject, or who would be affected, to review it."
+    elif lens == "discriminant" and verdict_of("convergent", earlier) != "supports":
+        question = "Is it unrelated to other things because it is specific, or because it is noise?"
+        summary = "Random answers would pass these checks too, and no other method has been shown to agree with it."
+        step = "Show that it agrees with a reference that was checked against the definition."
+    elif lens == "consequential" and not any(finding.sufficient for finding in findings):
+        question = "Has anyone measured on whom its mistakes fall?"
+        summary = "People have judged the possible harms, but nothing here measures them."
+        step = "Compare its mistakes between groups, or measure what blocking the flagged items would remove."
+    elif not any(finding.sufficient for finding in findings):
+        question = "Has it been tried on examples whose answers are known?"
+        summary = "The checks made here can reveal a fault, but passing them shows little."
+        step = "Add test examples for each part of the definition, or another direct check."
+    else:
+        return None
+    return Finding(
+        statistic="evidence_needed", question=question, summary=summary, verdict="inconclusive", next_step=step
+    )

@@ -1,0 +1,1 @@
+"""Calculations that the checks of several lenses share."""
