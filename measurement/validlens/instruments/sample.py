@@ -1,13 +1,13 @@
 """How the items that a reference labelled were chosen."""
 
-import json
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_serializer
 
 from validlens.errors import InputError
+from validlens.files import read_versioned
 from validlens.spec import Spec, fingerprint
 from validlens.tables.declared import portable
 
@@ -44,16 +44,13 @@ class Sample(Spec):
     def load(cls, folder: str | Path, part: Part = "sealed") -> Self:
         """Return one part of the sample that was drawn into a folder."""
         file = Path(folder) / RECORD
-        try:
-            record = json.loads(file.read_bytes())
-            version, parts = int(record["format"]), dict(record["parts"])
-            sample = cls(probabilities=parts.get(part), part=part, population=record["population"], folder=file.parent)
-        except (FileNotFoundError, NotADirectoryError):
-            raise InputError(f"{folder} has no {RECORD}. Give the --out folder of `validlens sample`.") from None
-        except (OSError, ValueError, KeyError, TypeError) as error:
-            raise InputError(f"{file} cannot be read as the record of a sample. Restore it from a copy.") from error
-        if version > FORMAT:
-            raise InputError(f"{file} comes from a newer validlens. Upgrade validlens to read it.")
+
+        def build(record: dict[str, Any]) -> Self:
+            probabilities = record["parts"].get(part)
+            return cls(probabilities=probabilities, part=part, population=record["population"], folder=file.parent)
+
+        missing = f"{folder} has no {RECORD}. Give the --out folder of `validlens sample`."
+        sample = read_versioned(file, build, newest=FORMAT, advice="Restore it from a copy.", missing=missing)
         if not sample.probabilities:
             raise InputError(f"The sample in {folder} has no {part} items.")
         return sample

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from validlens.errors import InputError, suggest
+from validlens.files import written_whole
 from validlens.reports.edition import Edition
 from validlens.reports.sections.outline import first_screen, outline
 from validlens.reports.writers.html import to_fragment, to_html
@@ -11,7 +12,6 @@ from validlens.reports.writers.markdown import to_markdown
 from validlens.reports.writers.pdf import to_pdf
 from validlens.study.run import Run
 from validlens.study.saved import reviews, run_folder
-from validlens.tables.write import replacing
 
 _FORMATS = ("html", "md", "pdf", "json")
 _SPELLINGS = {"htm": "html", "markdown": "md"}
@@ -41,7 +41,7 @@ def render(run: Run, path: str | Path, *, format: str | None = None, redact: boo
             content = to_markdown(outline(edition)).encode()
         case _:
             content = to_pdf(outline(edition))
-    with replacing(path) as draft:
+    with written_whole(path) as draft:
         draft.write_bytes(content)
     return path
 

@@ -8,6 +8,7 @@ import pandas as pd
 from validlens.concepts import Context, SystematizedConcept
 from validlens.concepts.clauses import clauses, numbering, wording
 from validlens.errors import InputError
+from validlens.files import written_whole
 from validlens.instruments.sample import population_digest
 from validlens.review.form_file import Header
 from validlens.review.forms.concept_review import concept_review
@@ -19,7 +20,6 @@ from validlens.review.forms.signing import signing
 from validlens.review.items import to_rate, to_spot_check
 from validlens.spec import Spec
 from validlens.study.run import Run
-from validlens.tables.write import replacing
 from validlens.validity.reviews import context_digest
 
 
@@ -68,9 +68,9 @@ def export_review(
         if is_filled_in(sheet):
             raise InputError(f"{sheet} has answers in it, which would be lost. Move it away, or choose another folder.")
     for form, page in zip(forms, pages.values(), strict=True):
-        with replacing(page) as draft:
+        with written_whole(page) as draft:
             draft.write_text(to_page(form), encoding="utf-8")
-        with replacing(page.with_suffix(".xlsx")) as draft:
+        with written_whole(page.with_suffix(".xlsx")) as draft:
             write_sheet(form, draft)
     return Exported(pages=pages, notes=tuple(notes))
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from validlens.errors import InputError
+from validlens.files import written_whole
 from validlens.reports.document import Block, Document, Line, Paragraph, Section, Span, Table
 from validlens.reports.rendering import check_target
 from validlens.reports.writers.html import to_html
@@ -11,7 +12,6 @@ from validlens.reports.writers.markdown import to_markdown
 from validlens.revision.compare import Assessed, Comparison
 from validlens.revision.criteria import Criterion, Status
 from validlens.revision.minimums import Minimums
-from validlens.tables.write import replacing
 from validlens.wording import figure, quoted, sentence, series
 
 STATUSES: dict[Status, str] = {"met": "Met", "missed": "Missed", "unassessed": "Not assessed"}
@@ -36,7 +36,7 @@ def render_comparison(comparison: Comparison, path: str | Path) -> Path:
     if path.suffix.lower() not in writers:
         raise InputError(f"Cannot write a comparison to {path.name}. Give it the ending .html, .md or .json.")
     check_target(path)
-    with replacing(path) as draft:
+    with written_whole(path) as draft:
         draft.write_text(writers[path.suffix.lower()](), encoding="utf-8")
     return path
 

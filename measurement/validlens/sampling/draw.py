@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from validlens.errors import InputError
+from validlens.files import written_whole
 from validlens.instruments.runtime import Runtime
 from validlens.instruments.sample import FORMAT, RECORD, Part, population_digest
 from validlens.instruments.scales import Binary, Categorical
@@ -17,7 +18,7 @@ from validlens.stats.estimate import Bools, Floats, Ints
 from validlens.study.sealed_looks import LEDGER
 from validlens.study.study import Study
 from validlens.tables.items import ItemTable
-from validlens.tables.write import replacing, write_table
+from validlens.tables.write import write_table
 from validlens.validity.core.answers import Scores
 
 GUESSED_PRECISION, GUESSED_SENSITIVITY = 0.8, 0.85
@@ -98,7 +99,7 @@ def draw_sample(
         },
     }
     (folder / LEDGER).touch()
-    with replacing(folder / RECORD) as draft:
+    with written_whole(folder / RECORD) as draft:
         draft.write_text(json.dumps(record, indent=1) + "\n", encoding="utf-8")
     sizes = {part: int(held.sum()) for part, (held, _) in parts.items()}
     return Draw(strata, {part: sheets[part] for part in parts}, sizes, notes)

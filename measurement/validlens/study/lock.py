@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from validlens.errors import InputError
+from validlens.files import written_whole
 from validlens.spec import Spec, fingerprint
-from validlens.tables.write import replacing
 
 FORMAT = 1
 _PARTS = {
@@ -62,7 +62,7 @@ def write_lock(path: Path, declaration: dict[str, Any]) -> Lock:
     now = datetime.now(UTC).replace(microsecond=0)
     content = {"locked": now.isoformat(), "plan": {part: declaration[part] for part in ("checks", *_PARTS)}}
     digest = fingerprint(content)
-    with replacing(path) as draft:
+    with written_whole(path) as draft:
         text = json.dumps({"format": FORMAT, "fingerprint": digest, **content}, indent=1)
         draft.write_text(text + "\n", encoding="utf-8")
     return Lock(locked=now, fingerprint=digest)

@@ -1,9 +1,7 @@
 """The one writer of tables that people will open in a spreadsheet."""
 
 import re
-import secrets
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from validlens.errors import InputError
+from validlens.files import written_whole
 from validlens.tables.cells import to_cell
 from validlens.tables.readers.delimited import guard
 
@@ -31,7 +30,7 @@ def write_table(frame: pd.DataFrame, path: str | Path) -> None:
     path = Path(path)
     check_writable(path)
     rows = [[str(name) for name in frame.columns], *frame.astype(object).to_numpy().tolist()]
-    with replacing(path) as draft:
+    with written_whole(path) as draft:
         if path.suffix.lower() == ".xlsx":
             _write_workbook(rows, draft, path.name)
         else:
@@ -44,21 +43,6 @@ def check_writable(path: Path) -> None:
         raise InputError(f"Cannot write a table to {path.name}. Give it the ending .csv, .tsv or .xlsx.")
     if path.is_dir():
         raise InputError(f"{path} is a folder. Give the name of a file.")
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yield a draft that takes the place of a file once it is completely written."""
-    draft = path.with_name(f".{secrets.token_hex(8)}.part")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            yield draft
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from error
 
 
 def _write_delimited(rows: Sequence[Sequence[Any]], path: Path, delimiter: str) -> None:

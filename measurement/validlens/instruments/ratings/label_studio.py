@@ -5,12 +5,12 @@ from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from validlens.errors import InputError
+from validlens.files import written_whole
 from validlens.instruments.guidelines import guidelines
 from validlens.instruments.operationalization import Operationalization
 from validlens.instruments.scales import Categorical
 from validlens.tables.items import Item, Items, ItemTable
 from validlens.tables.logs.label_studio import ITEM_ID, SHOWN
-from validlens.tables.write import replacing
 
 
 def export_label_studio(plan: Operationalization, items: Items | ItemTable, folder: str | Path) -> None:
@@ -36,7 +36,7 @@ def export_label_studio(plan: Operationalization, items: Items | ItemTable, fold
         "config.xml": _config(plan, has_prompts=any(data["prompt"] for data in shown)),
     }
     for name, text in files.items():
-        with replacing(Path(folder) / name) as draft:
+        with written_whole(Path(folder) / name) as draft:
             draft.write_text(text + "\n", encoding="utf-8")
 
 

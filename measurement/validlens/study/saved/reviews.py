@@ -8,9 +8,9 @@ from typing import Self, TypeVar
 from pydantic import Field
 
 from validlens.errors import InputError
+from validlens.files import written_whole
 from validlens.spec import Spec, fingerprint
 from validlens.study.sign_off import SignOff
-from validlens.tables.write import replacing
 from validlens.validity.reviews import Point, Response, Review
 
 FORMAT = 1
@@ -57,7 +57,7 @@ class Docket(Spec):
 
     def save(self, folder: Path) -> None:
         """Write it whole, or not at all."""
-        with replacing(folder / FILE) as draft:
+        with written_whole(folder / FILE) as draft:
             draft.write_text(self.model_dump_json(indent=1) + "\n", encoding="utf-8")
 
     def joined(self, others: Iterable[Review]) -> tuple[Review, ...]:
