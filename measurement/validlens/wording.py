@@ -1,11 +1,28 @@
-"""Figures and lists in the words that findings and reports share."""
+"""How figures, ranges, bars, verdicts, dates and lists are worded, in findings, reports and the terminal alike.
+
+Everything here takes plain values. `figure` is for the sentences that a run saves, and keeps the keyboard's minus
+sign. `amount` and `ends` are for display, and use the typographer's.
+"""
 
 from collections.abc import Iterable
+from datetime import date, datetime
 from decimal import Decimal
 from typing import Literal
 
 Unit = Literal["share", "gap", "number"]
 """How a figure reads: a share as "4 in 100", a gap between shares as "4 points in 100", or a plain number."""
+
+UNITS: dict[Unit, str] = {"number": "", "share": " in 100", "gap": " points in 100"}
+"""What follows a range or a bar of each unit."""
+
+VERDICTS: dict[str, str] = {
+    "against": "Problem found",
+    "inconclusive": "Not enough evidence to tell",
+    "not_examined": "Not checked",
+    "supports": "Evidence supports this",
+    "information": "For information",
+}
+"""Each verdict in words, in the order in which a report takes them up. The last is for a figure that has no bar."""
 
 
 def in_100(share: float) -> str:
@@ -24,13 +41,93 @@ def coefficient(value: float) -> str:
 
 
 def figure(value: float, unit: Unit) -> str:
-    """Return a figure as a lay reader should see it. A tiny number keeps two significant digits."""
+    """Return a figure as a lay reader should see it. A tiny number keeps two significant digits.
+
+    >>> figure(0.042, "share"), figure(0.01, "gap"), figure(0.5, "number")
+    ('4 in 100', '1 point in 100', '0.50')
+    """
     if unit == "number":
         if 0 < abs(value) < 0.01:
             return f"{Decimal(f'{value:.2g}'):f}" if abs(value) >= 1e-8 else f"{value:.2g}"
         return f"{value:,.0f}" if abs(value) >= 100 else f"{value:z.2f}"
     count = in_100(value)
-    return f"{count} in 100" if unit == "share" else f"{count} point{'s' * (count not in ('1', '-1'))} in 100"
+    if unit == "gap" and count in ("1", "-1"):
+        return f"{count} point in 100"
+    return count + UNITS[unit]
+
+
+def amount(value: float | None, unit: Unit) -> str:
+    """Return a figure with its unit for display, or "no figure"."""
+    return "no figure" if value is None else _signed(figure(value, unit))
+
+
+def amount_within(value: float | None, low: float | None, high: float | None, unit: Unit) -> str:
+    """Return a figure with no more digits than its range is given to, so that noise near zero reads as 0.00."""
+    if value is not None and low is not None and high is not None and _takes_two_places(low, high, unit):
+        return _signed(f"{value:z.2f}")
+    return amount(value, unit)
+
+
+def ends(low: float | None, high: float | None, unit: Unit) -> str:
+    """Return a range without its unit, or "no range". Its ends get more digits where they would read alike.
+
+    >>> ends(0.02, 0.07, "share"), ends(0.501, 0.504, "number")
+    ('2 to 7', '0.501 to 0.504')
+    """
+    if low is None or high is None:
+        return "no range"
+    words = [figure(end, unit) if unit == "number" else in_100(end) for end in (low, high)]
+    if _takes_two_places(low, high, unit):
+        words = [f"{end:z.2f}" for end in (low, high)]
+    for digits in range(len(words[0].partition(".")[2]) + 1, 7):
+        if words[0] == words[1] and low != high:
+            words = [f"{_scaled(end, unit):,.{digits}f}" for end in (low, high)]
+    return " to ".join(map(_signed, words))
+
+
+def plausibly(low: float | None, high: float | None, unit: Unit) -> str:
+    """Return what follows a figure to give its range, such as " (plausibly 2 to 7)". Without a range, nothing."""
+    return "" if low is None or high is None else f" (plausibly {ends(low, high, unit)})"
+
+
+def region(low: float | None, high: float | None, unit: Unit | None = None) -> str:
+    """Return a bar in words: in a unit for a lay reader, or without one as it is written in a study.
+
+    >>> region(0.625, None, "share"), region(-0.05, 0.05)
+    ('at least 62.5 in 100', 'between -0.05 and 0.05')
+    """
+
+    def shown(end: float) -> str:
+        return f"{end:g}" if unit is None else _signed(f"{_scaled(end, unit):,.8g}")
+
+    if low is not None and high is not None:
+        words = f"between {shown(low)} and {shown(high)}"
+    elif low is not None:
+        words = f"at least {shown(low)}"
+    elif high is not None:
+        words = f"at most {shown(high)}"
+    else:
+        raise ValueError("A bar needs an end.")
+    return words + UNITS[unit or "number"]
+
+
+def why_undefined(value: float | None, reason: str) -> str:
+    """Return the sentence that says why an estimate has no range or, if `value` is None, no figure at all.
+
+    >>> why_undefined(None, "no item has an answer")
+    'There is no figure, because no item has an answer.'
+    """
+    return f"There is no {'figure' if value is None else 'range'}, because {reason}."
+
+
+def day(when: date) -> str:
+    """Return a date as it is written in a letter, such as "3 May 2026"."""
+    return f"{when.day} {when:%B %Y}"
+
+
+def moment(when: datetime) -> str:
+    """Return a time in UTC to the minute, such as "2026-05-03 14:30 UTC"."""
+    return f"{when:%Y-%m-%d %H:%M} UTC"
 
 
 def series(words: Iterable[str], conjunction: str = "and") -> str:
@@ -47,3 +144,15 @@ def sentence(text: str) -> str:
 def quoted(name: str) -> str:
     """Return the name of a group, a column or a phenomenon, set off from the sentence around it."""
     return f"“{name}”"
+
+
+def _scaled(value: float, unit: Unit) -> float:
+    return value if unit == "number" else 100 * value
+
+
+def _takes_two_places(low: float, high: float, unit: Unit) -> bool:
+    return unit == "number" and 0.03 <= max(abs(low), abs(high)) < 100
+
+
+def _signed(number: str) -> str:
+    return number.replace("-", "−", 1) if number.startswith("-") else number

@@ -66,11 +66,12 @@ def running(**fields: Any) -> Iterator["Runtime"]:
 def publish(run: "Run", folder: Path) -> "Run":
     """Add the folder's reviews to a run, save it there with its reports, print its summary, and return it."""
     from validlens.reports.edition import Edition
-    from validlens.reports.phrases import QUESTIONS, VERDICTS
+    from validlens.reports.phrases import QUESTIONS
     from validlens.reports.rendering import texts
     from validlens.reports.sections.summary import limits_of, summary_lines
     from validlens.review.update import with_reviews
     from validlens.tables.declared import AS_DECLARED
+    from validlens.wording import VERDICTS
 
     run = with_reviews(run, folder)
     run.save(folder, beside=texts(run))

@@ -6,12 +6,12 @@ from typing import Any
 
 from validlens.reports.document import Block, Fold, Line, Note, Paragraph, Quote, Section, Span, Table
 from validlens.reports.edition import Edition
-from validlens.reports.phrases import VERDICTS, clipped, column
+from validlens.reports.phrases import clipped, column
 from validlens.reports.sections.topics import Topic, gather, standing, worst_first
 from validlens.validity.core.evidence import Profile
 from validlens.validity.core.finding import LEVEL, Finding
 from validlens.validity.core.verdicts import LENSES
-from validlens.wording import sentence, series
+from validlens.wording import VERDICTS, sentence, series
 
 _GLOSSARY = {
     "Bar": "The limit of what a check accepts. A default bar is the toolkit's own; nobody chose it for this use.",

@@ -5,25 +5,12 @@ from collections.abc import Iterator, Sequence
 
 from validlens.reports.document import Block, Fold, Line, Note, Paragraph, Plot, Row, Section, Span, Standing, Table
 from validlens.reports.edition import Edition
-from validlens.reports.phrases import (
-    QUESTIONS,
-    UNITS,
-    VERDICTS,
-    amount_within,
-    clipped,
-    column,
-    day,
-    ends,
-    mark,
-    names,
-    region,
-    stopped,
-)
+from validlens.reports.phrases import QUESTIONS, clipped, column, mark, names, stopped
 from validlens.reports.sections.exhibits import behind
 from validlens.reports.sections.topics import Breakdown, Topic, gather, standing, tags, urgency, worst_first
 from validlens.validity.core.bars import Bar
 from validlens.validity.core.finding import Finding, Lens
-from validlens.wording import quoted, sentence
+from validlens.wording import UNITS, VERDICTS, amount_within, day, ends, quoted, region, sentence
 
 _WOULD_TAKE: dict[Lens, str] = {
     "face": "Ask people who know the subject to read the definition and a sample of the answers.",
@@ -209,7 +196,8 @@ def _bar(bar: Bar, finding: Finding) -> str:
         who = "This is the toolkit's default: nobody chose it for this study."
     else:
         who = f"It was set by {stopped(bar.by)}" if bar.by else "It was chosen for this study."
-    return " ".join(filter(None, [f"{region(bar, finding.unit)}.", who, bar.why and f"The reason: {stopped(bar.why)}"]))
+    reason = bar.why and f"The reason: {stopped(bar.why)}"
+    return " ".join(filter(None, [f"{region(bar.low, bar.high, finding.unit)}.", who, reason]))
 
 
 def _missing(finding: Finding) -> str:

@@ -5,10 +5,10 @@ from typing import Literal
 
 from validlens.reports.document import Line, Paragraph, Span
 from validlens.reports.edition import Edition
-from validlens.reports.phrases import UNITS, amount, column, ends, names
+from validlens.reports.phrases import column, names
 from validlens.reports.sections.topics import is_tested
 from validlens.study.figures.results import Measurement
-from validlens.wording import quoted, sentence, series
+from validlens.wording import UNITS, amount, ends, quoted, sentence, series
 
 _MOST_OPTIONS = 5
 

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from validlens.reports.document import Document, Section
 from validlens.reports.edition import Edition
-from validlens.reports.phrases import day
 from validlens.reports.sections.appendix import appendix
 from validlens.reports.sections.checks import checks
 from validlens.reports.sections.definition import definition
@@ -12,6 +11,7 @@ from validlens.reports.sections.results import results
 from validlens.reports.sections.review_record import record, status
 from validlens.reports.sections.sources import sources
 from validlens.reports.sections.summary import summary
+from validlens.wording import day
 
 _PARTS = [
     ("The answer", "answer", summary),

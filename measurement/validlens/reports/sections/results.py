@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from validlens.reports.document import Block, Fold, Note, Paragraph, Plot, Row, Section, Span, Table
 from validlens.reports.edition import Edition
-from validlens.reports.phrases import UNITS, amount, clipped, column, ends, names
+from validlens.reports.phrases import clipped, column, names
 from validlens.reports.sections.headline import missing_answers
 from validlens.reports.sections.topics import gather
 from validlens.study.figures.results import Among, Difference, Measurement
 from validlens.validity.core.verdicts import LENSES
-from validlens.wording import quoted, sentence
+from validlens.wording import UNITS, amount, ends, quoted, sentence
 
 _MOST_ROWS = 40
 _MOST_OPTIONS = 8

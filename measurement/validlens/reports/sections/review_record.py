@@ -7,12 +7,12 @@ from validlens.concepts.revision import STRATEGIES
 from validlens.errors import counted
 from validlens.reports.document import Block, Fold, Line, Note, Paragraph, Quote, Section, Span, spaced
 from validlens.reports.edition import Edition
-from validlens.reports.phrases import MODEL_MADE, clipped, day, stopped
+from validlens.reports.phrases import MODEL_MADE, clipped, stopped
 from validlens.reports.sections.exhibits import quotations
 from validlens.study.run import Run
 from validlens.study.sign_off import Signature
 from validlens.validity.shared.objections import Contribution, Objection
-from validlens.wording import quoted, series
+from validlens.wording import day, quoted, series
 
 _OUTCOMES = {
     "open": "Open: the team has not responded.",

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 from validlens.reports.document import Span, Standing
 from validlens.reports.edition import Edition
-from validlens.reports.phrases import EXPLORATORY, MODEL_LABELLED, MODEL_MADE, VERDICTS
+from validlens.reports.phrases import EXPLORATORY, MODEL_LABELLED, MODEL_MADE
 from validlens.validity.core.finding import Finding, Lens
+from validlens.wording import VERDICTS
 
 
 @dataclass(frozen=True)

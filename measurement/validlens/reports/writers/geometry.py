@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Self, TypeVar
 
 from validlens.reports.document import Plot, Row
-from validlens.reports.phrases import amount, ends
 from validlens.validity.core.finding import Chart, Series
+from validlens.wording import amount, ends
 
 MOST_POINTS = 400
 MOST_BARS = 40

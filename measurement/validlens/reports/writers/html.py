@@ -5,8 +5,8 @@ from functools import cache
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from validlens.reports.document import Document, numbering, printable, spans
-from validlens.reports.phrases import VERDICTS
 from validlens.reports.writers import geometry
+from validlens.wording import VERDICTS
 
 
 def to_html(document: Document, *, paged: bool = False) -> str:

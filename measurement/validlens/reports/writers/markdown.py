@@ -22,9 +22,10 @@ from validlens.reports.document import (
     printable,
     spans,
 )
-from validlens.reports.phrases import mark, region
+from validlens.reports.phrases import mark
 from validlens.reports.writers.geometry import as_plot, is_drawn
 from validlens.validity.core.finding import Chart
+from validlens.wording import region
 
 _SHAPES = {"supports": "●", "against": "▲", "inconclusive": "◆", "not_examined": "☐", "information": "○"}
 # What opens markup anywhere, makes an address a link, or opens a list or a heading at the start of a line.
@@ -93,7 +94,7 @@ def _plot(plot: Plot) -> Iterator[str]:
         "Source": [plot.series[row.series] if plot.series else "" for row in plot.rows],
         "Figure": [row.figure for row in plot.rows],
         "Range and basis": [row.detail for row in plot.rows],
-        "Bar": [region(row.bar, plot.unit) if row.bar else "" for row in plot.rows],
+        "Bar": [region(row.bar.low, row.bar.high, plot.unit) if row.bar else "" for row in plot.rows],
         "Verdict": [mark(row.standing) if row.standing else "" for row in plot.rows],
     }
     filled = {name: cells for name, cells in columns.items() if any(cells)}

@@ -1,11 +1,12 @@
 """The form on which a named person signs a run."""
 
-from validlens.reports.phrases import QUESTIONS, VERDICTS
+from validlens.reports.phrases import QUESTIONS
 from validlens.review.form_file import Header
 from validlens.review.forms.concept_review import context_passages
 from validlens.review.forms.layout import Card, Form, Part, Passage, Question
 from validlens.study.run import Run
 from validlens.study.sign_off import CONCLUSIONS
+from validlens.wording import VERDICTS
 
 
 def signing(header: Header, run: Run) -> Form:
