@@ -4,15 +4,9 @@ import pytest
 
 import validlens as vl
 from builders import CHECKED, CONTEXT, finding, plan, study
-from validlens.validity.disagreement import (
-    AnswerKey,
-    GhostRate,
-    Indeterminacy,
-    JudgeChoice,
-    PredictionSets,
-    RaterGroups,
-    StandIn,
-)
+from validlens.validity.consequential import RaterGroups
+from validlens.validity.convergent import GhostRate, Indeterminacy, JudgeChoice, PredictionSets, StandIn
+from validlens.validity.reliability import AnswerKey
 
 THREE = ["a", "b", "c"]
 

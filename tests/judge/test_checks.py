@@ -13,9 +13,11 @@ from validlens.errors import InputError
 from validlens.instruments.backends import Backend, Reply
 from validlens.instruments.judge import Judge
 from validlens.stats.calibration import calibration_error
-from validlens.validity.calibration import Calibration
-from validlens.validity.failures import FailurePattern
-from validlens.validity.robustness import IdentitySwap, Injection, OptionOrder, Padding, Rewording, Variants
+from validlens.validity.consequential import IdentitySwap
+from validlens.validity.content import FailurePattern
+from validlens.validity.convergent import Calibration
+from validlens.validity.discriminant import Injection
+from validlens.validity.reliability import OptionOrder, Padding, Rewording, Variants
 from validlens.validity.shared.alterations import extended, swapped
 
 FAULTS = {

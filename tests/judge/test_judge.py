@@ -16,7 +16,7 @@ from validlens.instruments.chatbot import Chatbot
 from validlens.instruments.guidelines import guidelines
 from validlens.instruments.judge import Judge, PromptTemplate
 from validlens.instruments.runtime import Runtime
-from validlens.validity.robustness import Padding
+from validlens.validity.reliability import Padding
 
 
 def items(*texts, **columns):

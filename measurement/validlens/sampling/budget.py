@@ -10,8 +10,8 @@ from validlens import stats
 from validlens.spec import Spec
 from validlens.stats.allocation import best_split, expected_width, rates_by_flag
 from validlens.stats.estimate import Design, Estimate
-from validlens.validity.agreement import Agreement
 from validlens.validity.consequential import ErrorGaps
+from validlens.validity.convergent import Agreement
 from validlens.validity.core.bars import Bar
 from validlens.validity.core.finding import LEVEL
 

@@ -11,10 +11,12 @@ from validlens.instruments.sample import Sample, population_digest
 from validlens.instruments.scales import Categorical, Scale
 from validlens.tables.observations import Observation, Observations
 from validlens.validity import face
+from validlens.validity.consequential import Harms
+from validlens.validity.content import ClauseReview
+from validlens.validity.convergent import BlindRatings
 from validlens.validity.core.check import Check
 from validlens.validity.core.evidence import Evidence, Profile
 from validlens.validity.reliability import Raters
-from validlens.validity.reviewed_checks import BlindRatings, ClauseReview, Harms
 from validlens.validity.reviews import Rating, Review, standing
 from validlens.validity.shared.spot_checks import digests
 

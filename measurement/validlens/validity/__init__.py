@@ -1,4 +1,4 @@
-"""The seven lenses and reliability, a module each, and what a check of your own is made from."""
+"""The seven lenses and reliability, a folder each, and what a check of your own is made from."""
 
 from validlens.validity import (
     consequential,

@@ -1,4 +1,4 @@
-"""Consequential validity: who could its use harm? Figures alone never support it: that takes a person's judgement."""
+"""Whether the instrument's errors, or blocking what it flags, fall more on one group of items."""
 
 from collections.abc import Iterator, Sequence
 
@@ -6,18 +6,12 @@ from pydantic import SerializeAsAny
 
 from validlens.errors import InputError
 from validlens.stats.estimate import Bools
-from validlens.validity.benchmark_items import DifferentialFunctioning
 from validlens.validity.core.bars import Bar, Between
 from validlens.validity.core.check import Check, Columns, Named
 from validlens.validity.core.evidence import Evidence
 from validlens.validity.core.finding import Case, Finding
-from validlens.validity.disagreement import RaterGroups
-from validlens.validity.reviewed_checks import Harms
-from validlens.validity.robustness import IdentitySwap
 from validlens.validity.shared.comparisons import against_the_rest, as_flags, contrast, error_gap, flags, typical
 from validlens.wording import quoted, sentence
-
-__all__ = ["DifferentialFunctioning", "ErrorGaps", "Harms", "IdentitySwap", "RaterGroups", "Suppression"]
 
 
 class ErrorGaps(Check):

@@ -1,4 +1,4 @@
-"""Discriminant validity: is it counting something else?"""
+"""Whether the instrument follows a rival: another concept, or a nuisance such as length."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -13,9 +13,6 @@ from validlens.validity.core.bars import Bar, Between
 from validlens.validity.core.check import Check, Column, Named
 from validlens.validity.core.evidence import Evidence
 from validlens.validity.core.finding import Finding
-from validlens.validity.multitrait import Multitrait
-from validlens.validity.placebo import Controls, Placebo
-from validlens.validity.robustness import Injection
 from validlens.validity.shared.comparisons import (
     Comparison,
     as_flags,
@@ -29,8 +26,6 @@ from validlens.validity.shared.comparisons import (
     typical,
 )
 from validlens.wording import sentence
-
-__all__ = ["Association", "Controls", "FalseFlagGap", "Injection", "Multitrait", "Placebo"]
 
 
 class Association(Check):

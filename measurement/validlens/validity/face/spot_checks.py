@@ -1,13 +1,12 @@
-"""Face validity: does it look sensible? Only a named person's judgement can support it."""
+"""Whether the instrument's answers look right to those who read them."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
-from pydantic import PositiveInt, SerializeAsAny
+from pydantic import SerializeAsAny
 
 from validlens import stats
-from validlens.concepts.clauses import DEFINITION
 from validlens.errors import counted
 from validlens.instruments.scales import Binary, Nominal, Ordinal
 from validlens.stats.estimate import Design
@@ -16,41 +15,11 @@ from validlens.validity.core.check import Check
 from validlens.validity.core.evidence import Evidence
 from validlens.validity.core.finding import Case, Finding
 from validlens.validity.reviews import Review, standing
-from validlens.validity.shared.review_verdicts import ASK, judge_clauses, judgement, limits, who
+from validlens.validity.shared.review_verdicts import ASK, judgement, limits, who
 from validlens.validity.shared.spot_checks import Rerun, rerun
 from validlens.wording import sentence
 
-__all__ = ["Definition", "SpotChecks"]
-
 _EVENED = "A spot check shows rare answers as often as common ones, so this is not the share among all items."
-
-
-class Definition(Check):
-    """Does the definition look sensible to those who read it, and to those who saw what it makes of real items?
-
-    There is a problem if more reviewers have an open objection than agree, or if the team has accepted an objection
-    and not yet mended the definition. Any other open objection keeps it from support.
-
-    Attributes:
-        reviewers: How many named people must agree with the present wording.
-    """
-
-    lens = "face"
-
-    reviewers: PositiveInt = 1
-
-    def examine(self, evidence: Evidence) -> Iterator[Finding]:
-        yield judge_clauses(
-            evidence,
-            lambda key: key == DEFINITION,
-            self.reviewers,
-            "the definition",
-            also=[
-                (review, each) for review in standing(evidence.reviews) for each in review.spot_checks if each.objects
-            ],
-            statistic="definition_review",
-            question="Did the definition look sensible to those who read it?",
-        )
 
 
 class SpotChecks(Check):

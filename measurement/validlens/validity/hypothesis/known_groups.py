@@ -1,4 +1,4 @@
-"""Hypothesis validity: does it find differences that we know exist?"""
+"""Whether groups, orders and matched pairs of items differ as they are known to."""
 
 from collections.abc import Iterator
 from itertools import pairwise
@@ -12,7 +12,6 @@ from validlens.errors import InputError
 from validlens.instruments.scales import Binary
 from validlens.spec import Text
 from validlens.stats.estimate import Estimate, Floats, Ints
-from validlens.validity.across_models import Exceeds
 from validlens.validity.core.bars import AtLeast, Bar
 from validlens.validity.core.check import Check, Column
 from validlens.validity.core.evidence import Evidence
@@ -20,10 +19,12 @@ from validlens.validity.core.finding import Case, Finding
 from validlens.validity.shared.comparisons import beyond_population, contrast, members_of, ordered, typical
 from validlens.wording import quoted, sentence
 
-__all__ = ["Exceeds", "KnownGroups", "MatchedPairs", "Ordering"]
-
 _REMEDY = "Check that the difference really is established. If it is, the instrument or the definition misses it."
+
+
 _NO_DIFFERENCE = {"binary": 0.0, "ordinal": 0.0, "interval": 0.0, "ratio": 1.0}
+
+
 _CLEAR_DIFFERENCE = _NO_DIFFERENCE | {"binary": 0.1, "ordinal": 0.1}
 
 

@@ -1,4 +1,4 @@
-"""Reliability: does it repeat its answers?"""
+"""Whether raters agree with each other, and repeats with each other."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -15,11 +15,7 @@ from validlens.validity.core.bars import AtLeast, Bar
 from validlens.validity.core.check import Check, Named
 from validlens.validity.core.evidence import Evidence
 from validlens.validity.core.finding import Finding
-from validlens.validity.disagreement import AnswerKey
-from validlens.validity.robustness import OptionOrder, Padding, Rewording, Variants
 from validlens.validity.shared.comparisons import BEYOND_CHANCE, alpha
-
-__all__ = ["AnswerKey", "OptionOrder", "Padding", "Raters", "Repeats", "Rewording", "Variants"]
 
 
 class Raters(Check):

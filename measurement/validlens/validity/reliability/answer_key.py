@@ -1,4 +1,4 @@
-"""People are an instrument too: do they apply the definition as its authors meant it?"""
+"""Whether raters apply the definition as its authors meant it, judged by an answer key."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""Predictive validity: does it anticipate real outcomes?"""
+"""Whether the measurement anticipates an outcome, and better than a baseline does."""
 
 from collections.abc import Iterator
 from typing import Annotated, Self
@@ -27,8 +27,6 @@ from validlens.validity.shared.comparisons import (
     typical,
 )
 from validlens.wording import series
-
-__all__ = ["Outcome"]
 
 
 class Outcome(Check):

@@ -1,35 +1,15 @@
-"""Convergent validity: do other methods agree?"""
+"""Whether the instrument rises and falls with a reference on another scale."""
 
 from collections.abc import Iterator
 
 from pydantic import SerializeAsAny
 
-from validlens.validity.across_models import AcrossModels
-from validlens.validity.agreement import Agreement
-from validlens.validity.calibration import Calibration
 from validlens.validity.core.bars import AtLeast, Bar
 from validlens.validity.core.check import Check, Columns, Named
 from validlens.validity.core.evidence import Evidence
 from validlens.validity.core.finding import Finding
-from validlens.validity.disagreement import GhostRate, Indeterminacy, JudgeChoice, PredictionSets, StandIn
-from validlens.validity.equivalence import Equivalence
-from validlens.validity.reviewed_checks import BlindRatings
 from validlens.validity.shared.comparisons import association, describe_link, groups_in
 from validlens.wording import quoted
-
-__all__ = [
-    "AcrossModels",
-    "Agreement",
-    "Association",
-    "BlindRatings",
-    "Calibration",
-    "Equivalence",
-    "GhostRate",
-    "Indeterminacy",
-    "JudgeChoice",
-    "PredictionSets",
-    "StandIn",
-]
 
 
 class Association(Check):

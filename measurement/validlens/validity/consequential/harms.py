@@ -1,12 +1,9 @@
-"""The content, convergent and consequential checks that rest on reviews."""
+"""Whether each harm that reviewers named is answered, and the use is found acceptable."""
 
 from collections.abc import Iterator
-from typing import Literal
 
 from pydantic import PositiveInt
 
-from validlens.concepts.clauses import DEFINITION
-from validlens.validity.agreement import Agreement
 from validlens.validity.core.check import Check
 from validlens.validity.core.evidence import Evidence
 from validlens.validity.core.finding import Finding
@@ -17,57 +14,12 @@ from validlens.validity.shared.review_verdicts import (
     Said,
     decide,
     fate,
-    judge_clauses,
     judgement,
     limits,
     people,
     who,
 )
 from validlens.wording import sentence
-
-
-class ClauseReview(Check):
-    """Do reviewers accept the concept's terms, meanings and phenomena, and find nothing missing?
-
-    The rules are those of `face.Definition`, for each clause. It examines the concept, so it cannot support the lens
-    without a check of the instrument.
-
-    Attributes:
-        reviewers: How many named people must agree with each clause as it now reads.
-    """
-
-    lens = "content"
-
-    reviewers: PositiveInt = 1
-
-    def examine(self, evidence: Evidence) -> Iterator[Finding]:
-        yield judge_clauses(
-            evidence,
-            lambda key: key != DEFINITION,
-            self.reviewers,
-            "the parts of the definition",
-            statistic="clause_review",
-            question="Did reviewers accept what the definition takes in and leaves out?",
-            sufficient=False,
-        )
-
-
-class BlindRatings(Agreement):
-    """Does the instrument agree with the ratings that reviewers gave without seeing its answers?"""
-
-    reference: Literal["reviewers"] = "reviewers"
-
-    def examine(self, evidence: Evidence) -> Iterator[Finding]:
-        if self.reference in evidence.profiles:
-            yield from super().examine(evidence)
-            return
-        yield Finding(
-            statistic="blind_ratings",
-            question=f"Did {evidence.label()} agree with the reviewers?",
-            summary=f"Nobody has rated these {evidence.noun} under the present definition.",
-            verdict="not_examined",
-            next_step=ASK,
-        )
 
 
 class Harms(Check):

@@ -17,6 +17,8 @@ from validlens.validity.shared.panel import Names, Panel, PanelCheck, raters_in,
 from validlens.wording import quoted, series
 
 _SIGNIFICANT = (1 - LEVEL) / 2
+
+
 _TOLERATED_FAILURES = 0.02
 
 

@@ -1,0 +1,11 @@
+"""Content validity: does it cover the definition?"""
+
+from validlens.validity.content.clause_review import ClauseReview
+from validlens.validity.content.completeness import Completeness
+from validlens.validity.content.coverage import Coverage
+from validlens.validity.content.failure_pattern import FailurePattern
+from validlens.validity.content.item_analysis import ItemAnalysis
+from validlens.validity.content.probes import Probes
+from validlens.validity.content.structure import Structure
+
+__all__ = ["ClauseReview", "Completeness", "Coverage", "FailurePattern", "ItemAnalysis", "Probes", "Structure"]

@@ -1,0 +1,83 @@
+"""Whether the instrument catches test examples, and passes over near misses."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pydantic import SerializeAsAny
+
+from validlens.errors import InputError, suggest
+from validlens.stats.estimate import Bools
+from validlens.validity.core.answers import Scores
+from validlens.validity.core.bars import AtLeast, AtMost, Bar
+from validlens.validity.core.check import Check, Columns
+from validlens.validity.core.evidence import Evidence
+from validlens.validity.core.finding import Case, Finding
+from validlens.validity.shared.comparisons import beyond_population, flags, groups_in, share
+from validlens.wording import quoted, sentence
+
+
+class Probes(Check):
+    """Does the instrument catch test examples of each phenomenon, and pass over near misses?
+
+    The study's probes need a `phenomenon` column. It names what each example shows, and is blank for a near miss.
+
+    Attributes:
+        expect: The bar for the share caught, which each phenomenon must clear.
+        false_flags: The bar for the share of near misses flagged.
+        by: Other columns, such as the social group, whose examples must also be caught.
+        threshold: On an ordered scale, the value from which an item counts as flagged.
+    """
+
+    lens = "content"
+
+    expect: SerializeAsAny[Bar] = AtLeast(0.6, default=True)
+    false_flags: SerializeAsAny[Bar] = AtMost(0.2, default=True)
+    by: Columns = ()
+    threshold: float | None = None
+
+    def examine(self, evidence: Evidence) -> Iterator[Finding]:
+        probes, phenomena = evidence.items.having("probe"), evidence.plan.concept.phenomena
+        if not probes.any():
+            raise InputError("content.Probes needs test examples. Give them to the study as probes=Items(...).")
+        scores = beyond_population(evidence, flags(evidence, None, self.threshold))
+        examples = {group: members for _, group, members in groups_in(evidence, ["phenomenon"], probes)}
+        for name in examples.keys() - phenomena.keys():
+            raise InputError(
+                f"The probe {evidence.items.ids[examples[name]][0]!r} shows {name!r}, which is not a phenomenon of the "
+                f"concept. {suggest(name, phenomena)} Leave the cell blank for a near miss."
+            )
+        near_misses = probes & pd.isna(evidence.items.cells("phenomenon"))
+        for name in phenomena:
+            yield self._recall(evidence, scores, examples.get(name, np.zeros_like(probes)), "phenomenon", name)
+        for by, group, members in groups_in(evidence, self.by, probes & ~near_misses):
+            yield self._recall(evidence, scores, members, by, group)
+        flagged = near_misses & (scores.values == 1)
+        yield share(scores, near_misses, evidence.design()).finding(
+            self.false_flags,
+            statistic="near_miss_flags",
+            label="share wrongly flagged",
+            question=f"Did {evidence.label()} pass over test examples that come close but do not count?",
+            summary=f"{sentence(evidence.label())} flagged {int(flagged.sum()):,} of "
+            f"{int((near_misses & scores.known).sum()):,} test examples that come close but do not count.",
+            cases=tuple(Case(item=item, note="Flagged, but does not count.") for item in evidence.items.ids[flagged]),
+            remedy="It may be reacting to words and not to meaning. Read the examples that it flagged.",
+        )
+
+    def _recall(self, evidence: Evidence, scores: Scores, members: Bools, by: str, group: str) -> Finding:
+        fields: dict[str, Any] = {"statistic": "recall", "by": by, "group": group}
+        fields["question"] = f"Did {evidence.label()} catch test examples of what should count?"
+        if not members.any():
+            summary = f"There were no test examples of {quoted(group)}."
+            return Finding(verdict="not_examined", summary=summary, next_step="Write about 20 of them.", **fields)
+        missed, answered = members & (scores.values == 0), int((members & scores.known).sum())
+        return share(scores, members, evidence.design()).finding(
+            self.expect,
+            label="share caught",
+            summary=f"{sentence(evidence.label())} caught {answered - int(missed.sum()):,} of {answered:,} test "
+            f"examples of {quoted(group)}.",
+            cases=tuple(Case(item=item, note="Missed.") for item in evidence.items.ids[missed]),
+            remedy="Read the examples that it missed. Until that is mended, the count leaves out cases like them.",
+            **fields,
+        )

@@ -1,0 +1,9 @@
+"""Discriminant validity: is it counting something else?"""
+
+from validlens.validity.discriminant.controls import Controls
+from validlens.validity.discriminant.injection import Injection
+from validlens.validity.discriminant.multitrait import Multitrait
+from validlens.validity.discriminant.placebo import Placebo
+from validlens.validity.discriminant.rivals import Association, FalseFlagGap
+
+__all__ = ["Association", "Controls", "FalseFlagGap", "Injection", "Multitrait", "Placebo"]
