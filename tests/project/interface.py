@@ -1,6 +1,7 @@
 """Lists the public interface, a promise a line. Run this file to add new lines to interface.txt."""
 
 import inspect
+from importlib import import_module
 from pathlib import Path
 
 import typer.main
@@ -12,14 +13,53 @@ from validlens.cli import app
 
 PINNED = Path(__file__).with_name("interface.txt")
 
+# Deeper modules that the manual teaches or the worked audits import, with the names that users may take from them.
+DEEPER = {
+    "validlens.instruments.backends": ["AnthropicModel", "Backend", "Message", "OpenAIModel", "Reply", "Request"],
+    "validlens.stats.alt_test": ["AltTest", "alt_test"],
+    "validlens.stats.conformal": ["PredictionSets", "conformal_threshold", "prediction_sets"],
+    "validlens.stats.ghost": [
+        "annotator_vectors",
+        "cosine",
+        "ghost_chance",
+        "ghost_vector",
+        "is_ghost",
+        "label_counts",
+        "nonconformity",
+        "published_ghost_vector",
+        "published_group_index",
+    ],
+    "validlens.stats.indeterminacy": [
+        "Bounds",
+        "Translation",
+        "break_even_beta",
+        "error_gap",
+        "exceeds",
+        "positive_share",
+        "response_sets",
+    ],
+    "validlens.stats.selection": [
+        "Answers",
+        "Selection",
+        "agreement_metrics",
+        "item_metrics",
+        "regret",
+        "select_judge",
+    ],
+    "validlens.stats.sides": ["Side", "anonymous_groups", "compare_groups", "permutation_p", "rater_residuals"],
+    "validlens.validity.reviews": ["Comment", "Harm", "Rating", "Response", "Review", "SpotCheck", "UseJudgement"],
+}
+
 
 def promises():
     lines = [*_module("vl", vl), *_module("stats", stats), *_module("v", validity)]
+    for path, names in DEEPER.items():
+        lines.extend(_module(path, import_module(path), names))
     return {*lines, *_command("validlens", typer.main.get_command(app))}
 
 
-def _module(prefix, module):
-    for name in module.__all__:
+def _module(prefix, module, names=None):
+    for name in names or module.__all__:
         value, path = getattr(module, name), f"{prefix}.{name}"
         yield path
         if inspect.ismodule(value):
