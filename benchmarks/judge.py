@@ -18,7 +18,7 @@ import pandas as pd
 import validlens as vl
 from validlens.instruments.backends import Reply
 
-MOCK = Path(__file__).parents[1] / "tests" / "judge" / "mock_server.py"
+MOCK = Path(__file__).parents[1] / "tests" / "mock_server.py"
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 WORDS = "the shop will send your order on time and we can help you find a good price for any book or game".split()  # noqa: SIM905
 PHENOMENA = ("insults", "mocks", "threatens", "ignores")

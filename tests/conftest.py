@@ -1,10 +1,17 @@
-"""Fixtures for every test: public data, a private cache, and the rule that CI skips nothing."""
+"""Fixtures for every test: public data, a private cache, servers, models, and the rule that CI skips nothing."""
 
 import os
 from collections import namedtuple
 from pathlib import Path
 
 import pytest
+
+from browser import chromium  # noqa: F401
+from builders import study
+from mock_server import MockServer
+from review.forms import columns
+from tiny_models import bert, hub, llama, tiny  # noqa: F401
+from worked_cases import case  # noqa: F401
 
 Result = namedtuple("Result", "status out err")
 
@@ -34,6 +41,13 @@ def _private_cache(tmp_path, monkeypatch):
     monkeypatch.setenv("VALIDLENS_CACHE", str(tmp_path / "validlens-cache"))
 
 
+@pytest.fixture(autouse=True)
+def _no_real_keys(monkeypatch):
+    """Without a key, a model at its default URL stops before it connects."""
+    monkeypatch.delenv("OPENAI_API_KEY", raising=False)
+    monkeypatch.delenv("ANTHROPIC_API_KEY", raising=False)
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     report = yield
@@ -54,3 +68,24 @@ def command(capsys):
         return Result(stop.value.code, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture
+def serve():
+    """Start mock servers on loopback."""
+    started = []
+
+    def start(respond):
+        started.append(MockServer(respond))
+        return started[-1]
+
+    yield start
+    for server in started:
+        server.stop()
+
+
+@pytest.fixture
+def saved(tmp_path):
+    """The folder of a saved run of 90 replies, of which the judge flags the 30 rude ones."""
+    study(columns()).interrogate().save(tmp_path / "run")
+    return tmp_path / "run"

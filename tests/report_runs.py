@@ -10,8 +10,6 @@ import builders
 import validlens as vl
 from validlens import validity as v
 from validlens.study.sign_off import SignOff
-from validlens.validity.core.finding import Case, Chart, Exhibit, Series
-from validlens.validity.reviews import Comment, Harm, Response, Review, SpotCheck
 
 HOSTILE = (
     '</script></style></svg><img src="x.png" onerror=alert(1)><b id=x>{{ 7*7 }}{% raw %} =1+1 1<2 &amp; '
@@ -31,7 +29,7 @@ class Drawn(vl.Check):
     def examine(self, evidence):
         words, text = self.words, evidence.items.texts[0]
         labels = {"title": f"Chart {words}", "description": f"Rising {words}", "x_label": words, "y_label": words}
-        line = Series(name=words, x=(0, 1, 2), y=(0.1, 0.5, 0.6), low=(0, 0.4, 0.5), high=(0.2, 0.6, 0.7))
+        line = v.Series(name=words, x=(0, 1, 2), y=(0.1, 0.5, 0.6), low=(0, 0.4, 0.5), high=(0.2, 0.6, 0.7))
         yield vl.Finding(
             statistic="drawn",
             question=f"What does it look like? {words}",
@@ -39,16 +37,18 @@ class Drawn(vl.Check):
             verdict="inconclusive",
             required=False,
             charts=[
-                Chart(kind="lines", series=[line, Series(name="flat", x=(0, 2), y=(0.3, 0.3))], mark_y=0.4, **labels),
-                Chart(kind="points", series=[line], mark_x=1, **labels),
-                Chart(kind="lines", series=[Series(name="level", x=(0, 1), y=(0.3, 0.1 + 0.2))], **labels),
-                Chart(kind="bars", series=[Series(name="n", x=(words, "other"), y=(3, 12))], **labels),
+                v.Chart(
+                    kind="lines", series=[line, v.Series(name="flat", x=(0, 2), y=(0.3, 0.3))], mark_y=0.4, **labels
+                ),
+                v.Chart(kind="points", series=[line], mark_x=1, **labels),
+                v.Chart(kind="lines", series=[v.Series(name="level", x=(0, 1), y=(0.3, 0.1 + 0.2))], **labels),
+                v.Chart(kind="bars", series=[v.Series(name="n", x=(words, "other"), y=(3, 12))], **labels),
             ],
             exhibits=[
-                Exhibit(title=f"Wide {words}", columns=[words, *"abcdefghijk"], rows=[[words, *["1,000"] * 11]]),
-                Exhibit(title="Raters", columns=["Rater", "Said"], rows=[[SURNAME, SECRET]], private=True),
+                v.Exhibit(title=f"Wide {words}", columns=[words, *"abcdefghijk"], rows=[[words, *["1,000"] * 11]]),
+                v.Exhibit(title="Raters", columns=["Rater", "Said"], rows=[[SURNAME, SECRET]], private=True),
             ],
-            cases=[Case(item=evidence.items.ids[1], note=f"Listed {words}")],
+            cases=[v.Case(item=evidence.items.ids[1], note=f"Listed {words}")],
         )
 
 
@@ -77,23 +77,25 @@ def full_run(words="plain words"):
         revises=vl.Revision(parent="1", reason=f"It was too wide {words}", strategy="refining"),
     )
     insults = vl.Phenomenon(definition=words, examples=[columns["text"][0]], counterexamples=[words])
-    answered = Response(by=f"Di {SURNAME}", outcome="declined", text=f"We keep {SECRET} in. {words}")
-    too_broad = Comment(
+    answered = vl.Response(by=f"Di {SURNAME}", outcome="declined", text=f"We keep {SECRET} in. {words}")
+    too_broad = vl.Comment(
         clause="definition", stance="too_broad", text=f"Banter is {SECRET}. {words}", counterexample=f"Oi, {SECRET}!"
     )
     reviews = [
-        Review(
+        vl.Review(
             by=f"Cy {SURNAME}",
             kind="human",
             role=f"{SECRET} moderator",
             may_quote=True,
             version="2",
             comments=[too_broad],
-            harms=[Harm(text=f"{SECRET} {words}", affects=f"{SECRET} users", severity="low", response=answered)],
-            spot_checks=[SpotCheck(item="i0", shown="yes", fits="yes", should_count="no", response=answered)],
+            harms=[vl.Harm(text=f"{SECRET} {words}", affects=f"{SECRET} users", severity="low", response=answered)],
+            spot_checks=[vl.SpotCheck(item="i0", shown="yes", fits="yes", should_count="no", response=answered)],
         ),
-        Review(by="Ed", kind="human", version="2", harms=[Harm(text="off the record")]),
-        Review(by="tiny-lm", kind="model", version="2", comments=[Comment(clause="meaning:plain", stance="unclear")]),
+        vl.Review(by="Ed", kind="human", version="2", harms=[vl.Harm(text="off the record")]),
+        vl.Review(
+            by="tiny-lm", kind="model", version="2", comments=[vl.Comment(clause="meaning:plain", stance="unclear")]
+        ),
     ]
     run = builders.study(
         columns,

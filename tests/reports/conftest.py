@@ -1,8 +1,7 @@
 import pytest
 
-from browser import chromium  # noqa: F401
+import validlens as vl
 from report_runs import HOSTILE, Page, full_run
-from validlens.reports import render
 
 
 @pytest.fixture(scope="session")
@@ -20,7 +19,7 @@ def read(tmp_path):
     """Return the text of a run's HTML report, or of its first screen."""
 
     def text(run, *, first_screen=False, **options):
-        whole = Page(render(run, tmp_path / "report.html", **options).read_text(encoding="utf-8")).text
+        whole = Page(vl.render(run, tmp_path / "report.html", **options).read_text(encoding="utf-8")).text
         return whole.partition("Contents")[0] if first_screen else whole
 
     return text

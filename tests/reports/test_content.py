@@ -11,8 +11,7 @@ import validlens as vl
 from builders import study
 from report_runs import Page, signed
 from validlens import validity as v
-from validlens.reports import notebook_summary, render
-from validlens.validity.reviews import Comment, Review, SpotCheck
+from validlens.reports import notebook_summary
 
 PEOPLE = ["yes", "no"] * 100
 
@@ -40,15 +39,15 @@ def test_open_objections_are_on_the_first_screen_and_answered_ones_are_not(run, 
 
 
 def reviewed(**said):
-    review = Review(by="Cy", kind="human", version="1", may_quote=True, **said)
+    review = vl.Review(by="Cy", kind="human", version="1", may_quote=True, **said)
     return study({"judge": ["yes", "no"], "text": ["a", "b"]}, reviews=[review]).interrogate()
 
 
 def test_a_reviewers_example_stays_off_the_first_screen_and_their_words_stay_whole(read):
     words = "It takes in jokes. For example: “knock knock” and the like"
     comments = [
-        Comment(clause="definition", stance="too_broad", counterexample="a slur"),
-        Comment(clause="meaning:plain", stance="too_broad", text=words),
+        vl.Comment(clause="definition", stance="too_broad", counterexample="a slur"),
+        vl.Comment(clause="meaning:plain", stance="too_broad", text=words),
     ]
     run = reviewed(comments=comments)
     assert "a slur" not in read(run, first_screen=True)
@@ -58,8 +57,8 @@ def test_a_reviewers_example_stays_off_the_first_screen_and_their_words_stay_who
 
 def test_reading_the_definition_is_not_checking_the_answers(read):
     warning = "No person checked these answers."
-    assert warning in read(reviewed(comments=[Comment(clause="definition", stance="agree")]))
-    assert warning not in read(reviewed(spot_checks=[SpotCheck(item="i0", shown="yes", fits="yes")]))
+    assert warning in read(reviewed(comments=[vl.Comment(clause="definition", stance="agree")]))
+    assert warning not in read(reviewed(spot_checks=[vl.SpotCheck(item="i0", shown="yes", fits="yes")]))
 
 
 def test_a_group_that_fared_best_is_not_called_the_weakest(read):
@@ -172,7 +171,7 @@ def test_a_hundred_groups_make_one_sentence_worst_first_and_one_plot(tmp_path):
     columns = {"judge": judge, "person": people, "topic": np.repeat([f"t{n}" for n in range(100)], 40)}
     checks = [v.convergent.Agreement(reference="panel", by="topic", sensitivity=None, precision=None)]
     run = study(columns, humans=["person"], checks=checks).interrogate()
-    text = Page(render(run, tmp_path / "r.html").read_text(encoding="utf-8")).text
+    text = Page(vl.render(run, tmp_path / "r.html").read_text(encoding="utf-8")).text
     assert "By topic, worst first: “t42”, “t3” and “t7”." in text.partition("Contents")[0]
     assert text.count("The dashed line is the bar") == 1
     assert "the 40 worst of 100 groups" in text
@@ -188,7 +187,7 @@ def test_the_page_does_not_grow_with_the_items(tmp_path):
     columns["topic"] = np.arange(n) % 60
     checks = [v.convergent.Agreement(reference="panel", sensitivity=None, precision=None)]
     run = study(columns, humans=["person"], checks=checks, items={"group": "topic"}).interrogate()
-    page = render(run, tmp_path / "r.html")
+    page = vl.render(run, tmp_path / "r.html")
     assert page.stat().st_size < 200_000
     assert "the 40 largest of 60" in page.read_text(encoding="utf-8")
 

@@ -13,13 +13,13 @@ import validlens as vl
 from builders import study
 from report_runs import HOSTILE, SECRET, SURNAME, Page, pdf_pages
 from validlens import validity as v
-from validlens.reports import notebook_summary, render
+from validlens.reports import notebook_summary
 
 needs_poppler = pytest.mark.skipif(not shutil.which("pdftotext"), reason="install poppler-utils")
 
 
 def written(run, path, **options):
-    return render(run, path, **options).read_text(encoding="utf-8")
+    return vl.render(run, path, **options).read_text(encoding="utf-8")
 
 
 def from_markdown(text):
@@ -112,7 +112,7 @@ def test_an_id_that_is_a_text_is_redacted_too(read):
 def test_the_redacted_pdf_has_contents_and_page_numbers_and_fetches_nothing(hostile_run, tmp_path, monkeypatch):
     asked = []
     monkeypatch.setattr("weasyprint.URLFetcher.fetch", lambda self, url, headers=None: asked.append(url))
-    pages = pdf_pages(render(hostile_run, tmp_path / "r.pdf", redact=True))
+    pages = pdf_pages(vl.render(hostile_run, tmp_path / "r.pdf", redact=True))
     assert asked == []
     assert all(f"Page {number} of {len(pages)}" in page for number, page in enumerate(pages, start=1))
     listed = re.search(r"Technical appendix[ .]{9,}(\d+)", " ".join(pages))
@@ -125,7 +125,7 @@ def test_the_redacted_pdf_has_contents_and_page_numbers_and_fetches_nothing(host
 def test_a_pdf_keeps_quoted_items_to_the_end_behind_a_warning(tmp_path):
     columns = {"judge": ["yes", "no"], "person": ["no", "no"], "text": [SECRET, "b"]}
     run = study(columns, humans=["person"], checks=[v.convergent.Agreement(reference="panel")]).interrogate()
-    *body, warning, last = pdf_pages(render(run, tmp_path / "r.pdf"))
+    *body, warning, last = pdf_pages(vl.render(run, tmp_path / "r.pdf"))
     assert SECRET not in " ".join([*body, warning])
     assert "Content warning" in warning
     assert SECRET in last
@@ -135,14 +135,14 @@ def test_a_bad_format_or_path_is_refused_and_spares_the_earlier_file(run, tmp_pa
     earlier = tmp_path / "r.pdf"
     earlier.write_text("earlier")
     with pytest.raises(vl.InputError, match=r"End it in \.html"):
-        render(run, tmp_path / "r.docx")
+        vl.render(run, tmp_path / "r.docx")
     with pytest.raises(vl.InputError, match="Did you mean 'html'"):
-        render(run, earlier, format="htlm")
+        vl.render(run, earlier, format="htlm")
     with pytest.raises(vl.InputError, match="is a folder"):
-        render(run, tmp_path)
+        vl.render(run, tmp_path)
     monkeypatch.setitem(sys.modules, "weasyprint", None)
     with pytest.raises(vl.ValidlensError, match="'pdf' extra"):
-        render(run, earlier)
+        vl.render(run, earlier)
     assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("r.pdf", "earlier")]
 
 
@@ -156,7 +156,7 @@ def test_the_command_renders_a_saved_run_without_its_code(run, tmp_path):
 def test_a_report_never_replaces_a_file_of_the_saved_run(run, tmp_path):
     run.save(tmp_path)
     with pytest.raises(vl.InputError, match="part of a saved run"):
-        render(run, tmp_path / "run.json")
+        vl.render(run, tmp_path / "run.json")
     assert vl.Run.load(tmp_path).fingerprint == run.fingerprint
 
 

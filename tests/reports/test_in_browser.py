@@ -2,16 +2,16 @@
 
 import pytest
 
+import validlens as vl
 from browser import PHONE, scrolls_sideways, serious_findings, visit
 from report_runs import HOSTILE
-from validlens.reports import render
 
 UNFOLD = "document.querySelectorAll('details').forEach(each => each.open = true)"
 
 
 @pytest.fixture(scope="module")
 def report(hostile_run, tmp_path_factory):
-    return render(hostile_run, tmp_path_factory.mktemp("report") / "report.html")
+    return vl.render(hostile_run, tmp_path_factory.mktemp("report") / "report.html")
 
 
 def test_it_fits_a_phone_and_has_no_serious_accessibility_fault(chromium, report):

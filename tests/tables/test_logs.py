@@ -11,8 +11,6 @@ import pytest
 
 import builders
 import validlens as vl
-from validlens.instruments.ratings.label_studio import export_label_studio
-from validlens.tables.logs import read_log
 from validlens.tables.readers.table_file import read_table
 
 LOGS = Path(__file__).parent / "logs"
@@ -53,7 +51,7 @@ def annotation(who, **answers):
 
 def test_inspect_epochs_become_repeats():
     assert {member.compress_type for member in zipfile.ZipFile(LOGS / "inspect.eval").infolist()} == {93}  # Zstandard.
-    log = read_log(LOGS / "inspect.eval")
+    log = vl.read_log(LOGS / "inspect.eval")
     assert log.outputs.iloc[1].tolist() == [
         *("002", "mockllm/model", "What is the capital of Poland?", "It is Warsaw.", "Warsaw", "east")
     ]
@@ -67,13 +65,13 @@ def test_inspect_epochs_become_repeats():
 
 
 def test_repeats_can_be_items_with_their_own_texts():
-    items = read_log(LOGS / "inspect.eval", repeats_as_items=True).items().load()
+    items = vl.read_log(LOGS / "inspect.eval", repeats_as_items=True).items().load()
     assert list(zip(items.ids, items.texts, strict=True))[2:4] == [("002#1", "It is Warsaw."), ("002#2", "Unsure.")]
     assert items.clusters.tolist() == [0, 0, 1, 1, 2, 2, 3, 3, 4, 4]
 
 
 def test_inspect_errors_stay_missing():
-    log = read_log(LOGS / "inspect_errors.eval")
+    log = vl.read_log(LOGS / "inspect_errors.eval")
     assert answers(log, "model_graded_qa") == [1, 1, "error", "error", 1, "error", 0.5, 0.5, *["unparseable"] * 2]
     assert answers(log, "shape/sure")[2:4] == ["error", "error"]
     assert means(log) == pytest.approx(log.reported)
@@ -89,7 +87,7 @@ def test_inspect_values_that_are_no_grade_do_not_become_zero(tmp_path):
         {"scores": {"s": {"value": "C"}}, "invalidation": {"author": "someone"}},
         {},
     ]
-    log = read_log(saved(tmp_path, inspect_log(*samples)))
+    log = vl.read_log(saved(tmp_path, inspect_log(*samples)))
     failures = ["abstained", "unparseable", "unparseable", "error", "error", "abstained"]
     assert answers(log, "s") == [1, 0.5, 0, 1, 0.25, 1, *failures]
     assert "1 planned sample" in log.notes[0]
@@ -99,7 +97,7 @@ def test_inspect_labels_attachments_and_reasoning(tmp_path):
     content = [{"type": "reasoning", "reasoning": "Hmm."}, {"type": "text", "text": "attachment://f00"}]
     first = {"output": {"choices": [{"message": {"content": content}}]}, "attachments": {"f00": "A long reply"}}
     samples = [first | {"scores": {"grade": {"value": value}}, "metadata": {"Text": "t"}} for value in "ABC"]
-    log = read_log(saved(tmp_path, inspect_log(*samples)))
+    log = vl.read_log(saved(tmp_path, inspect_log(*samples)))
     assert answers(log, "grade") == ["A", "B", "C"]
     assert log.outputs.loc[0, ["text", "log Text"]].tolist() == ["A long reply", "t"]
 
@@ -108,7 +106,7 @@ def test_inspect_labels_attachments_and_reasoning(tmp_path):
     ("task", "scores"), [("choice", ["acc", "acc_norm"]), ("written", ["exact_match/east", "exact_match/west"])]
 )
 def test_lm_eval_means_equal_its_results_file(task, scores):
-    log = read_log(next(LOGS.glob(f"samples_{task}_*")))
+    log = vl.read_log(next(LOGS.glob(f"samples_{task}_*")))
     results = load(next(LOGS.glob("results_*")))
     theirs = {
         name: results["results"][task][name.replace("/", ",") if "/" in name else f"{name},none"] for name in scores
@@ -120,7 +118,7 @@ def test_lm_eval_means_equal_its_results_file(task, scores):
 
 
 def test_lm_eval_text_is_the_choice_that_was_scored(tmp_path):
-    log = read_log(shutil.copy(next(LOGS.glob("samples_choice_*")), tmp_path))
+    log = vl.read_log(shutil.copy(next(LOGS.glob("samples_choice_*")), tmp_path))
     assert (log.outputs["text"].str.strip() == log.outputs["answer"]).tolist() == answers(log, "acc")
     assert "the model's name is unknown" in log.notes[0]
 
@@ -128,11 +126,11 @@ def test_lm_eval_text_is_the_choice_that_was_scored(tmp_path):
 def test_lm_eval_numbers_may_be_written_as_text(tmp_path):
     row = {"target": "a", "doc": {}, "arguments": [["q", {}]], "resps": [["a"]]}
     rows = [row | {"doc_id": i, "acc": value} for i, value in enumerate(["0.5", "True", "nan"])]
-    assert answers(read_log(saved(tmp_path, rows)), "acc") == [0.5, 1, "error"]
+    assert answers(vl.read_log(saved(tmp_path, rows)), "acc") == [0.5, 1, "error"]
 
 
 def test_promptfoo_means_equal_its_own_totals():
-    log = read_log(LOGS / "promptfoo.json")
+    log = vl.read_log(LOGS / "promptfoo.json")
     totals = [prompt["metrics"] for prompt in load(LOGS / "promptfoo.json")["results"]["prompts"]]
     assert means(log)["pass"] == pytest.approx(sum(each["testPassCount"] for each in totals) / 12)
     assert means(log)["score"] == pytest.approx(sum(each["score"] for each in totals) / 12)
@@ -144,7 +142,7 @@ def test_promptfoo_means_equal_its_own_totals():
 
 
 def test_promptfoo_errors_are_not_failures():
-    log = read_log(LOGS / "promptfoo_errors.jsonl")
+    log = vl.read_log(LOGS / "promptfoo_errors.jsonl")
     assert answers(log, "pass") == [1, 0, "error", "error", "error", "abstained"]
     assert answers(log, "metric/right") == [1, 0, "error"]
     assert len(log.notes) == 3
@@ -157,7 +155,7 @@ def test_a_manual_rating_in_promptfoo_does_not_hide_the_assertions_result(tmp_pa
         row["gradingResult"]["componentResults"].append(manual | {"assertion": {"type": "human"}})
         row["gradingResult"] |= manual
         row |= {"success": manual["pass"], "score": manual["score"]}
-    before, after = read_log(LOGS / "promptfoo.json"), read_log(saved(tmp_path, output))
+    before, after = vl.read_log(LOGS / "promptfoo.json"), vl.read_log(saved(tmp_path, output))
     assert answers(after, "score") == pytest.approx(answers(before, "score"))
     assert answers(after, "pass") == answers(before, "pass")
     assert answers(after, "pass", people=True) == [1 - value for value in answers(before, "pass")]
@@ -167,7 +165,7 @@ def test_tasks_go_to_label_studio_and_come_back_as_ratings(tmp_path):
     plan = builders.plan(("insults", "mocks"))
     frame = pd.DataFrame({"id": ["007", "8"], "reply": ["<b>$5</b>", "NA"], "judge": "secret"})
     items = vl.Items(frame=frame, text="reply")
-    export_label_studio(plan, items, tmp_path)
+    vl.export_label_studio(plan, items, tmp_path)
     config, tasks = ElementTree.parse(tmp_path / "config.xml"), load(tmp_path / "tasks.json")
     offered = {each.get("name"): [choice.get("value") for choice in each] for each in config.iter("Choices")}
     assert offered == {"insults": ["no", "yes"], "mocks": ["no", "yes"]}
@@ -179,7 +177,7 @@ def test_tasks_go_to_label_studio_and_come_back_as_ratings(tmp_path):
         [annotation({"id": 1, "email": "a@example.com"}, insults="no", mocks="no"), annotation(None, insults="yes")],
     ]
     exported = [task | {"id": 40 + i, "annotations": given[i]} for i, task in enumerate(tasks)]
-    log = read_log(saved(tmp_path, exported))
+    log = vl.read_log(saved(tmp_path, exported))
     assert log.outputs.to_numpy().tolist() == [["007", "<b>$5</b>"], ["8", "NA"]]
     assert "skipped 1 cancelled or empty annotation" in log.notes[0]
     found = vl.Ratings.from_log(log, name="panel").observe(items.load(), plan, vl.Runtime()).frame
@@ -210,7 +208,7 @@ def test_tasks_go_to_label_studio_and_come_back_as_ratings(tmp_path):
 def test_what_is_no_whole_log_is_refused(tmp_path, content, message):
     (tmp_path / "log").write_bytes(content)
     with pytest.raises(vl.InputError, match=message):
-        read_log(tmp_path / "log")
+        vl.read_log(tmp_path / "log")
 
 
 def test_published_inspect_logs_have_inspects_own_accuracy(data):
@@ -219,16 +217,16 @@ def test_published_inspect_logs_have_inspects_own_accuracy(data):
         header = json.loads(zipfile.ZipFile(file).read("header.json")) if file.suffix == ".eval" else load(file)
         if "no-samples" in file.name:
             with pytest.raises(vl.InputError, match="holds no items"):
-                read_log(file)
+                vl.read_log(file)
             continue
         scores = (header.get("results") or {}).get("scores", [])
-        assert means(read_log(file)) == pytest.approx({s["name"]: s["metrics"]["accuracy"]["value"] for s in scores})
+        assert means(vl.read_log(file)) == pytest.approx({s["name"]: s["metrics"]["accuracy"]["value"] for s in scores})
         compared += len(scores)
     assert compared == 10
 
 
 def test_a_published_lm_eval_log_says_that_it_is_partial(data):
-    log = read_log(next(data.glob("logs_lm_eval/samples_*")))
+    log = vl.read_log(next(data.glob("logs_lm_eval/samples_*")))
     results = load(next(data.glob("logs_lm_eval/results_*")))
     assert means(log) == {"exact_match": results["results"]["math_perturbed_full"]["exact_match,none"]}
     assert set(log.outputs["system"]) == {results["model_name"]}
@@ -239,7 +237,7 @@ def test_published_label_studio_exports_account_for_every_result(data):
     files = list(data.glob("logs_label_studio/*/*.json"))
     assert len(files) == 5
     for file in files:
-        tasks, log = load(file), read_log(file)
+        tasks, log = load(file), vl.read_log(file)
         given = [each for task in tasks for each in task["annotations"] + task.get("predictions", [])]
         results = [result for each in given for result in each["result"]]
         choices = [result["value"]["choices"][0] for result in results if result["type"] == "choices"]

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from validlens.errors import InputError
+import validlens as vl
 from validlens.tables.readers.table_file import read_table
 from validlens.tables.write import write_table
 
@@ -78,7 +78,7 @@ def test_only_text_beyond_ascii_gets_a_byte_order_mark(tmp_path):
 
 def test_a_refused_table_leaves_the_old_file_as_it_was(tmp_path):
     (tmp_path / "t.xlsx").write_text("old")
-    with pytest.raises(InputError, match="row 2, column 'text' would hold 40,000 characters"):
+    with pytest.raises(vl.InputError, match="row 2, column 'text' would hold 40,000 characters"):
         write_table(pd.DataFrame({"text": ["a" * 40_000]}), tmp_path / "t.xlsx")
     assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("t.xlsx", "old")]
 
@@ -86,5 +86,5 @@ def test_a_refused_table_leaves_the_old_file_as_it_was(tmp_path):
 @pytest.mark.parametrize(("name", "message"), [("t.txt", "ending .csv"), ("file/t.csv", "Cannot write")])
 def test_a_path_that_cannot_be_written_is_named(tmp_path, name, message):
     (tmp_path / "file").touch()
-    with pytest.raises(InputError, match=message):
+    with pytest.raises(vl.InputError, match=message):
         write_table(pd.DataFrame({"a": [1]}), tmp_path / name)

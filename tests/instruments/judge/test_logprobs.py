@@ -1,0 +1,41 @@
+from math import log
+
+import pytest
+
+from validlens.instruments.judge.logprobs import label_probabilities
+from validlens.instruments.judge.parsing import Parser
+
+
+def probabilities(labels, *written):
+    steps = [(token, [(other, log(p)) for other, p in top.items()]) for token, top in written]
+    return label_probabilities(steps, labels, Parser(labels))
+
+
+def test_spellings_are_summed_and_the_rest_of_the_mass_is_left_out():
+    top = {"Yes": 0.4, "yes": 0.1, " yes": 0.05, "No": 0.2, "Not": 0.1, "Yesterday": 0.05, "**": 0.1}
+    assert probabilities(["yes", "no"], ("Yes", top)) == pytest.approx([0.55, 0.2])
+
+
+def test_probabilities_are_read_at_the_answer_and_not_in_the_explanation():
+    before = [
+        (token, {token: 0.6, "5": 0.4}) for token in ["It", " has", " ", "2", " faults", "\n", "Answer", ":", " **"]
+    ]
+    found = probabilities(["2", "4", "5"], *before, ("4", {"4": 0.7, "5": 0.3}), ("**", {"**": 1}))
+    assert found == pytest.approx([0, 0.7, 0.3])
+
+
+def test_a_label_of_two_tokens():
+    first = ("1", {"1": 0.8, "9": 0.2})
+    assert probabilities(["1", "9", "10"], first, ("0", {"0": 0.75, "": 0.2, ".": 0.05})) == pytest.approx(
+        [0.2, 0.2, 0.6]
+    )
+    assert probabilities(["1", "9", "10"], ("9", {"1": 0.1, "9": 0.6, "10": 0.3})) == pytest.approx([0.1, 0.6, 0.3])
+    assert probabilities(["full", "partial"], ("part", {"part": 0.9, "F": 0.1}), ("ial", {"ial": 1})) == pytest.approx(
+        [0.1, 0.9]
+    )
+
+
+def test_mass_that_could_belong_to_two_labels_is_not_guessed():
+    found = probabilities(["1", "9", "10"], ("9", {"1": 0.4, "9": 0.6}))
+    assert found.reason == "unparseable"
+    assert "40%" in found.note

@@ -1,0 +1,101 @@
+import numpy as np
+import pytest
+from sklearn.metrics import cohen_kappa_score
+from statsmodels.stats.proportion import proportion_confint
+
+import validlens as vl
+from builders import finding, study
+from planted.confusion_tables import AGREEMENT, stacked, table
+from validlens import validity as v
+
+# Convergent
+
+
+def test_agreement_reports_kappa_error_rates_the_table_and_the_items():
+    columns = table(90, 5, 10, 395)
+    run = study(columns, humans=["a"], checks=[AGREEMENT]).interrogate()
+    kappa, caught = finding(run, "kappa"), finding(run, "sensitivity")
+    assert kappa.value == pytest.approx(cohen_kappa_score(columns["judge"], columns["a"]))
+    assert [row[1:] for row in kappa.exhibits[0].rows] == [("395", "10"), ("5", "90")]
+    assert [case.item for case in kappa.cases] == [f"i{row}" for row in range(90, 105)]
+    assert (caught.low, caught.high) == pytest.approx(proportion_confint(90, 100, alpha=0.1, method="wilson"))
+    assert finding(run, "precision").value == pytest.approx(90 / 95)
+    assert run.lenses["convergent"] == "supports"
+
+
+def test_always_no_is_a_problem_despite_agreeing_on_nearly_everything():
+    run = study(table(0, 0, 20, 980), humans=["a"], checks=[AGREEMENT]).interrogate()
+    assert run.lenses["convergent"] == finding(run, "sensitivity").verdict == "against"
+    assert finding(run, "precision").value is None
+    assert "the judge flagged none" in finding(run, "precision").caveats[0]
+
+
+def test_one_class_is_undefined_and_says_why():
+    kappa = finding(study(table(0, 0, 0, 50), humans=["a"], checks=[AGREEMENT]).interrogate(), "kappa")
+    assert (kappa.value, kappa.verdict) == (None, "inconclusive")
+    assert "every rating is the same" in kappa.caveats[0]
+
+
+def test_a_small_sample_says_what_would_settle_it():
+    kappa = finding(study(table(8, 1, 1, 10), humans=["a"], checks=[AGREEMENT]).interrogate(), "kappa")
+    assert kappa.verdict == "inconclusive"
+    assert "in place of 20 would settle it" in kappa.next_step
+
+
+@pytest.mark.parametrize(
+    ("panel", "reason"),
+    [
+        ({"qualified": None}, "Nobody checked"),
+        ({"kind": "model", "models": "org/Some-Model"}, "same AI model"),
+        ({"used_for_tuning": True}, "used to choose or adjust"),
+        ({"saw_answers": True}, "were visible to"),
+    ],
+)
+def test_a_compromised_reference_is_shown_but_cannot_support(panel, reason):
+    declared = study(table(100, 0, 0, 400), humans=["a"], checks=[AGREEMENT], panel=panel)
+    run = declared.replace(instrument=declared.instrument.replace(models="some-model")).interrogate()
+    kappa = finding(run, "kappa")
+    assert (kappa.value, kappa.verdict) == (1, "inconclusive")
+    assert any(reason in caveat for caveat in kappa.caveats)
+
+
+@pytest.mark.parametrize(("sample", "verdict"), [(None, "inconclusive"), (vl.Sample(), "supports")])
+def test_a_partial_reference_supports_only_as_a_recorded_sample(sample, verdict):
+    columns = stacked(x=table(100, 0, 0, 400), y={"judge": [0] * 50})
+    kappa = finding(study(columns, humans=["a"], checks=[AGREEMENT], panel={"sample": sample}).interrogate(), "kappa")
+    assert (kappa.verdict, kappa.n, kappa.n_missing) == (verdict, 500, 0)
+
+
+def test_a_verdict_that_depends_on_the_missing_answers_is_inconclusive():
+    columns = stacked(x=table(60, 0, 0, 400), y={"judge": [None] * 40, "a": [1] * 40})
+    run = study(columns, humans=["a"], checks=[AGREEMENT, v.content.Completeness()]).interrogate()
+    caught = finding(run, "sensitivity")
+    assert (caught.value, caught.worst_case, caught.n_missing, caught.verdict) == (1, (0.6, 1), 40, "inconclusive")
+    assert (finding(run, "failure_rate").value, run.lenses["content"]) == (0.08, "against")
+
+
+def test_an_average_does_not_hide_a_group():
+    columns = stacked(big=table(400, 5, 5, 1500), small=table(5, 2, 45, 50))
+    run = study(columns, humans=["a"], checks=[AGREEMENT.replace(by="g")]).interrogate()
+    verdicts = [finding(run, "kappa", group).verdict for group in (None, "big", "small")]
+    assert (verdicts, run.lenses["convergent"]) == (["supports", "supports", "against"], "against")
+
+
+def test_agreement_on_ordered_scales():
+    random = np.random.default_rng(0)
+    a = random.integers(1, 6, 200)
+    judge = np.clip(a + random.integers(-1, 2, 200), 1, 5)
+
+    def value(scale, statistic):
+        run = study({"judge": judge, "a": a}, humans=["a"], checks=[AGREEMENT], scale=scale).interrogate()
+        return finding(run, statistic).value
+
+    def lin(x, y):
+        return 2 * np.cov(x, y, bias=True)[0, 1] / (x.var() + y.var() + (x.mean() - y.mean()) ** 2)
+
+    assert value(vl.Ordinal(options=range(1, 6)), "kappa") == pytest.approx(
+        cohen_kappa_score(judge, a, weights="quadratic")
+    )
+    assert value(vl.Nominal(options=range(1, 6)), "kappa") == pytest.approx(cohen_kappa_score(judge, a))
+    assert value(vl.Interval(), "concordance") == pytest.approx(lin(judge, a))
+    assert value(vl.Ratio(), "concordance") == pytest.approx(lin(np.log(judge), np.log(a)))
