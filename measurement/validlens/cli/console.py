@@ -66,7 +66,7 @@ def running(**fields: Any) -> Iterator["Runtime"]:
 def publish(run: "Run", folder: Path) -> "Run":
     """Add the folder's reviews to a run, save it there with its reports, print its summary, and return it."""
     from validlens.reports.edition import Edition
-    from validlens.reports.phrases import QUESTIONS
+    from validlens.reports.phrases import LENS_WORDS
     from validlens.reports.rendering import texts
     from validlens.reports.sections.summary import limits_of, summary_lines
     from validlens.review.update import with_reviews
@@ -82,11 +82,12 @@ def publish(run: "Run", folder: Path) -> "Run":
     for lead, sentence in summary_lines(run):
         _OUT.print(Text.assemble((lead, "bold"), " ", _plain(sentence)), soft_wrap=False)
     _OUT.print()
-    width = max(map(len, QUESTIONS.values()))
+    width = max(len(words.question) for words in LENS_WORDS.values())
     for lens, verdict in run.lenses.items():
         mark, colour = _MARKS[verdict]
         limits = "".join(f" ({tag.text.lower()})" for tag in limits_of(Edition(run), lens))
-        _OUT.print(Text.assemble(f"{QUESTIONS[lens]:<{width}}  ", (f"{mark} {VERDICTS[verdict]}", colour), limits))
+        question = LENS_WORDS[lens].question
+        _OUT.print(Text.assemble(f"{question:<{width}}  ", (f"{mark} {VERDICTS[verdict]}", colour), limits))
     say(f"\nReport: {(folder / 'report.html').resolve()}")
     return run
 

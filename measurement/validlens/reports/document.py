@@ -12,8 +12,8 @@ from validlens.validity.core.bars import Bar, Verdict
 from validlens.validity.core.finding import Chart
 from validlens.wording import Unit
 
-Standing = Verdict | Literal["information"]
-"""A verdict, or the lack of one on a finding that only describes."""
+ShownVerdict = Verdict | Literal["information"]
+"""A verdict as a report shows it: `information` for a finding that only describes, and so has none."""
 
 # Control characters, halves of surrogate pairs, and the marks that would reorder the words around a user's text.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069\ufffe\uffff]")
@@ -27,7 +27,7 @@ class Span:
         kind: An `aside` is a detail in smaller type, a `tag` a short warning such as "Exploratory", and a `mark` a
             verdict with its shape.
         text: The words.
-        target: A link's anchor, or a mark's standing.
+        target: A link's anchor, or a mark's verdict.
     """
 
     kind: Literal["strong", "aside", "code", "tag", "link", "mark"]
@@ -83,7 +83,7 @@ class Row:
         figure: The value, in words.
         detail: The range and the number of items, in words.
         series: Which of the plot's series it belongs to.
-        standing: Its verdict, if it is a finding.
+        verdict: Its verdict, if it is a finding.
     """
 
     label: str
@@ -93,7 +93,7 @@ class Row:
     figure: str
     detail: str = ""
     series: int = 0
-    standing: Standing | None = None
+    verdict: ShownVerdict | None = None
     bar: Bar | None = None
 
 
@@ -181,7 +181,7 @@ def paragraphs(blocks: Sequence[Block]) -> Iterator[Paragraph]:
             yield from paragraphs(block.blocks)
 
 
-def numbering(document: Document) -> dict[int, str]:
+def paragraph_numbers(document: Document) -> dict[int, str]:
     """Return each paragraph's number, such as "5.12", under the paragraph's `id`."""
     return {
         id(paragraph): f"{part}.{place}"

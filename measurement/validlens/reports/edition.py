@@ -43,7 +43,8 @@ class Edition:
 
     def marked_label(self, instrument: str | None) -> str:
         """Return an instrument's label, which says so if it is a model-labelled reference."""
-        return self.label(instrument) + " (model-labelled)" * self.is_model_labelled(instrument)
+        label = self.label(instrument)
+        return f"{label} (model-labelled)" if self.is_model_labelled(instrument) else label
 
     def is_model_labelled(self, reference: str | None) -> bool:
         """Return whether a model gave the answers of a reference, where a reader might take them for people's."""
@@ -67,7 +68,7 @@ class Edition:
         return [exhibit for exhibit in finding.exhibits if not (self.redacted and exhibit.private)]
 
     def details(self, instrument: str) -> dict[str, Any]:
-        """Return what became known on running an instrument, less its notes."""
+        """Return the facts recorded while an instrument ran, such as its model's revision, without its notes."""
         return {
             name: value
             for name, value in self.run.observations.details.get(instrument, {}).items()

@@ -1,21 +1,70 @@
-"""The words that every part of a report shares."""
+"""The words that the parts of a report share: each lens in plain words, tags, and ways to fit users' text in."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from validlens.reports.document import Span, Standing
+from validlens.reports.document import ShownVerdict, Span
 from validlens.validity.core.finding import Lens
 from validlens.wording import VERDICTS, quoted, series
 
-QUESTIONS: dict[Lens, str] = {
-    "face": "Does it look sensible?",
-    "content": "Does it cover the definition?",
-    "convergent": "Do other methods agree?",
-    "discriminant": "Is it counting something else?",
-    "predictive": "Does it anticipate real outcomes?",
-    "hypothesis": "Does it find differences that we know exist?",
-    "consequential": "Who could its use harm?",
-    "reliability": "Does it repeat its answers?",
+
+class LensWords(NamedTuple):
+    """How a report speaks of one lens.
+
+    Attributes:
+        question: What the lens asks, as a heading.
+        whether: The same, to follow "Not checked:".
+        how_to_check: What to do if nothing was checked.
+    """
+
+    question: str
+    whether: str
+    how_to_check: str
+
+
+LENS_WORDS: dict[Lens, LensWords] = {
+    "convergent": LensWords(
+        "Do other methods agree?",
+        "whether other methods agree",
+        "Have trained people rate a random sample of the texts, and compare their answers.",
+    ),
+    "content": LensWords(
+        "Does it cover the definition?",
+        "whether it covers the definition",
+        "Try it on test examples of each part of the definition, and on near misses.",
+    ),
+    "consequential": LensWords(
+        "Who could its use harm?",
+        "whom its use could harm",
+        "Compare its mistakes between groups, and ask those who would be affected.",
+    ),
+    "discriminant": LensWords(
+        "Is it counting something else?",
+        "whether it counts something else",
+        "Compare it with things that it should not follow, such as length or tone.",
+    ),
+    "reliability": LensWords(
+        "Does it repeat its answers?",
+        "whether it repeats its answers",
+        "Have the same texts rated more than once, and compare the answers.",
+    ),
+    "hypothesis": LensWords(
+        "Does it find differences that we know exist?",
+        "whether it finds known differences",
+        "Try it on groups or pairs of texts that are known to differ.",
+    ),
+    "predictive": LensWords(
+        "Does it anticipate real outcomes?",
+        "whether it anticipates real outcomes",
+        "Record something that the figure should foretell, and see whether it does.",
+    ),
+    "face": LensWords(
+        "Does it look sensible?",
+        "whether it looks sensible",
+        "Ask people who know the subject to read the definition and a sample of the answers.",
+    ),
 }
+"""Every lens, from those whose failure bears most directly on the figure. The first screen keeps this order."""
 
 REASONS = {
     "refused": "it declined to answer",
@@ -36,16 +85,18 @@ MODEL_MADE = Span("tag", "Model-made review")
 EXPLORATORY = Span("tag", "Exploratory")
 
 
-def mark(standing: Standing, *, elsewhere: bool = False) -> Span:
+def mark(verdict: ShownVerdict, *, elsewhere: bool = False) -> Span:
     """Return a verdict, to be set with its shape. `elsewhere` says that only another study has evidence."""
-    return Span("mark", VERDICTS[standing] + " here" * elsewhere, standing)
+    return Span("mark", f"{VERDICTS[verdict]} here" if elsewhere else VERDICTS[verdict], verdict)
 
 
 def names(groups: Sequence[str], most: int = 8) -> str:
     """Return names in quotation marks as a list in a sentence, with a count of those that do not fit."""
     shown = groups if len(groups) <= most + 1 else groups[:most]
-    rest = [f"{len(groups) - len(shown):,} others"] * (len(shown) < len(groups))
-    return series([*(quoted(clipped(group, 80)) for group in shown), *rest])
+    listed = [quoted(clipped(group, 80)) for group in shown]
+    if len(shown) < len(groups):
+        listed.append(f"{len(groups) - len(shown):,} others")
+    return series(listed)
 
 
 def column(name: str) -> str:

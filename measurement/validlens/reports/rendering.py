@@ -29,6 +29,13 @@ def render(run: Run, path: str | Path, *, format: str | None = None, redact: boo
     Raises:
         InputError: If the format is unknown, or the file cannot be written.
         ValidlensError: If a PDF is asked for and WeasyPrint is not installed.
+
+    Example:
+        >>> import validlens as vl
+        >>> vl.render(run, "report.html").name
+        'report.html'
+        >>> vl.render(run, "for-the-public.md", redact=True).exists()
+        True
     """
     path, edition = Path(path), Edition(run, redacted=redact)
     check_target(path)

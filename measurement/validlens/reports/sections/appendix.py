@@ -7,11 +7,11 @@ from typing import Any
 from validlens.reports.document import Block, Fold, Line, Note, Paragraph, Quote, Section, Span, Table
 from validlens.reports.edition import Edition
 from validlens.reports.phrases import clipped, column
-from validlens.reports.sections.topics import Topic, gather, standing, worst_first
+from validlens.reports.sections.topics import Topic, gather, shown_verdict, worst_first
 from validlens.validity.core.evidence import Profile
 from validlens.validity.core.finding import LEVEL, Finding
 from validlens.validity.core.verdicts import LENSES
-from validlens.wording import VERDICTS, sentence, series
+from validlens.wording import VERDICTS, moment, sentence, series
 
 _GLOSSARY = {
     "Bar": "The limit of what a check accepts. A default bar is the toolkit's own; nobody chose it for this use.",
@@ -46,7 +46,7 @@ def appendix(edition: Edition) -> Iterator[Block]:
     for text in (text for clause in run.clauses for text in (*clause.examples, *clause.counterexamples)):
         guidelines = guidelines.replace(f'"{text}"', f'"{edition.example(text)}"')
     offends = any(clause.examples or clause.counterexamples for clause in run.clauses)
-    title = "The guidelines" + ". Content warning: their examples may offend." * offends
+    title = "The guidelines. Content warning: their examples may offend." if offends else "The guidelines"
     made = "These come from the definition. Imported answers, or a judge with its own prompt, may have followed others."
     yield Section("Guidelines", "guidelines", [Paragraph(made), Fold(title, [Quote("", guidelines)], offends)])
     rows = [_instrument(edition, each) for each in run.profiles.values() if each.role != "trial"]
@@ -111,11 +111,13 @@ def _statistic(topic: Topic, finding: Finding) -> list[Line]:
         value += f" ({finding.low:.4f} to {finding.high:.4f})"
     if finding.adjusted:
         value += f"; widened, {finding.adjusted[0]:.4f} to {finding.adjusted[1]:.4f}"
-    basis = f"n = {finding.n:,}" + f", {finding.n_missing:,} missing" * bool(finding.n_missing)
+    basis = f"n = {finding.n:,}"
+    if finding.n_missing:
+        basis += f", {finding.n_missing:,} missing"
     return [
         [Span("link", finding.statistic, topic.anchor), " ", Span("aside", ", ".join(filter(None, about)))],
         "; ".join(filter(None, [value, basis, finding.method])),
-        VERDICTS[standing(finding)],
+        VERDICTS[shown_verdict(finding)],
     ]
 
 
@@ -124,7 +126,7 @@ def _instrument(edition: Edition, profile: Profile) -> list[Line]:
     facts: dict[str, Any] = {"name": profile.name, "role": profile.role, "kind": provenance.kind}
     facts |= {"model": ", ".join(provenance.models), "scale": str(profile.scale or "")}
     if sample := provenance.sample:
-        facts["sample"] = "random" + f", {sample.part} part" * bool(sample.part)
+        facts["sample"] = f"random, {sample.part} part" if sample.part else "random"
         if sample.part == "sealed":
             facts |= {"looks at the sealed part": sample.looks, "versions compared with it": sample.versions}
     facts |= edition.details(profile.name)
@@ -148,7 +150,7 @@ def _repeating(edition: Edition) -> Iterator[Block]:
         ]
     )
     rows: list[list[Line]] = [
-        ["Made", f"{run.created:%Y-%m-%d %H:%M} UTC"],
+        ["Made", moment(run.created)],
         ["Seed", str(run.seed)],
         ["Software", ", ".join(f"{name} {version}" for name, version in run.software.items())],
         ["Versions", f"definition {run.concept.version}, operationalization {run.procedure.version}"],

@@ -3,26 +3,16 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from validlens.reports.document import Block, Fold, Line, Note, Paragraph, Plot, Row, Section, Span, Standing, Table
+from validlens.reports.document import Block, Fold, Line, Note, Paragraph, Plot, Row, Section, ShownVerdict, Span, Table
 from validlens.reports.edition import Edition
-from validlens.reports.phrases import QUESTIONS, clipped, column, mark, names, stopped
+from validlens.reports.phrases import LENS_WORDS, clipped, column, mark, names, stopped
 from validlens.reports.sections.exhibits import behind
-from validlens.reports.sections.topics import Breakdown, Topic, gather, standing, tags, urgency, worst_first
+from validlens.reports.sections.topics import Breakdown, Topic, gather, shown_verdict, tags, urgency, worst_first
 from validlens.validity.core.bars import Bar
 from validlens.validity.core.finding import Finding, Lens
 from validlens.wording import UNITS, VERDICTS, amount_within, day, ends, quoted, region, sentence
 
-_WOULD_TAKE: dict[Lens, str] = {
-    "face": "Ask people who know the subject to read the definition and a sample of the answers.",
-    "content": "Try it on test examples of each part of the definition, and on near misses.",
-    "convergent": "Have trained people rate a random sample of the texts, and compare their answers.",
-    "discriminant": "Compare it with things that it should not follow, such as length or tone.",
-    "predictive": "Record something that the figure should foretell, and see whether it does.",
-    "hypothesis": "Try it on groups or pairs of texts that are known to differ.",
-    "consequential": "Compare its mistakes between groups, and ask those who would be affected.",
-    "reliability": "Have the same texts rated more than once, and compare the answers.",
-}
-_IN_A_SENTENCE: dict[Standing, str] = {
+_IN_A_SENTENCE: dict[ShownVerdict, str] = {
     "inconclusive": "there was not enough evidence to tell",
     "not_examined": "nothing was checked",
     "supports": "the check was passed",
@@ -45,10 +35,10 @@ def checks(edition: Edition) -> Iterator[Block]:
         carried = list(_carried(edition, lens))
         blocks: list[Block] = [_topic(edition, topic) for topic in gather(edition.run.findings, lens)]
         if verdict == "not_examined":
-            unknown = f"No check here decides this question, and that is no sign that all is well. {_WOULD_TAKE[lens]}"
-            blocks.insert(0, Paragraph(unknown))
+            unknown = "No check here decides this question, and that is no sign that all is well."
+            blocks.insert(0, Paragraph(f"{unknown} {LENS_WORDS[lens].how_to_check}"))
         marks = [mark(verdict, elsewhere=verdict == "not_examined" and bool(carried))]
-        yield Section(QUESTIONS[lens], lens, blocks + carried, marks)
+        yield Section(LENS_WORDS[lens].question, lens, blocks + carried, marks)
 
 
 def _lock(edition: Edition) -> Paragraph:
@@ -107,12 +97,12 @@ def _topic(edition: Edition, topic: Topic) -> Section:
         blocks += behind(edition, overall, most=4)
     for breakdown in breakdowns:
         blocks += _each_group(edition, breakdown, shared)
-    about_what = [Span("tag", "About the definition")] * (first.subject == "concept")
+    about_what = [Span("tag", "About the definition")] if first.subject == "concept" else []
     if first.instrument != edition.run.instrument:
         about_what.append(Span("tag", "About another method"))
         if len(blocks) > 1:
             blocks = [blocks[0], Fold("The rest of this check", blocks[1:])]
-    return Section(first.question, topic.anchor, blocks, [mark(topic.standing), *about_what, *tags(edition, topic)])
+    return Section(first.question, topic.anchor, blocks, [mark(topic.verdict), *about_what, *tags(edition, topic)])
 
 
 def _breakdown(topic: Topic, breakdown: Breakdown) -> Iterator[Block]:
@@ -124,8 +114,10 @@ def _breakdown(topic: Topic, breakdown: Breakdown) -> Iterator[Block]:
     )
     text: list[str | Span] = [f"{rest}. "]
     if failed:
-        found = f"for {names(failed, most=20)}{', worst first' * (len(failed) > 1)}. "
-        text = [Span("strong", "a problem was found"), f" {found}", *[f"{sentence(rest)}. "] * bool(rest)]
+        order = ", worst first" if len(failed) > 1 else ""
+        text = [Span("strong", "a problem was found"), f" for {names(failed, most=20)}{order}. "]
+        if rest:
+            text.append(f"{sentence(rest)}. ")
     yield Paragraph(text, f"By {by}:", small_print=_standing_out(findings))
     if any(each.value is not None for each in findings):
         plot = _plot(topic, breakdown)
@@ -146,28 +138,21 @@ def _plot(topic: Topic, breakdown: Breakdown | None) -> Plot:
     groups = breakdown.findings if breakdown else []
     findings = [*filter(None, [topic.overall]), *groups[:_MOST_ROWS]]
     figure = next(each for each in (*findings, *groups) if each.value is not None)
-    rows = [
-        Row(
-            clipped(each.group or "Overall", 120),
-            each.value,
-            each.low,
-            each.high,
-            amount_within(each.value, each.low, each.high, each.unit),
-            "; ".join([*[ends(each.low, each.high, each.unit)] * (each.value is not None), f"based on {each.n:,}"]),
-            standing=standing(each),
-            bar=each.bar,
-        )
-        for each in findings
-    ]
-    cut = f"These are the {_MOST_ROWS} worst of {len(groups):,} groups; the JSON report has them all."
+    caption = ""
+    if len(groups) > _MOST_ROWS:
+        caption = f"These are the {_MOST_ROWS} worst of {len(groups):,} groups; the JSON report has them all."
     heading = sentence(column(breakdown.by)) if breakdown else "Group"
-    return Plot(
-        sentence(figure.label or column(figure.statistic)),
-        heading,
-        figure.unit,
-        rows,
-        caption=cut * (len(groups) > _MOST_ROWS),
-    )
+    title = sentence(figure.label or column(figure.statistic))
+    return Plot(title, heading, figure.unit, [_row(each) for each in findings], caption=caption)
+
+
+def _row(finding: Finding) -> Row:
+    value, low, high = finding.value, finding.low, finding.high
+    detail = f"based on {finding.n:,}"
+    if value is not None:
+        detail = f"{ends(low, high, finding.unit)}; {detail}"
+    label, shown = clipped(finding.group or "Overall", 120), amount_within(value, low, high, finding.unit)
+    return Row(label, value, low, high, shown, detail, verdict=shown_verdict(finding), bar=finding.bar)
 
 
 def _each_group(edition: Edition, breakdown: Breakdown, shared: Sequence[str]) -> Iterator[Block]:
@@ -181,7 +166,7 @@ def _each_group(edition: Edition, breakdown: Breakdown, shared: Sequence[str]) -
         limits = [caveat for caveat in each.caveats if caveat not in shared]
         settle = each.next_step if each.verdict != "against" else None
         seen = " ".join(filter(None, [each.summary, _missing(each), *limits, settle]))
-        rows.append([[clipped(each.group or "", 120), " ", mark(standing(each))], seen])
+        rows.append([[clipped(each.group or "", 120), " ", mark(shown_verdict(each))], seen])
     title = f"What was seen for each {by}"
     yield Fold(title, [Table(f"{title}, worst first", [sentence(by), "What was seen"], rows)])
 

@@ -17,17 +17,17 @@ def definition(edition: Edition) -> Iterator[Block]:
         if concept.decided_by
         else "Nobody is named as having decided them."
     )
-    unused = " A text that fits a meaning that was not used may still count under the others."
-    yield Paragraph(
+    introduction = (
         "A word can mean different things to different people. This report goes only by the clauses below (version "
         f"{quoted(concept.version)}). {decided} Figures made under different definitions cannot be compared."
-        + unused
-        * bool(concept.sets_aside)
     )
+    if concept.sets_aside:
+        introduction += " A text that fits a meaning that was not used may still count under the others."
+    yield Paragraph(introduction)
     for clause in edition.run.clauses:
         reason = [
             " ".join(stopped(line) for line in clause.text.splitlines() if line.strip()),
-            *_standing(edition, clause),
+            *_held_by(edition, clause),
         ]
         yield Paragraph(" ".join(reason), f"Clause {clause.number}. {clause.heading}:")
         examples = [
@@ -40,7 +40,7 @@ def definition(edition: Edition) -> Iterator[Block]:
     yield _diagram(edition)
 
 
-def _standing(edition: Edition, clause: Clause) -> Iterator[str]:
+def _held_by(edition: Edition, clause: Clause) -> Iterator[str]:
     """Yield who holds a meaning, and who disputes it."""
     kind, _, key = clause.key.partition(":")
     if kind == "meaning":
@@ -58,15 +58,18 @@ def _diagram(edition: Edition) -> Diagram:
         meanings.append(Span("tag", f"{others} more not included"))
     asked = {indicator.reflects for indicator in procedure.indicators.values()}
     phenomena: list[Line] = [
-        [sentence(column(name)), *spaced([Span("tag", "Not asked")] * (name not in asked))]
+        [sentence(column(name)), *spaced([] if name in asked else [Span("tag", "Not asked")])]
         for name in concept.phenomena
     ]
     indicators: list[Line] = [
         f"{clipped(each.question or sentence(column(name)), 110)} ({clipped(str(each.scale), 110)})"
         for name, each in procedure.indicators.items()
     ]
-    steps = [f"For each text, {procedure.per_item}"] * (len(indicators) > 1)
-    steps += [f"Among raters, {procedure.across_raters}"] * any(each.raters > 1 for each in edition.run.tallies)
+    steps = []
+    if len(indicators) > 1:
+        steps.append(f"For each text, {procedure.per_item}")
+    if any(each.raters > 1 for each in edition.run.tallies):
+        steps.append(f"Among raters, {procedure.across_raters}")
     steps.append(f"Over all the {edition.noun}, {procedure.population}")
     stages: list[tuple[str, Sequence[Line]]] = [
         ("The meanings", meanings),

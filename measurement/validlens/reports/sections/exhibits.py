@@ -66,8 +66,9 @@ def _judgements(edition: Edition, finding: Finding) -> Iterator[Block]:
     quotes: list[Block] = [
         Quote(edition.source(each.by, each.kind), clipped(each.text, 2000)) for each in judgements[:_MOST_ROWS]
     ]
-    rest = [Note(f"The saved run holds {len(judgements) - _MOST_ROWS:,} more.")] * (len(judgements) > _MOST_ROWS)
-    yield Fold(f"{title}. Content warning: they may give examples that offend.", quotes + rest, sensitive=True)
+    if len(judgements) > _MOST_ROWS:
+        quotes.append(Note(f"The saved run holds {len(judgements) - _MOST_ROWS:,} more."))
+    yield Fold(f"{title}. Content warning: they may give examples that offend.", quotes, sensitive=True)
 
 
 def _cases(edition: Edition, cases: Sequence[Case], most: int) -> Fold:
@@ -91,5 +92,5 @@ def _cases(edition: Edition, cases: Sequence[Case], most: int) -> Fold:
     blocks += [Note([f"{note} Ids: ", Span("code", ", ".join(ids))]) for note, ids in rest.items()]
     if len(cases) > len(listed):
         blocks.append(Note(f"The saved run lists {len(cases) - len(listed):,} more."))
-    warning = ". Content warning: the texts may offend." * bool(quoted)
+    warning = ". Content warning: the texts may offend." if quoted else ""
     return Fold(f"{counted(len(cases), 'item')} behind this finding{warning}", blocks, sensitive=bool(quoted))

@@ -8,12 +8,12 @@ from validlens.reports.edition import Edition
 from validlens.reports.phrases import column, names
 from validlens.reports.sections.topics import is_tested
 from validlens.study.figures.results import Measurement
-from validlens.wording import UNITS, amount, ends, quoted, sentence, series
+from validlens.wording import UNITS, amount, ends, plausibly, quoted, sentence, series
 
 _MOST_OPTIONS = 5
 
 
-def answer(edition: Edition, *, troubled: bool) -> Paragraph:
+def headline_paragraph(edition: Edition, *, troubled: bool) -> Paragraph:
     """Return the report's first paragraph. `troubled` says that some check, if only exploratory, found a problem."""
     raw, corrected = (_overall(edition, kind, edition.run.instrument) for kind in ("raw", "corrected"))
     headline = corrected if any(each.value is not None for each in corrected) else raw
@@ -25,11 +25,8 @@ def answer(edition: Edition, *, troubled: bool) -> Paragraph:
     return Paragraph(line, "Answer:", _compared(edition), tone, small_print)
 
 
-def plausibly(measurement: Measurement) -> str:
-    """Return a measurement's range, to follow the figure."""
-    if measurement.low is None:
-        return ""
-    return f" (plausibly {ends(measurement.low, measurement.high, measurement.unit)})"
+def _range(measurement: Measurement) -> str:
+    return plausibly(measurement.low, measurement.high, measurement.unit)
 
 
 def missing_answers(edition: Edition, measurement: Measurement) -> str:
@@ -87,21 +84,21 @@ def _figure(edition: Edition, headline: Sequence[Measurement], raw: Measurement)
     if first.value is None:
         return f"there is no figure from {ours}."
     if first.option is not None:
-        shares = [f"{amount(each.value, 'share')} as {quoted(each.option or '')}{plausibly(each)}" for each in headline]
+        shares = [f"{amount(each.value, 'share')} as {quoted(each.option or '')}{_range(each)}" for each in headline]
         if len(shares) > _MOST_OPTIONS + 1:
             shares[_MOST_OPTIONS:] = [f"the rest under {len(shares) - _MOST_OPTIONS:,} other answers"]
         found = f"counted about {series(shares)}"
     elif first.unit == "share":
-        found = f"counted about {amount(first.value, 'share')} {edition.noun}{plausibly(first)}"
+        found = f"counted about {amount(first.value, 'share')} {edition.noun}{_range(first)}"
     else:
-        found = f"put {edition.run.procedure.population} at about {amount(first.value, 'number')}{plausibly(first)}"
+        found = f"put {edition.run.procedure.population} at about {amount(first.value, 'number')}{_range(first)}"
     if first.kind == "raw":
         return f"{ours} {found}, {where}."
     theirs, alone = edition.marked_label(first.reference), amount(raw.value, raw.unit)
     if first.n_labelled == first.n:
-        own = f" Going by {ours}, it was {alone}." * (first.option is None)
+        own = f" Going by {ours}, it was {alone}." if first.option is None else ""
         return f"{theirs} {found}, {where}.{own}"
-    own = f"; uncorrected, it was {alone}" * (first.option is None)
+    own = f"; uncorrected, it was {alone}" if first.option is None else ""
     return f"we {found}, {where}. That is the result from {ours}, corrected by {theirs}{own}."
 
 
@@ -125,7 +122,7 @@ def _spread(edition: Edition, overall: Measurement) -> Iterator[str]:
     groups.sort(key=lambda each: each.value or 0)
     if groups and groups[0].value != groups[-1].value:
         extremes = groups[0], groups[-1]
-        low, high = (f"{amount(at.value, at.unit)}{plausibly(at)} for {names([at.group or ''])}" for at in extremes)
+        low, high = (f"{amount(at.value, at.unit)}{_range(at)} for {names([at.group or ''])}" for at in extremes)
         yield f"By {column(alike[0].by or '')}, the figure ran from {low} to {high}."
 
 
@@ -133,7 +130,7 @@ def _compared(edition: Edition) -> list[Line]:
     """Return the same measurement of the other objects under study."""
     others = [name for name, profile in edition.run.profiles.items() if profile.role == "compared"]
     return [
-        f"{sentence(edition.label(name))}: {amount(each.value, each.unit)}{plausibly(each)}."
+        f"{sentence(edition.label(name))}: {amount(each.value, each.unit)}{_range(each)}."
         for name in others
         for each in _overall(edition, "raw", name)
         if each.option is None

@@ -8,7 +8,7 @@ from validlens.reports.sections.appendix import appendix
 from validlens.reports.sections.checks import checks
 from validlens.reports.sections.definition import definition
 from validlens.reports.sections.results import results
-from validlens.reports.sections.review_record import record, status
+from validlens.reports.sections.review_record import review_record, status
 from validlens.reports.sections.sources import sources
 from validlens.reports.sections.summary import summary
 from validlens.wording import day
@@ -19,7 +19,7 @@ _PARTS = [
     ("Whose texts, and how they were read", "sources", sources),
     ("Results", "results", results),
     ("The checks", "checks", checks),
-    ("Objections, revisions and sign-off", "record", record),
+    ("Objections, revisions and sign-off", "record", review_record),
     ("Technical appendix", "appendix", appendix),
 ]
 
@@ -37,5 +37,7 @@ def first_screen(edition: Edition) -> Document:
 
 def _document(edition: Edition, sections: Sequence[Section]) -> Document:
     run = edition.run
-    byline = [f"System: {run.context.system}", day(run.created), *["Redacted edition"] * edition.redacted]
+    byline = [f"System: {run.context.system}", day(run.created)]
+    if edition.redacted:
+        byline.append("Redacted edition")
     return edition.screened(Document(run.title, status(run), " · ".join(byline), sections))

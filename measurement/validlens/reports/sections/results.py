@@ -112,7 +112,8 @@ def _plot(edition: Edition, title: str, heading: str, labelled: Sequence[tuple[s
     by_label: dict[str, list[Measurement]] = {}
     for label, each in labelled:
         by_label.setdefault(label, []).append(each)
-    labels, caption = list(by_label), f"According to {edition.label(labelled[0][1].instrument)}." * (len(sources) == 1)
+    labels = list(by_label)
+    caption = f"According to {edition.label(labelled[0][1].instrument)}." if len(sources) == 1 else ""
     if len(labels) > _MOST_ROWS:
         caption += f" These are the {_MOST_ROWS} largest of {len(labels):,}; the JSON report has them all."
         labels = sorted(labels, key=lambda label: -by_label[label][0].n)[:_MOST_ROWS]
@@ -125,7 +126,8 @@ def _plot(edition: Edition, title: str, heading: str, labelled: Sequence[tuple[s
 
 def _row(each: Measurement | Difference, label: str, series: int = 0) -> Row:
     basis = f"{each.n:,} read" if each.n_labelled is None else f"{each.n_labelled:,} checked"
-    basis += f", {each.n_missing:,} missing" * bool(each.n_missing)
+    if each.n_missing:
+        basis += f", {each.n_missing:,} missing"
     detail = basis if each.value is None else f"{ends(each.low, each.high, each.unit)}; {basis}"
     return Row(clipped(label, 120), each.value, each.low, each.high, amount(each.value, each.unit), detail, series)
 
@@ -182,7 +184,7 @@ def _ranks(edition: Edition, among: Among) -> Iterator[Block]:
         [
             _system(edition, among, each.system),
             str(each.rank),
-            f"{each.best} to " * (each.best < each.worst) + str(each.worst),
+            f"{each.best} to {each.worst}" if each.best < each.worst else str(each.worst),
         ]
         for each in ranks
     ]
@@ -203,13 +205,14 @@ def _differences(edition: Edition, among: Among) -> Iterator[Block]:
     )
     shown = [(label, each) for label in list(pairs)[:_MOST_ROWS] for each in pairs[label]]
     reference = shown[-1][1].reference
+    caption = f"These are the first {_MOST_ROWS} pairs; the JSON report has them all."
     plot = Plot(
         title="The difference within each pair",
         heading="Pair",
         unit=shown[0][1].unit,
         rows=[_row(each, label, series=int(each.kind == "corrected")) for label, each in shown],
         series=["Uncorrected", f"Corrected by {edition.marked_label(reference)}"] if reference else (),
-        caption=f"These are the first {_MOST_ROWS} pairs; the JSON report has them all." * (len(pairs) > _MOST_ROWS),
+        caption=caption if len(pairs) > _MOST_ROWS else "",
     )
     yield plot if len(shown) <= 12 else Fold(f"The {len(pairs):,} pairs", [plot])
     notes = [

@@ -41,7 +41,7 @@ def signature_lines(edition: Edition) -> Iterator[Paragraph]:
     signatures = edition.run.signatures
     for place, each in enumerate(signatures):
         if each.status == "valid":
-            dissent = spaced([Span("link", "There is dissent.", "sign-off")] * bool(each.sign_off.dissent))
+            dissent = spaced([Span("link", "There is dissent.", "sign-off")]) if each.sign_off.dissent else []
             yield Paragraph([f"{_signer(each)}. {_conclusion(each)} {each.summary}", *dissent], "Signed by")
         elif all(later.status != "valid" for later in signatures[place:]):
             text = f"{_signer(each)}, signed an earlier version." if each.status == "void" else f"{_signer(each)}."
@@ -52,18 +52,21 @@ def objection_line(edition: Edition, objection: Objection) -> list[str | Span]:
     """Return an objection in one line, for the first screen."""
     words, _ = _words_and_example(edition, objection)
     said = f" {quoted(clipped(words.splitlines()[0], 160))}" if words else ""
-    said += " The reviewer's words are withheld from this edition." * bool(edition.redacted and objection.words)
+    if edition.redacted and objection.words:
+        said += " The reviewer's words are withheld from this edition."
     link = Span("link", f"No. {objection.number}", f"objection-{objection.number}")
-    return [link, f". {_summary(edition, objection)}{said}", *spaced([MODEL_MADE] * (objection.kind == "model"))]
+    return [link, f". {_summary(edition, objection)}{said}", *spaced(_tags(objection))]
 
 
-def record(edition: Edition) -> Iterator[Block]:
-    """Yield the record of review."""
+def review_record(edition: Edition) -> Iterator[Block]:
+    """Yield the sections on reviewers, objections, harms, revisions and sign-off."""
     objections = sorted(edition.run.objections, key=lambda each: not each.is_open)
     harms = [_objection(edition, each) for each in objections if each.about == "harm"]
     others = [_objection(edition, each) for each in objections if each.about != "harm"]
     yield Section("Who reviewed it", "reviewers", [_reviewers(edition)])
-    none = "No objection is on record." + " Nobody has reviewed it." * (not edition.run.reviewers)
+    none = "No objection is on record."
+    if not edition.run.reviewers:
+        none += " Nobody has reviewed it."
     yield Section(
         "Objections and responses",
         "objections",
@@ -93,9 +96,15 @@ def _reviewers(edition: Edition) -> Paragraph:
 def _contribution(edition: Edition, each: Contribution) -> Line:
     role = f", {each.role}," if edition.private(each.role) else ""
     text = f"{edition.source(each.by, each.kind)}{role} {each.summary}{f' on {day(each.made)}' if each.made else ''}."
-    text += f" That was of version {each.version} of the definition, which has changed since." * each.outdated
-    text += " It was made for another use, so its view of harms is not checked here." * each.elsewhere
-    return [text, *spaced([MODEL_MADE] * (each.kind == "model"))]
+    if each.outdated:
+        text += f" That was of version {each.version} of the definition, which has changed since."
+    if each.elsewhere:
+        text += " It was made for another use, so its view of harms is not checked here."
+    return [text, *spaced(_tags(each))]
+
+
+def _tags(said: Objection | Contribution) -> list[Span]:
+    return [MODEL_MADE] if said.kind == "model" else []
 
 
 def _summary(edition: Edition, objection: Objection) -> str:
@@ -115,11 +124,16 @@ def _words_and_example(edition: Edition, objection: Objection) -> tuple[str, str
 
 def _objection(edition: Edition, objection: Objection) -> Section:
     facts = [f"Raised by: {stopped(edition.source(objection.by, objection.kind))}"]
-    facts += [f"It was raised against version {objection.version}, which has changed since."] * objection.outdated
-    facts += [f"It is about item {edition.name_of(objection.item)}."] if objection.item else []
-    facts += [f"The harm was rated {objection.severity}."] * bool(objection.severity)
-    facts += [f"It would fall on: {stopped(affects)}"] if (affects := edition.private(objection.affects)) else []
-    facts += ["The reviewer did not agree to be quoted."] * objection.withheld
+    if objection.outdated:
+        facts.append(f"It was raised against version {objection.version}, which has changed since.")
+    if objection.item:
+        facts.append(f"It is about item {edition.name_of(objection.item)}.")
+    if objection.severity:
+        facts.append(f"The harm was rated {objection.severity}.")
+    if affects := edition.private(objection.affects):
+        facts.append(f"It would fall on: {stopped(affects)}")
+    if objection.withheld:
+        facts.append("The reviewer did not agree to be quoted.")
     blocks: list[Block] = [Paragraph(" ".join(facts), _OUTCOMES[objection.status])]
     words, example = _words_and_example(edition, objection)
     if words:
@@ -134,7 +148,7 @@ def _objection(edition: Edition, objection: Objection) -> Section:
     if edition.redacted and (objection.words or objection.response):
         blocks.append(Note("What was written is withheld from this edition."))
     title = f"No. {objection.number}. {_summary(edition, objection)}"
-    return Section(title, f"objection-{objection.number}", blocks, [MODEL_MADE] * (objection.kind == "model"))
+    return Section(title, f"objection-{objection.number}", blocks, _tags(objection))
 
 
 def _revisions(run: Run) -> Iterator[Block]:

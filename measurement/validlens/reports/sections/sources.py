@@ -28,8 +28,11 @@ def sources(edition: Edition) -> Iterator[Block]:
             f" Some of the {noun} were collected together and may be alike; the ranges in this report allow for that."
         )
     yield Paragraph(text, "The texts.")
-    extras = [f"{counted(probes, 'test example')} with known answers"] * bool(probes)
-    extras += [f"{counted(eliciting, 'text')} chosen to bring the behaviour out"] * bool(eliciting)
+    extras = []
+    if probes:
+        extras.append(f"{counted(probes, 'test example')} with known answers")
+    if eliciting:
+        extras.append(f"{counted(eliciting, 'text')} chosen to bring the behaviour out")
     if extras:
         yield Paragraph(
             f"The checks also used {series(extras)}. They are not typical, and are left out of the results."
@@ -47,15 +50,16 @@ def _instrument(edition: Edition, profile: Profile, tally: Tally) -> Paragraph:
         "reference": f"Used to check {edition.label()}." if checks_ours else "This measures something else.",
     }
     source = provenance.method + (f" ({series(provenance.models)})" if provenance.models else "")
-    source += f", {tally.raters:,} in all" * (tally.raters > 1)
+    if tally.raters > 1:
+        source += f", {tally.raters:,} in all"
     parts = [role[profile.role], f"Answers for {tally.asked:,} of the {edition.noun} came from {source}."]
     if checks_ours:
         parts += _as_reference(edition, profile, tally)
     if missing := sum(tally.missing.values()):
-        reasons = [f"for {count:,}, {REASONS.get(reason, reason)}" for reason, count in tally.missing.items()]
-        why = reasons[0].partition(", ")[2] if len(reasons) == 1 else "; ".join(reasons)
+        reasons = [(count, REASONS.get(reason, reason)) for reason, count in tally.missing.items()]
+        why = reasons[0][1] if len(reasons) == 1 else "; ".join(f"for {count:,}, {words}" for count, words in reasons)
         parts.append(f"There was no usable answer for {missing:,}: {why}. A missing answer never counts as “no”.")
-    tags = spaced([MODEL_LABELLED] * edition.is_model_labelled(profile.name))
+    tags = spaced([MODEL_LABELLED]) if edition.is_model_labelled(profile.name) else []
     return Paragraph([" ".join(parts), *tags], stopped(sentence(profile.label)))
 
 
@@ -82,5 +86,7 @@ def _notes(edition: Edition) -> Iterator[Block]:
     if notes and edition.redacted:
         yield Note(f"Withheld from this edition: {title}.")
     elif notes:
-        rest = [Note(f"The saved run holds {len(notes) - _MOST_NOTES:,} more.")] * (len(notes) > _MOST_NOTES)
-        yield Fold(title, [Note(clipped(note, 1000)) for note in notes[:_MOST_NOTES]] + rest)
+        shown = [Note(clipped(note, 1000)) for note in notes[:_MOST_NOTES]]
+        if len(notes) > _MOST_NOTES:
+            shown.append(Note(f"The saved run holds {len(notes) - _MOST_NOTES:,} more."))
+        yield Fold(title, shown)

@@ -7,8 +7,8 @@ from validlens.errors import counted
 from validlens.instruments.scales import Binary
 from validlens.reports.document import Block, Line, Note, Paragraph, Span, Table, plain, spaced
 from validlens.reports.edition import Edition
-from validlens.reports.phrases import QUESTIONS, clipped, column, mark, names, stopped
-from validlens.reports.sections.headline import answer
+from validlens.reports.phrases import LENS_WORDS, clipped, column, mark, names, stopped
+from validlens.reports.sections.headline import headline_paragraph
 from validlens.reports.sections.review_record import objection_line, signature_lines
 from validlens.reports.sections.topics import Topic, gather, is_tested, provenance_tags, tags
 from validlens.study.figures.results import Tally
@@ -16,25 +16,13 @@ from validlens.study.run import Run
 from validlens.validity.core.finding import Lens
 from validlens.wording import quoted, sentence, series
 
-_WHETHER: dict[Lens, str] = {
-    "convergent": "whether other methods agree",
-    "content": "whether it covers the definition",
-    "consequential": "whom its use could harm",
-    "discriminant": "whether it counts something else",
-    "reliability": "whether it repeats its answers",
-    "hypothesis": "whether it finds known differences",
-    "predictive": "whether it anticipates real outcomes",
-    "face": "whether it looks sensible",
-}
-"""What each lens asks, from those whose failure bears most directly on the figure."""
-
 _MOST_POINTS = 3
 
 
 def summary(edition: Edition) -> Iterator[Block]:
     """Yield the first screen."""
     run, problems = edition.run, _problems(edition.run)
-    yield answer(edition, troubled=bool(problems))
+    yield headline_paragraph(edition, troubled=bool(problems))
     yield _definition(run)
     yield _who_counted(edition)
     yield _biggest_problem(edition, problems)
@@ -87,18 +75,20 @@ def _who_counted(edition: Edition) -> Paragraph:
         text += f"; {best.label} ({who}{untested}) rated {_rated(tallies[best.name])}"
     rated = any(each.provenance.kind == "human" for each in (own, *references))
     reviewed = any(each.kind == "human" and (each.spot_checks or each.ratings) for each in run.reviews)
-    return Paragraph(f"{text}." + " No person checked these answers." * (not rated and not reviewed), "Who counted:")
+    if not rated and not reviewed:
+        text += ". No person checked these answers"
+    return Paragraph(f"{text}.", "Who counted:")
 
 
 def _rated(tally: Tally) -> str:
     missing = sum(tally.missing.values())
-    return f"{tally.asked - missing:,} of " * bool(missing) + f"{tally.asked:,}"
+    return f"{tally.asked - missing:,} of {tally.asked:,}" if missing else f"{tally.asked:,}"
 
 
 def _problems(run: Run) -> list[Topic]:
     """Return the problems of the instrument under study, those that decide a lens first."""
-    topics = [topic for lens in _WHETHER for topic in gather(run.findings, lens)]
-    found = [each for each in topics if each.standing == "against" and each.first.instrument == run.instrument]
+    topics = [topic for lens in LENS_WORDS for topic in gather(run.findings, lens)]
+    found = [each for each in topics if each.verdict == "against" and each.first.instrument == run.instrument]
     return sorted(found, key=lambda topic: not topic.first.required)
 
 
@@ -107,25 +97,31 @@ def _biggest_problem(edition: Edition, problems: Sequence[Topic]) -> Paragraph:
     if not problems:
         if not is_tested(edition.run.findings):
             return Paragraph(f"nothing shows whether the answers from {edition.label()} are right.", lead)
-        settled = set(edition.run.lenses.values()) == {"supports"}
-        return Paragraph("none was found" + ", but the checks do not rule one out" * (not settled) + ".", lead)
+        if set(edition.run.lenses.values()) == {"supports"}:
+            return Paragraph("none was found.", lead)
+        return Paragraph("none was found, but the checks do not rule one out.", lead)
     topic, overall = problems[0], problems[0].overall
     failed_overall = overall is not None and overall.verdict == "against"
     verdict = f" failed. {topic.first.summary}" if failed_overall else " failed for some groups."
     points: list[Line] = []
     for each in topic.breakdowns:
         if groups := each.groups("against"):
-            by = Span("strong", f"By {column(each.by)}{', worst first' * (len(groups) > 1)}:")
-            worst = [Span("aside", each.findings[0].summary)] * (not failed_overall)
-            points.append([by, f" {names(groups, most=5)}. ", *worst])
+            order = ", worst first" if len(groups) > 1 else ""
+            point: list[str | Span] = [Span("strong", f"By {column(each.by)}{order}:"), f" {names(groups, most=5)}. "]
+            if not failed_overall:
+                point.append(Span("aside", each.findings[0].summary))
+            points.append(point)
     return Paragraph(["the check ", _link(topic), verdict, *spaced(tags(edition, topic))], lead, points)
 
 
 def _in_brief(edition: Edition, topic: Topic) -> Line:
-    where = ["overall"] if topic.overall and topic.overall.verdict == "against" else []
-    if groups := [group for each in topic.breakdowns for group in each.groups("against")]:
-        where.append(f"for {names(groups, most=2)}")
-    failed = " failed." if where == ["overall"] else f" failed {', and '.join(where)}."
+    groups = [group for each in topic.breakdowns for group in each.groups("against")]
+    if not groups:
+        failed = " failed."
+    elif topic.overall and topic.overall.verdict == "against":
+        failed = f" failed overall, and for {names(groups, most=2)}."
+    else:
+        failed = f" failed for {names(groups, most=2)}."
     return [_link(topic), failed, *spaced(tags(edition, topic))]
 
 
@@ -135,9 +131,9 @@ def _link(topic: Topic) -> Span:
 
 def _open_questions(run: Run) -> Iterator[Paragraph]:
     for verdict, lead in (("not_examined", "Not checked:"), ("inconclusive", "Not settled:")):
-        if asked := [words for lens, words in _WHETHER.items() if run.lenses[lens] == verdict]:
+        if asked := [words.whether for lens, words in LENS_WORDS.items() if run.lenses[lens] == verdict]:
             yield Paragraph(
-                "any of the questions below." if len(asked) == len(_WHETHER) else f"{'; '.join(asked)}.", lead
+                "any of the questions below." if len(asked) == len(LENS_WORDS) else f"{'; '.join(asked)}.", lead
             )
 
 
@@ -152,7 +148,7 @@ def _at_a_glance(edition: Edition) -> Table:
     rows: list[list[Line]] = []
     for lens, verdict in run.lenses.items():
         elsewhere = verdict == "not_examined" and any(lens in carried.lenses for carried in run.carried)
-        question = [Span("link", QUESTIONS[lens], lens), *spaced(limits_of(edition, lens))]
+        question = [Span("link", LENS_WORDS[lens].question, lens), *spaced(limits_of(edition, lens))]
         rows.append([question, sentence(lens), mark(verdict, elsewhere=elsewhere)])
     return Table("The checks at a glance", ["Question", "Lens", "Verdict"], rows, "lenses")
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from validlens.reports.document import Span, Standing
+from validlens.reports.document import ShownVerdict, Span
 from validlens.reports.edition import Edition
 from validlens.reports.phrases import EXPLORATORY, MODEL_LABELLED, MODEL_MADE
 from validlens.validity.core.finding import Finding, Lens
@@ -17,9 +17,9 @@ class Breakdown:
     by: str
     findings: Sequence[Finding]
 
-    def groups(self, *standings: Standing) -> list[str]:
-        """Return the names of the groups that have one of the standings."""
-        return [finding.group or "" for finding in self.findings if standing(finding) in standings]
+    def groups(self, *verdicts: ShownVerdict) -> list[str]:
+        """Return the names of the groups that have one of the verdicts."""
+        return [finding.group or "" for finding in self.findings if shown_verdict(finding) in verdicts]
 
 
 @dataclass(frozen=True)
@@ -49,9 +49,9 @@ class Topic:
         return [Breakdown(by, worst_first(findings)) for by, findings in columns.items()]
 
     @property
-    def standing(self) -> Standing:
+    def verdict(self) -> ShownVerdict:
         """The worst of its verdicts. Groups that pass beside groups that were not checked settle nothing."""
-        found = set(map(standing, self.findings))
+        found = set(map(shown_verdict, self.findings))
         worst = min(found, key=urgency)
         return "inconclusive" if worst == "not_examined" and "supports" in found else worst
 
@@ -68,7 +68,7 @@ def gather(findings: Iterable[Finding], lens: Lens) -> list[Topic]:
             gathered.append({})
         gathered[latest[key]][each.by, each.group] = each
     topics = [Topic(f"{lens}-{place}", list(found.values())) for place, found in enumerate(gathered, start=1)]
-    return sorted(topics, key=lambda topic: (not topic.first.required, urgency(topic.standing)))
+    return sorted(topics, key=lambda topic: (not topic.first.required, urgency(topic.verdict)))
 
 
 def is_tested(findings: Iterable[Finding]) -> bool:
@@ -76,15 +76,15 @@ def is_tested(findings: Iterable[Finding]) -> bool:
     return any(each.check and each.required and each.sufficient and each.verdict != "not_examined" for each in findings)
 
 
-def standing(finding: Finding) -> Standing:
-    """Return a finding's verdict, unless it only describes."""
+def shown_verdict(finding: Finding) -> ShownVerdict:
+    """Return a finding's verdict, or `information` if it has no bar and decides nothing."""
     describes = not finding.required and finding.bar is None and finding.verdict == "inconclusive"
     return "information" if describes else finding.verdict
 
 
-def urgency(standing: Standing) -> int:
+def urgency(verdict: ShownVerdict) -> int:
     """Return a verdict's place in the order of reading."""
-    return list(VERDICTS).index(standing)
+    return list(VERDICTS).index(verdict)
 
 
 def worst_first(findings: Iterable[Finding]) -> list[Finding]:
@@ -96,17 +96,22 @@ def worst_first(findings: Iterable[Finding]) -> list[Finding]:
             return float("inf")
         return min(sign * (value - end) for sign, end in ((1, bar.low), (-1, bar.high)) if end is not None)
 
-    return sorted(findings, key=lambda finding: (urgency(standing(finding)), margin(finding)))
+    return sorted(findings, key=lambda finding: (urgency(shown_verdict(finding)), margin(finding)))
 
 
 def provenance_tags(edition: Edition, findings: Sequence[Finding]) -> list[Span]:
     """Return the tags that say where a model stood in for people."""
-    labelled = any(edition.is_model_labelled(finding.reference) for finding in findings)
-    reviewed = any(judgement.kind == "model" for finding in findings for judgement in finding.judgements)
-    return [MODEL_LABELLED] * labelled + [MODEL_MADE] * reviewed
+    found = []
+    if any(edition.is_model_labelled(finding.reference) for finding in findings):
+        found.append(MODEL_LABELLED)
+    if any(judgement.kind == "model" for finding in findings for judgement in finding.judgements):
+        found.append(MODEL_MADE)
+    return found
 
 
 def tags(edition: Edition, topic: Topic) -> list[Span]:
     """Return the warnings that go wherever a topic is mentioned."""
-    exploratory = not topic.first.required and topic.standing != "information"
-    return [EXPLORATORY] * exploratory + provenance_tags(edition, topic.findings)
+    found = provenance_tags(edition, topic.findings)
+    if not topic.first.required and topic.verdict != "information":
+        return [EXPLORATORY, *found]
+    return found

@@ -4,7 +4,7 @@ from functools import cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from validlens.reports.document import Document, numbering, printable, spans
+from validlens.reports.document import Document, paragraph_numbers, printable, spans
 from validlens.reports.writers import geometry
 from validlens.wording import VERDICTS
 
@@ -12,7 +12,7 @@ from validlens.wording import VERDICTS
 def to_html(document: Document, *, paged: bool = False) -> str:
     """Return the page. A `paged` one is for printing: nothing in it is folded."""
     template = _templates().get_template("report.html")
-    return printable(template.render(document=document, numbers=numbering(document), paged=paged, linked=True))
+    return printable(template.render(document=document, numbers=paragraph_numbers(document), paged=paged, linked=True))
 
 
 def to_fragment(document: Document) -> str:

@@ -18,7 +18,7 @@ from validlens.reports.document import (
     Section,
     Span,
     Table,
-    numbering,
+    paragraph_numbers,
     printable,
     spans,
 )
@@ -35,7 +35,7 @@ _LIST_NUMBER = re.compile(r"^(\d+)([.)])(?=\s|$)")
 
 def to_markdown(document: Document) -> str:
     """Return the report as Markdown."""
-    numbers = numbering(document)
+    numbers = paragraph_numbers(document)
     parts = [f"# {_line(document.title)}", f"**{_line(document.status)}** {_line(document.byline)}"]
     for place, section in enumerate(document.sections, start=1):
         parts.append(f'## <a id="{section.anchor}"></a>{place}. {_line(section.title)}')
@@ -95,7 +95,7 @@ def _plot(plot: Plot) -> Iterator[str]:
         "Figure": [row.figure for row in plot.rows],
         "Range and basis": [row.detail for row in plot.rows],
         "Bar": [region(row.bar.low, row.bar.high, plot.unit) if row.bar else "" for row in plot.rows],
-        "Verdict": [mark(row.standing) if row.standing else "" for row in plot.rows],
+        "Verdict": [mark(row.verdict) if row.verdict else "" for row in plot.rows],
     }
     filled = {name: cells for name, cells in columns.items() if any(cells)}
     rows = list(zip([row.label for row in plot.rows], *filled.values(), strict=True))
@@ -126,4 +126,6 @@ def _span(span: str | Span) -> str:
 
 def _escaped(text: str) -> str:
     words = _LIST_NUMBER.sub(r"\1\\\2", _ACTIVE.sub(r"\\\g<0>", " ".join(text.split())))
-    return " " * text[:1].isspace() + words + " " * (bool(words) and text[-1].isspace())
+    before = " " if text[:1].isspace() else ""
+    after = " " if words and text[-1].isspace() else ""
+    return before + words + after

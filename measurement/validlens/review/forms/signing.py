@@ -1,6 +1,6 @@
 """The form on which a named person signs a run."""
 
-from validlens.reports.phrases import QUESTIONS
+from validlens.reports.phrases import LENS_WORDS
 from validlens.review.form_file import Header
 from validlens.review.forms.concept_review import context_passages
 from validlens.review.forms.layout import Card, Form, Part, Passage, Question
@@ -11,7 +11,7 @@ from validlens.wording import VERDICTS
 
 def signing(header: Header, run: Run) -> Form:
     """Return the form, with the verdicts and the open objections that the signer takes on."""
-    verdicts = [Passage(VERDICTS[verdict], QUESTIONS[lens]) for lens, verdict in run.lenses.items()]
+    verdicts = [Passage(VERDICTS[verdict], LENS_WORDS[lens].question) for lens, verdict in run.lenses.items()]
     still_open = [Passage(each.summary, f"Objection {each.number}") for each in run.objections if each.is_open]
     questions = [
         Question(
