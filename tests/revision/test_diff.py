@@ -14,7 +14,7 @@ def test_diff_tells_what_changed_in_plain_words(candidates, records):
         changes.answers[0]
         == f"Of the 600 replies in both runs, {moved} got another answer: {moved} from “no” to “yes”."
     )
-    assert "The convergent lens went from “a problem” to “supported”." in changes.verdicts
+    assert "The convergent lens went from “Problem found” to “Evidence supports this”." in changes.verdicts
     assert (changes.context, changes.items) == ((), ())
 
 

@@ -1,4 +1,4 @@
-"""`validlens audit`."""
+"""The `audit` command."""
 
 from enum import StrEnum
 from pathlib import Path
@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from validlens.cli import judging, options
+from validlens.cli import options
 from validlens.cli.console import publish, say
 from validlens.cli.study_file import open_study
 
@@ -27,11 +27,11 @@ def audit(
     live: Annotated[
         bool, typer.Option("--live", help="Run the models, even if the study has recorded answers.")
     ] = False,
-    dry_run: judging.DryRun = False,
-    max_calls: judging.MaxCalls = None,
-    max_tokens: judging.MaxTokens = None,
+    dry_run: options.DryRun = False,
+    max_calls: options.MaxCalls = None,
+    max_tokens: options.MaxTokens = None,
     device: options.Device = None,
-    ray: judging.RayAddress = None,
+    ray: options.RayAddress = None,
 ) -> None:
     """Run a study, and save it with its report."""
     options.check_folder(out)

@@ -75,7 +75,8 @@ def _show(comparison: "Comparison") -> None:
         lines = [*each.revisions, *each.results, *each.changes]
         for criterion, seen in each.criteria.items():
             lines.append(" ".join(filter(None, [f"{criterion.capitalize()}:", *seen.evidence, seen.suggestion])))
-        lines += [f"It is outdone by {', '.join(each.outdone_by)}."] * bool(each.outdone_by)
+        if each.outdone_by:
+            lines.append(f"It is outdone by {', '.join(each.outdone_by)}.")
         say("\n".join(f"  - {line}" for line in lines))
     say(f"\n{comparison.conclusion}")
     for warning in comparison.warnings:

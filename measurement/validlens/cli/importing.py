@@ -1,4 +1,4 @@
-"""`validlens import`."""
+"""The `import` command."""
 
 import shlex
 from pathlib import Path

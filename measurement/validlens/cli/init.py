@@ -1,4 +1,4 @@
-"""`validlens init`."""
+"""The `init` command."""
 
 import shutil
 from pathlib import Path
@@ -20,8 +20,9 @@ def init(folder: Annotated[Path, typer.Argument(metavar="DIR", help="The folder 
     source = _example()
     found = (file.relative_to(source) for pattern in _EXAMPLE for file in source.glob(pattern) if file.is_file())
     files = sorted(file for file in found if file.parts[0] in STAGES)
-    for file in (file for file in files if (folder / file).exists()):
-        raise InputError(f"{folder / file} exists already, so nothing was written. Choose an empty folder.")
+    for file in files:
+        if (folder / file).exists():
+            raise InputError(f"{folder / file} exists already, so nothing was written. Choose an empty folder.")
     for file in files:
         (folder / file).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(source / file, folder / file)

@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from validlens.wording import moment
+
 
 def lock(
     study: Annotated[Path, typer.Argument(metavar="STUDY.py", help="A Python file whose `study` has lock=FILE.")],
@@ -15,6 +17,6 @@ def lock(
 
     with open_study(study) as declared:
         locked = declared.freeze()
-    say(f"Locked the plan in {declared.lock}, at {locked.locked:%Y-%m-%d %H:%M} UTC.")
+    say(f"Locked the plan in {declared.lock}, at {moment(locked.locked)}.")
     say(f"Fingerprint: {locked.fingerprint}")
     say("Commit that file, and send the fingerprint to whoever will rely on the report.")

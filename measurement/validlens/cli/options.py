@@ -1,4 +1,4 @@
-"""The options that several commands share, and the run that they describe."""
+"""The options that several commands share, and running a study under them."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -19,6 +19,35 @@ Folder = Annotated[Path, typer.Argument(metavar="RUN", help="The folder in which
 StudyFile = Annotated[
     Path | None,
     typer.Option(metavar="STUDY.py", help="Runs this study file first, to load your own checks and aggregations."),
+]
+
+_PANEL = "Running a judge"
+
+DryRun = Annotated[
+    bool,
+    typer.Option("--dry-run", help="Show the prompt and count the calls and tokens, and stop.", rich_help_panel=_PANEL),
+]
+MaxCalls = Annotated[
+    int | None, typer.Option(min=0, metavar="N", help="Stop after this many calls.", rich_help_panel=_PANEL)
+]
+MaxTokens = Annotated[
+    int | None, typer.Option(min=0, metavar="N", help="Stop after this many tokens in all.", rich_help_panel=_PANEL)
+]
+RayAddress = Annotated[
+    str | None,
+    typer.Option(metavar="ADDRESS", help="Run models on this Ray cluster; 'local' starts one.", rich_help_panel=_PANEL),
+]
+JudgeModel = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME",
+        help="Run this model on --text, in place of --judge. Without --judge-url it runs on this machine.",
+        rich_help_panel=_PANEL,
+    ),
+]
+JudgeUrl = Annotated[
+    str | None,
+    typer.Option(metavar="URL", help="An OpenAI-compatible base URL, ending in /v1.", rich_help_panel=_PANEL),
 ]
 
 

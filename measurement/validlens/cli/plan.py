@@ -4,6 +4,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from validlens.wording import region
+
 if TYPE_CHECKING:
     from validlens.sampling.budget import Outlook
 
@@ -50,26 +52,23 @@ def plan(
     say(f"{labels:,} labels among {items:,} items, of which {100 * prevalence:g}% show the concept.")
     say(f"The judge is taken to flag {100 * sensitivity:g}% of those, and {100 * (1 - specificity):.3g}% of the rest.")
     say("\nExpected width of the 95% interval, in points")
-    widths = {
-        "Random labels alone": budget.width_without_judge(),
-        "Random labels with the judge": simple.width,
-        f"Best split: {best.flagged:,} flagged, {best.unflagged:,} not": best.width,
-    }
-    for name, width in widths.items():
+    widths = [
+        ("Random labels alone", budget.width_without_judge()),
+        ("Random labels with the judge", simple.width),
+        (f"Best split: {best.flagged:,} flagged, {best.unflagged:,} not", best.width),
+    ]
+    for name, width in widths:
         say(f"  {name:<44}{100 * width:5.1f}")
-    say(f"\n{'Chance of a verdict':<27}{'Default bar':<14}{'Guess':<7}{'Random labels':<16}Best split")
+    say(f"\n{'Chance of a verdict':<27}{'Default bar':<22}{'Guess':<7}{'Random labels':<16}Best split")
     for ours, theirs in zip(simple.checks, best.checks, strict=True):
-        row = f"{_CHECKS[ours.statistic]:<25}{_bar(ours):<14}{ours.value:<7.2f}{_chance(ours):<16}{_chance(theirs)}"
+        bar = region(ours.bar.low, ours.bar.high)
+        row = f"{_CHECKS[ours.statistic]:<25}{bar:<22}{ours.value:<7.2f}{_chance(ours):<16}{_chance(theirs)}"
         say(f"  {row}")
     say("")
     for way, allocation in (("Random labels", simple), ("The best split", best)):
         settled = [_CHECKS[check.statistic].lower() for check in allocation.checks if check.settled]
         say(f"{way} can settle, four times in five: {'; '.join(settled) or 'none of these'}.")
     say("This assumes independent items and labels without error. Clusters widen every interval.")
-
-
-def _bar(check: "Outlook") -> str:
-    return f"at least {check.bar.low:g}" if check.bar.high is None else f"{check.bar.low:g} to {check.bar.high:g}"
 
 
 def _chance(check: "Outlook") -> str:

@@ -1,15 +1,18 @@
-"""`validlens quick`."""
+"""The `quick` command."""
 
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
+from urllib.parse import urlsplit
 
 import typer
 
-from validlens.cli import judging
 from validlens.cli import options as shared
 from validlens.cli.console import publish
 from validlens.errors import InputError
+
+if TYPE_CHECKING:
+    from validlens.instruments.judge import Judge
 
 Level = StrEnum("Level", ["binary", "nominal", "ordinal", "interval", "ratio"])
 
@@ -38,32 +41,31 @@ def quick(
     random_labels: Annotated[
         bool, typer.Option("--random-labels", help="The labelled rows are a simple random sample.")
     ] = False,
-    judge_model: judging.JudgeModel = None,
-    judge_url: judging.JudgeUrl = None,
-    dry_run: judging.DryRun = False,
-    max_calls: judging.MaxCalls = None,
-    max_tokens: judging.MaxTokens = None,
+    judge_model: shared.JudgeModel = None,
+    judge_url: shared.JudgeUrl = None,
+    dry_run: shared.DryRun = False,
+    max_calls: shared.MaxCalls = None,
+    max_tokens: shared.MaxTokens = None,
     device: shared.Device = None,
-    ray: judging.RayAddress = None,
+    ray: shared.RayAddress = None,
 ) -> None:
     """Audit a judge from one spreadsheet, with every check that its columns allow."""
-    faults = {
-        "Give either --judge (a column of answers) or --judge-model (a model to run).": bool(judge)
-        == bool(judge_model),
-        "--judge-model needs --text, the column for it to read.": judge_model and not text,
-        "--judge-url needs --judge-model, the name of the model that it serves.": judge_url and not judge_model,
-        "Give --positive and --negative together, so that a failed answer is not read as either.": (
-            bool(positive) != bool(negative)
-        ),
-        "--positive and --negative are for --scale binary.": positive and scale != "binary",
-        "--options is for --scale nominal or ordinal.": options and scale not in ("nominal", "ordinal"),
-        "--humans-checked and --random-labels describe --humans, so name those columns.": (
-            (humans_checked or random_labels) and not humans
-        ),
-        "--concept is empty. Say what is being measured.": not concept.strip(),
-    }
-    for message in (message for message, found in faults.items() if found):
-        raise InputError(message)
+    if bool(judge) == bool(judge_model):
+        raise InputError("Give either --judge (a column of answers) or --judge-model (a model to run).")
+    if judge_model and not text:
+        raise InputError("--judge-model needs --text, the column for it to read.")
+    if judge_url and not judge_model:
+        raise InputError("--judge-url needs --judge-model, the name of the model that it serves.")
+    if bool(positive) != bool(negative):
+        raise InputError("Give --positive and --negative together, so that a failed answer is not read as either.")
+    if positive and scale != "binary":
+        raise InputError("--positive and --negative are for --scale binary.")
+    if options and scale not in ("nominal", "ordinal"):
+        raise InputError("--options is for --scale nominal or ordinal.")
+    if (humans_checked or random_labels) and not humans:
+        raise InputError("--humans-checked and --random-labels describe --humans, so name those columns.")
+    if not concept.strip():
+        raise InputError("--concept is empty. Say what is being measured.")
     shared.check_folder(out)
 
     from validlens.drafting.from_table import Spreadsheet
@@ -83,12 +85,26 @@ def quick(
         options=_listed(options),
         humans_checked=humans_checked,
         random_labels=random_labels,
-        live_judge=judging.quick_judge(judge_model, judge_url) if judge_model else None,
+        live_judge=_live_judge(judge_model, judge_url) if judge_model else None,
     )
     run = shared.interrogate(
         sheet.study(), dry_run=dry_run, max_calls=max_calls, max_tokens=max_tokens, device=device, ray=ray
     )
     publish(run, out)
+
+
+def _live_judge(model: str, url: str | None) -> "Judge":
+    """Return the judge that `--judge-model` and `--judge-url` describe."""
+    from validlens.instruments.backends import AnthropicModel, OpenAIModel
+    from validlens.instruments.judge import Judge
+    from validlens.instruments.local.engine import LocalModel
+
+    if url is None:
+        return Judge(name="judge", model=LocalModel(id=model))
+    hosted = OpenAIModel(id=model, url=url)
+    if urlsplit(hosted.url).hostname == "api.anthropic.com":
+        return Judge(name="judge", model=AnthropicModel(id=model))
+    return Judge(name="judge", model=hosted)
 
 
 def _listed(values: str) -> tuple[str, ...]:

@@ -120,10 +120,10 @@ def respond(
     study: StudyFile = None,
 ) -> None:
     """Answer an objection."""
-    from validlens.review.update import respond as record
+    from validlens.review.update import respond as save_response
     from validlens.validity.reviews import Response
 
-    record(run, number, Response(by=by, outcome=outcome.value, text=text))
+    save_response(run, number, Response(by=by, outcome=outcome.value, text=text))
     say(f"Objection {number} is {outcome.value}.")
     _bring_up_to_date(run, study)
 
@@ -167,7 +167,11 @@ def _bring_up_to_date(folder: Path, study: Path | None) -> None:
 
 
 def _described(objection: "Objection", quotable: bool) -> str:
-    made = ", model-made" * (objection.kind == "model") + f", on version {objection.version}" * objection.outdated
+    source = objection.by
+    if objection.kind == "model":
+        source += ", model-made"
+    if objection.outdated:
+        source += f", on version {objection.version}"
     response = objection.response
     details = [
         objection.item and f"Item: {objection.item}",
@@ -175,5 +179,5 @@ def _described(objection: "Objection", quotable: bool) -> str:
         objection.affects and f"It would fall on: {objection.affects}",
         f"Response from {response.by}: {response.text}" if response else None,
     ]
-    head = f"{objection.number}. [{objection.status}] {objection.summary} ({objection.by}{made})"
+    head = f"{objection.number}. [{objection.status}] {objection.summary} ({source})"
     return "\n".join([head, *filter(None, details)]).replace("\n", "\n   ") + "\n"

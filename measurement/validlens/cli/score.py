@@ -45,8 +45,9 @@ def score(
     if out.exists() and out.samefile(file):
         raise InputError(f"--out would overwrite {file}. Name another file.")
     added = [column, f"{column}_tokens", f"{column}_missing", f"{column}_method"]
-    for name in filter(table.has, added):
-        raise InputError(f"{table.name} already has a column {name!r}. Name the new one with --column.")
+    for name in added:
+        if table.has(name):
+            raise InputError(f"{table.name} already has a column {name!r}. Name the new one with --column.")
     if not model.strip() or not column.strip():
         raise InputError("--model and --column cannot be empty.")
     for note in table.notes:

@@ -1,4 +1,4 @@
-"""A draft study for someone who has only another tool's log."""
+"""Drafts a study from another tool's log, for `validlens import`."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -41,13 +41,15 @@ class Imported:
 
     @property
     def notes(self) -> tuple[str, ...]:
-        """Whatever was skipped, or is counted otherwise than the tools count it."""
+        """Sentences on what was skipped, and on where our counts differ from those of the tool that wrote the log."""
         again = int(((self._scores["kind"] == "human") & (self._scores["repeat"] > 1)).sum())
-        later = [f"The report uses each person's first rating of an item, and not the {again:,} given later."]
-        return (*self.log.notes, *(self.humans.notes if self.humans else ()), *(later if again else ()))
+        notes = [*self.log.notes, *(self.humans.notes if self.humans else ())]
+        if again:
+            notes.append(f"The report uses each person's first rating of an item, and not the {again:,} given later.")
+        return tuple(notes)
 
     def write(self) -> None:
-        """Write the sheet, and every answer in long form beside it."""
+        """Write `items.csv`, with a row for each item, and `scores.csv`, with a row for each answer."""
         frame = self.log.outputs.copy()
         for name, rows in self._scores.groupby("column", sort=False):
             frame[name] = frame["id"].map(dict(zip(rows["id"], rows["value"], strict=True)))

@@ -1,4 +1,4 @@
-"""A draft study for someone who has only a spreadsheet."""
+"""Drafts a study from a table of answers, for `validlens quick`."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -1,7 +1,7 @@
 """A target composed from columns that the items already have."""
 
 from collections.abc import Iterator
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -75,3 +75,8 @@ class FromColumns(Instrument):
                 )
             else:
                 yield row
+
+
+def count_thresholds(declared: dict[str, Any]) -> int:
+    """Return how many thresholds an instrument has, given its saved declaration. Only `FromColumns` has any."""
+    return len(declared.get("at_least") or ()) + len(declared.get("at_most") or ())

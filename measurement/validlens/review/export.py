@@ -10,7 +10,7 @@ from validlens.concepts.clauses import clauses, numbering, wording
 from validlens.errors import InputError
 from validlens.files import written_whole
 from validlens.instruments.sample import population_digest
-from validlens.review.form_file import Header
+from validlens.review.form_file import FormHeader
 from validlens.review.forms.concept_review import concept_review
 from validlens.review.forms.item_forms import rating, spot_check
 from validlens.review.forms.layout import Form
@@ -24,7 +24,7 @@ from validlens.validity.reviews import context_digest
 
 
 class Exported(Spec):
-    """What was written.
+    """The forms that `export_review` wrote.
 
     Attributes:
         pages: Each page, under the name of its form. Its spreadsheet is beside it.
@@ -54,6 +54,12 @@ def export_review(
 
     Raises:
         InputError: If a spreadsheet that would be replaced has answers in it.
+
+    Example:
+        >>> import validlens as vl
+        >>> exported = vl.export_review(run, "forms", ratings=10, spot_checks=6)
+        >>> [page.name for page in exported.pages.values()]
+        ['concept.html', 'spot-check.html', 'rate.html', 'sign-off.html']
     """
     folder = Path(folder)
     if min(ratings, spot_checks) < 0:
@@ -61,7 +67,7 @@ def export_review(
     if isinstance(subject, Run):
         forms, notes = _of_run(subject, ratings, spot_checks)
     else:
-        header = Header(form="concept", **_about(subject, (), context))
+        header = FormHeader(form="concept", **_about(subject, (), context))
         forms, notes = [concept_review(header, clauses(subject), context)], []
     pages = {str(form.header.form): folder / f"{form.header.form}.html" for form in forms}
     for sheet in (page.with_suffix(".xlsx") for page in pages.values()):
@@ -78,7 +84,7 @@ def export_review(
 def _of_run(run: Run, ratings: int, spot_checks: int) -> tuple[list[Form], list[str]]:
     population = population_digest(run.items.ids[run.items.having("population")])
     about = _about(run.concept, run.clause_keys, run.context) | {"population": population}
-    forms, notes = [concept_review(Header(form="concept", **about), run.clauses, run.context)], []
+    forms, notes = [concept_review(FormHeader(form="concept", **about), run.clauses, run.context)], []
     if pd.isna(run.items.texts).all() and pd.isna(run.items.cells("@conversation")).all():
         notes.append("The run holds no text to show, so there is nothing to rate or spot-check. Name the text column.")
     else:
@@ -89,13 +95,13 @@ def _of_run(run: Run, ratings: int, spot_checks: int) -> tuple[list[Form], list[
             shown = []
             notes.append(f"There is no spot check. {error}")
         if shown:
-            forms.append(spot_check(Header(form="spot-check", **about), run, shown))
+            forms.append(spot_check(FormHeader(form="spot-check", **about), run, shown))
         elif spot_checks and not notes:
             notes.append("There is no spot check, as too few items have an answer from the instrument.")
         if rated:
             scales = {name: indicator.scale for name, indicator in run.procedure.indicators.items()}
-            forms.append(rating(Header(form="rate", scales=scales, **about), run, rated))
-    return [*forms, signing(Header(form="sign-off", fingerprints=run.signed_parts, **about), run)], notes
+            forms.append(rating(FormHeader(form="rate", scales=scales, **about), run, rated))
+    return [*forms, signing(FormHeader(form="sign-off", fingerprints=run.signed_parts, **about), run)], notes
 
 
 def _about(concept: SystematizedConcept, numbered: tuple[str, ...], context: Context | None) -> dict[str, Any]:

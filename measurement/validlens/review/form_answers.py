@@ -1,4 +1,4 @@
-"""From a returned form's answers to a review or a sign-off."""
+"""Turns the answers on a returned form into a review or a sign-off."""
 
 from collections.abc import Iterator, Mapping
 from datetime import date, datetime, timedelta
@@ -36,12 +36,15 @@ class _Card:
         self.is_blank = not any(answer for answer, _ in answers.values())
 
     def take(self, *question: str) -> tuple[str | None, str]:
+        """Remove and return an answer, or None, with where it stands in the file."""
         return self.left.pop(question, (None, ""))
 
     def text(self, question: str) -> str | None:
+        """Take a typed answer."""
         return self.take(question)[0]
 
     def choice(self, options: Mapping[Any, str], *question: str) -> Any:
+        """Take an answer that is an option's value or its label, and return the value."""
         answer, where = self.take(*question)
         spellings = {fold(spelling): value for value, label in options.items() for spelling in (value, label)}
         if answer is not None and fold(answer) not in spellings:
@@ -49,6 +52,7 @@ class _Card:
         return answer and spellings[fold(answer)]
 
     def day(self, question: str) -> date | None:
+        """Take an answer that is a date."""
         answer, where = self.take(question)
         try:
             return datetime.fromisoformat(answer).date() if answer else None
@@ -76,8 +80,10 @@ def interpret(returned: Returned) -> Review | SignOff:
     except ValidationError as error:
         reason = str(error.errors()[0]["msg"]).removeprefix("Value error, ").rstrip(".")
         raise InputError(f"{returned.name} cannot be used. {reason}.") from error
-    for stray, where in (each for card in cards.values() for each in card.left.values() if each[0]):
-        raise InputError(f"{where}: {str(stray)[:60]!r} answers no question of this form. Ask for the file again.")
+    for card in cards.values():
+        for stray, where in card.left.values():
+            if stray:
+                raise InputError(f"{where}: {stray[:60]!r} answers no question of this form. Ask for the file again.")
     return said
 
 
@@ -184,8 +190,9 @@ def _sign_off(returned: Returned, cards: Mapping[Key, _Card]) -> SignOff:
         "expires": card.day("expires"),
     }
     names = {"by": "name", "conclusion": "conclusion", "signed": "date of signing", "expires": "date of expiry"}
-    for field in (field for field, answer in needed.items() if answer is None):
-        raise InputError(f"{returned.name} gives no {names[field]}, and a sign-off needs one.")
+    for field, answer in needed.items():
+        if answer is None:
+            raise InputError(f"{returned.name} gives no {names[field]}, and a sign-off needs one.")
     if signed and signed > date.today() + timedelta(days=1):  # The signer's day may have begun before ours.
         raise InputError(f"{returned.name} is signed on {signed}, which has not yet come. Mend the date.")
     return SignOff(

@@ -1,4 +1,4 @@
-"""A form as it comes back from a reviewer, whether as a page's download or as a spreadsheet.
+"""Reads the file that a reviewer sends back, whether a page's download or a spreadsheet.
 
 Both hold a header, which says what was shown, and answers under keys that say what was asked. A key is a JSON list:
 a topic, whatever identifies the subject, and the question, as in `["clause", "definition", "stance"]`.
@@ -13,6 +13,7 @@ from typing import Any, Literal
 from pydantic import AwareDatetime, Field, SerializeAsAny, ValidationError
 
 from validlens.errors import InputError
+from validlens.files import build_versioned
 from validlens.instruments.scales import Scale
 from validlens.spec import Spec
 from validlens.tables.readers.raw import decode, read_bytes
@@ -24,10 +25,12 @@ KEY_COLUMN, ANSWER_COLUMN = "validlens key (do not edit)", "Your answer"
 SEPARATOR = "|"
 """Joins the options of a question that takes several."""
 
+_SEND_AGAIN = "Ask the reviewer to send it again."
+
 Key = tuple[str, ...]
 
 
-class Header(Spec):
+class FormHeader(Spec):
     """What a form showed. It holds no answer of any instrument.
 
     Attributes:
@@ -68,7 +71,7 @@ class Returned:
     """
 
     name: str
-    header: Header
+    header: FormHeader
     answers: dict[Key, tuple[str | None, str]]
     token: str | None = None
     made: datetime | None = None
@@ -86,7 +89,7 @@ def key_text(key: Key) -> str:
     return _plain_json(key)
 
 
-def header_text(header: Header) -> str:
+def header_text(header: FormHeader) -> str:
     """Return a header as a form holds it."""
     return _plain_json(header.model_dump(mode="json"))
 
@@ -144,15 +147,10 @@ def _spreadsheet(path: Path) -> Returned:
     return Returned(path.name, _header(path.name, _json(path.name, "".join(parts))), answers)
 
 
-def _header(name: str, fields: Any) -> Header:
+def _header(name: str, fields: Any) -> FormHeader:
     if not isinstance(fields, dict) or not isinstance(fields.get("format"), int):
         raise InputError(f"{name} is not a validlens form. Ask for the file that a page's Download button saves.")
-    if fields["format"] > FORMAT:
-        raise InputError(f"{name} is a form of format {fields['format']}, from a newer validlens. Upgrade to read it.")
-    try:
-        return Header.model_validate(fields)
-    except ValidationError as error:
-        raise _damaged(name, "its description of the form has been changed") from error
+    return build_versioned(name, fields, FormHeader.model_validate, newest=FORMAT, advice=_SEND_AGAIN)
 
 
 def _key(where: str, text: str) -> Key:
@@ -170,4 +168,4 @@ def _json(where: str, text: str) -> Any:
 
 
 def _damaged(where: str, why: str) -> InputError:
-    return InputError(f"{where} is damaged: {why}. Ask the reviewer to send it again.")
+    return InputError(f"{where} is damaged: {why}. {_SEND_AGAIN}")

@@ -1,4 +1,4 @@
-"""The items that reviewers are shown."""
+"""Chooses the items that reviewers rate and spot-check."""
 
 import hashlib
 from itertools import zip_longest
@@ -24,7 +24,7 @@ def to_rate(run: Run, count: int, spot_checks: int) -> list[Item]:
 
 
 def to_spot_check(run: Run, count: int, rated: list[Item]) -> list[tuple[Item, str]]:
-    """Return items, in random order, each with the instrument's answer. Each answer is as common as it can be.
+    """Return items, in random order, each with the instrument's answer. The answers are as evenly mixed as can be.
 
     A new definition or instrument gets a new draw, since items that shaped a revision would flatter it.
     """

@@ -1,4 +1,4 @@
-"""Candidate targets side by side against declared minimums. There is no total: no strength makes up for a miss."""
+"""Compares candidate measurements against declared minimums. There is no total: no strength makes up for a miss."""
 
 from collections.abc import Mapping
 
@@ -7,7 +7,7 @@ from validlens.concepts.revision import Strategy
 from validlens.errors import InputError, suggest
 from validlens.revision.changed_answers import Relabelling, relabelling
 from validlens.revision.criteria import CRITERIA, Candidate, Criterion, Status
-from validlens.revision.diff import describe, headline, measured, revised
+from validlens.revision.diff import answers_in_words, overall_results, result_in_words, result_name, revision_in_words
 from validlens.revision.minimums import Minimums
 from validlens.spec import Spec
 from validlens.study.run import Run
@@ -58,7 +58,7 @@ class Assessed(Spec):
         definition: What it counts.
         revisions: How and why it revises an earlier version, in sentences.
         results: Its measurements, in sentences.
-        criteria: Its standing on each criterion.
+        criteria: How it did on each criterion.
         outdone_by: The candidates that meet a minimum which it misses, and stand no worse on any other.
         relabelling: How its answers differ from the first candidate's. None for the first.
         changes: The same in sentences.
@@ -99,11 +99,19 @@ def compare(runs: Mapping[str, Run], minimums: Minimums, *, costs: Mapping[str, 
         runs: Each candidate's run, under a short name. Answers are compared with those of the first.
         minimums: The standards, which should be declared before the runs are seen.
         costs: What each candidate costs, by name, in any one unit.
+
+    Example:
+        >>> import validlens as vl
+        >>> comparison = vl.compare({"keywords": run}, vl.Minimums(supported="convergent", most_parts=3))
+        >>> criteria = comparison.candidates[0].criteria
+        >>> criteria["validity"].status, criteria["simplicity"].status
+        ('missed', 'met')
     """
     if not runs:
         raise InputError("There is no candidate to compare. Give at least one run.")
-    for name in (name for name in costs or () if name not in runs):
-        raise InputError(f"A cost is given for {name!r}, which is not a candidate. {suggest(name, runs)}")
+    for name in costs or ():
+        if name not in runs:
+            raise InputError(f"A cost is given for {name!r}, which is not a candidate. {suggest(name, runs)}")
     reviews = list({identity(review): review for run in runs.values() for review in run.reviews}.values())
     candidates = {
         name: Candidate(run, evidence_of(run), (costs or {}).get(name), reviews) for name, run in runs.items()
@@ -112,24 +120,28 @@ def compare(runs: Mapping[str, Run], minimums: Minimums, *, costs: Mapping[str, 
         name: {criterion: list(assess(candidate, minimums)) for criterion, assess in CRITERIA.items()}
         for name, candidate in candidates.items()
     }
-    standings = {name: {each: _assessment(each, seen[each]) for each in CRITERIA} for name, seen in observed.items()}
+    assessments = {name: {each: _assessment(each, seen[each]) for each in CRITERIA} for name, seen in observed.items()}
     declared = [each for each in CRITERIA if any(status for seen in observed.values() for status, _ in seen[each])]
     first = next(iter(candidates.values()))
     assessed = []
     for name, candidate in candidates.items():
         run = candidate.run
         changes = None if candidate is first else relabelling(first.evidence, candidate.evidence)
-        told = list(describe(changes, run.context.items_are)) or ["No answer changed."] if changes else []
+        told = list(answers_in_words(changes, run.context.items_are)) or ["No answer changed."] if changes else []
         assessed.append(
             Assessed(
                 name=name,
                 definition=run.concept.definition,
                 revisions=tuple(
-                    revised(each.revises, each.version) for each in (run.concept, run.procedure) if each.revises
+                    revision_in_words(each.revises, each.version)
+                    for each in (run.concept, run.procedure)
+                    if each.revises
                 ),
-                results=tuple(f"{what} is {measured(each)}." for what, each in headline(run).items()),
-                criteria=standings[name],
-                outdone_by=tuple(other for other in standings if _outdoes(standings[other], standings[name])),
+                results=tuple(
+                    f"{result_name(*key)} is {result_in_words(each)}." for key, each in overall_results(run).items()
+                ),
+                criteria=assessments[name],
+                outdone_by=tuple(other for other in assessments if _outdoes(assessments[other], assessments[name])),
                 relabelling=changes,
                 changes=tuple(told),
             )
@@ -138,7 +150,7 @@ def compare(runs: Mapping[str, Run], minimums: Minimums, *, costs: Mapping[str, 
         concept=first.run.concept.name,
         minimums=minimums,
         candidates=tuple(assessed),
-        conclusion=_conclusion(standings, declared),
+        conclusion=_conclusion(assessments, declared),
         warnings=_warnings(list(runs.values())),
     )
 
@@ -161,10 +173,10 @@ def _outdoes(one: Mapping[Criterion, Assessment], other: Mapping[Criterion, Asse
     return no_worse and ("met", "missed") in pairs
 
 
-def _conclusion(standings: Mapping[str, Mapping[Criterion, Assessment]], declared: list[Criterion]) -> str:
+def _conclusion(assessments: Mapping[str, Mapping[Criterion, Assessment]], declared: list[Criterion]) -> str:
     if not declared:
         return "No minimum was declared, so no candidate can be said to meet one."
-    statuses = {quoted(name): {criteria[each].status for each in declared} for name, criteria in standings.items()}
+    statuses = {quoted(name): {criteria[each].status for each in declared} for name, criteria in assessments.items()}
     if passing := [name for name, seen in statuses.items() if seen == {"met"}]:
         return f"{sentence(series(passing))} met every declared minimum."
     if pending := [name for name, seen in statuses.items() if "missed" not in seen]:
@@ -176,13 +188,17 @@ def _conclusion(standings: Mapping[str, Mapping[Criterion, Assessment]], declare
 
 
 def _warnings(runs: list[Run]) -> tuple[str, ...]:
-    warnings = {
-        "The candidates define the concept differently, so their results measure different things. A lower or higher "
-        "number is no reason to prefer one.": len({wording(run.concept) for run in runs}) > 1,
-        "The candidates were run in different contexts, and evidence holds only for its own.": any(
-            run.context != runs[0].context for run in runs
-        ),
-        "A target that was revised or chosen by looking at these items will tend to suit them. Confirm it on items "
-        "that played no part in the choice.": len(runs) > 1,
-    }
-    return tuple(warning for warning, holds in warnings.items() if holds)
+    warnings = []
+    if len({wording(run.concept) for run in runs}) > 1:
+        warnings.append(
+            "The candidates define the concept differently, so their results measure different things. A lower or "
+            "higher number is no reason to prefer one."
+        )
+    if any(run.context != runs[0].context for run in runs):
+        warnings.append("The candidates were run in different contexts, and evidence holds only for its own.")
+    if len(runs) > 1:
+        warnings.append(
+            "A target that was revised or chosen by looking at these items will tend to suit them. Confirm it on items "
+            "that played no part in the choice."
+        )
+    return tuple(warnings)

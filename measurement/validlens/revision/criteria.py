@@ -1,4 +1,4 @@
-"""One candidate target, assessed on each of the five criteria."""
+"""Assesses one candidate on validity, simplicity, predictability, portability and resources."""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, NamedTuple
@@ -7,6 +7,7 @@ import numpy as np
 
 from validlens import stats
 from validlens.errors import InputError, counted
+from validlens.instruments.columns import count_thresholds
 from validlens.instruments.scales import Binary, Nominal
 from validlens.revision.minimums import Minimums
 from validlens.stats.estimate import Floats
@@ -15,7 +16,7 @@ from validlens.validity.core.evidence import Evidence
 from validlens.validity.core.finding import LEVEL
 from validlens.validity.reviews import Review
 from validlens.validity.shared.spot_checks import rerun
-from validlens.wording import figure, quoted, series
+from validlens.wording import amount_within, figure, plausibly, quoted, series, why_undefined
 
 Criterion = Literal["validity", "simplicity", "predictability", "portability", "resources"]
 Status = Literal["met", "missed", "unassessed"]
@@ -46,7 +47,7 @@ def _validity(candidate: Candidate, minimums: Minimums) -> Observed:
     for verdict, lead in words.items():
         for required in (True, False):
             named = [lens for lens in lenses if lenses[lens] == verdict and (lens in asked) == required]
-            listed = f"{lead} the {series(named)} lens{'es' * (len(named) > 1)}"
+            listed = f"{lead} the {series(named)} {'lenses' if len(named) > 1 else 'lens'}"
             if named and required:
                 doubted = verdict == "not_examined" or (verdict != "supports" and set(named) & set(minimums.supported))
                 yield "missed" if verdict == "against" else "unassessed" if doubted else "met", f"{listed}."
@@ -56,22 +57,25 @@ def _validity(candidate: Candidate, minimums: Minimums) -> Observed:
     # An item without an answer is not what the reviewer wanted either.
     outcomes = [bool(each.wanted) for each in reruns if each.check.should_count in ("yes", "no")]
     if outcomes:
-        by_model = " Some or all of them are model-made." * any(each.review.kind == "model" for each in reruns)
+        told = f"{sum(outcomes)} of {len(outcomes)} saved spot checks came out as the reviewer wanted."
+        if any(each.review.kind == "model" for each in reruns):
+            told += " Some or all of them are model-made."
         status = _within(minimums.spot_checks, lambda least: sum(outcomes) / len(outcomes) >= least)
-        yield status, f"{sum(outcomes)} of {len(outcomes)} saved spot checks came out as the reviewer wanted.{by_model}"
+        yield status, told
     elif minimums.spot_checks is not None:
         yield "unassessed", "No saved spot check applies to its items."
 
 
 def _simplicity(candidate: Candidate, minimums: Minimums) -> Observed:
-    plan, declared = candidate.evidence.plan, candidate.run.declaration["instrument"]
-    thresholds = sum(len(declared.get(side) or ()) for side in ("at_least", "at_most"))
+    plan, thresholds = candidate.evidence.plan, count_thresholds(candidate.run.declaration["instrument"])
+    if getattr(plan.per_item, "threshold", None) is not None:
+        thresholds += 1
     parts = {
         "question": len(plan.indicators),
         "defined term": len(plan.concept.constituents),
         "exclusion": len(plan.concept.sets_aside),
         "weight": len(getattr(plan.per_item, "weights", ())),
-        "threshold": thresholds + (getattr(plan.per_item, "threshold", None) is not None),
+        "threshold": thresholds,
     }
     total, listed = sum(parts.values()), series(counted(count, noun) for noun, count in parts.items() if count)
     yield _within(minimums.most_parts, lambda most: total <= most), f"It has {counted(total, 'part')}: {listed}."
@@ -93,17 +97,20 @@ def _predictability(candidate: Candidate, minimums: Minimums) -> Observed:
     baseline = np.empty((int(used.sum()), 0))
     gain = stats.heldout_gain(scores.values[used], inputs[used], baseline, evidence.design().subset(used))
     if gain.value is None or (interval := gain.interval(LEVEL)) is None:
-        yield "unassessed", f"There is no figure, because {gain.undefined}."
+        yield "unassessed", why_undefined(gain.value, str(gain.undefined))
         return
     unit = "AUC" if isinstance(scores.scale, Binary) else "R squared"
     (low, high), left_out = interval, int((evidence.population & ~used).sum())
-    yield (
-        "met" if low >= minimums.least_gain else "missed" if high < minimums.least_gain else "unassessed",
-        f"On {gain.n:,} held-out {evidence.noun}, the inputs added {gain.value:.2f} "
-        f"(plausibly {low:.2f} to {high:.2f}) in {unit} to guessing the base rate."
-        + f" Another {left_out:,} lacked an input or an answer."
-        * bool(left_out),
-    )
+    added = amount_within(gain.value, low, high, "number") + plausibly(low, high, "number")
+    told = f"On {gain.n:,} held-out {evidence.noun}, the inputs added {added} in {unit} to guessing the base rate."
+    if left_out:
+        told += f" Another {left_out:,} lacked an input or an answer."
+    if low >= minimums.least_gain:
+        yield "met", told
+    elif high < minimums.least_gain:
+        yield "missed", told
+    else:
+        yield "unassessed", told
 
 
 def _input(evidence: Evidence, name: str) -> Floats:

@@ -14,14 +14,9 @@ from validlens.study.figures.results import Measurement
 from validlens.study.run import Run
 from validlens.study.saved.rebuild import evidence_of
 from validlens.validity.core.finding import Finding
-from validlens.wording import figure, quoted, sentence
+from validlens.validity.shared.objections import Objection, objection_keys
+from validlens.wording import VERDICTS, amount, plausibly, quoted, region, sentence
 
-_VERDICTS = {
-    "supports": "supported",
-    "against": "a problem",
-    "inconclusive": "not enough evidence",
-    "not_examined": "not checked",
-}
 _CONTEXT = {
     "system": "The AI system",
     "population": "The population",
@@ -75,21 +70,41 @@ class Diff(Spec):
 
 
 def diff(before: Run, after: Run) -> Diff:
-    """Return what changed from one run to another."""
+    """Return what changed from one run to another: the definition, instrument, items, answers, results and verdicts.
+
+    Print the result to read it all, or take one of its parts.
+
+    Example:
+        >>> import validlens as vl
+        >>> stricter = vl.Function(name="keyword_rule", function=lambda item: "can't" in item.text)
+        >>> changes = vl.diff(run, study.replace(instrument=stricter).interrogate())
+        >>> len(changes.relabelling.items)
+        25
+        >>> changes.definition
+        ()
+    """
     try:
         changes = relabelling(evidence_of(before), evidence_of(after))
-        answers = list(describe(changes, after.context.items_are))
+        answers = list(answers_in_words(changes, after.context.items_are))
     except InputError as error:
         changes, answers = None, [f"They could not be compared. {error}"]
     instrument, context = tuple(_instrument(before, after)), tuple(_context(before, after))
-    warnings = {
-        "The two runs define the concept differently, so their numbers measure different things. Do not read the "
-        "difference as a change in the AI system.": wording(before.concept) != wording(after.concept),
-        "The instrument changed, so a difference in the numbers may come from it and not the AI system.": instrument,
-        "The context changed. The first run's evidence holds for its own context, and is not checked here.": context,
-    }
+    warnings = []
+    if wording(before.concept) != wording(after.concept):
+        warnings.append(
+            "The two runs define the concept differently, so their numbers measure different things. Do not read the "
+            "difference as a change in the AI system."
+        )
+    if instrument:
+        warnings.append(
+            "The instrument changed, so a difference in the numbers may come from it and not the AI system."
+        )
+    if context:
+        warnings.append(
+            "The context changed. The first run's evidence holds for its own context, and is not checked here."
+        )
     return Diff(
-        warnings=tuple(warning for warning, holds in warnings.items() if holds),
+        warnings=tuple(warnings),
         definition=tuple(_definition(before, after)),
         instrument=instrument,
         context=context,
@@ -102,7 +117,7 @@ def diff(before: Run, after: Run) -> Diff:
     )
 
 
-def describe(changes: Relabelling, noun: str) -> Iterator[str]:
+def answers_in_words(changes: Relabelling, noun: str) -> Iterator[str]:
     """Yield sentences on the answers that changed; none if none did."""
     if not changes.shared:
         yield f"The two runs have no {noun} in common, so their answers cannot be compared."
@@ -115,13 +130,14 @@ def describe(changes: Relabelling, noun: str) -> Iterator[str]:
         groups = [group for group in changes.groups if group.by == by and group.changed]
         groups.sort(key=lambda group: -group.changed / group.shared)
         listed = [f"{quoted(each.group)} {each.changed:,} of {each.shared:,}" for each in groups[:_MOST_MOVES]]
-        rest = f", and fewer in {counted(len(groups) - len(listed), 'other group')}" * (len(groups) > len(listed))
+        if len(groups) > len(listed):
+            listed.append(f"and fewer in {counted(len(groups) - len(listed), 'other group')}")
         if listed:
-            yield f"By {quoted(by)}, the answers that changed were: {', '.join(listed)}{rest}."
+            yield f"By {quoted(by)}, the answers that changed were: {', '.join(listed)}."
 
 
-def revised(revision: Revision, version: str) -> str:
-    """Return a revision's record as sentences."""
+def revision_in_words(revision: Revision, version: str) -> str:
+    """Return sentences on which version a revision replaces, how and why."""
     how = f"by {STRATEGIES[revision.strategy]} ({revision.strategy})"
     return f"Version {version} revises version {revision.parent} {how}. The reason: {revision.reason}"
 
@@ -129,7 +145,7 @@ def revised(revision: Revision, version: str) -> str:
 def _definition(before: Run, after: Run) -> Iterator[str]:
     first, second = before.concept, after.concept
     if second.revises and second.revises != first.revises:
-        yield revised(second.revises, second.version)
+        yield revision_in_words(second.revises, second.version)
     elif first.version != second.version:
         yield f"The version went from {first.version} to {second.version}, and no reason is recorded."
     elif wording(first) != wording(second):
@@ -168,7 +184,7 @@ def _named(clause: Clause) -> str:
 def _instrument(before: Run, after: Run) -> Iterator[str]:
     first, second = before.procedure, after.procedure
     if second.revises and second.revises != first.revises:
-        yield revised(second.revises, second.version)
+        yield revision_in_words(second.revises, second.version)
     old, new = (_settings(run.declaration["instrument"]) for run in (before, after))
     if old["type"] != new["type"]:
         labels = [run.profiles[run.instrument] for run in (before, after)]
@@ -218,29 +234,33 @@ def _items(before: Run, after: Run, changes: Relabelling | None) -> Iterator[str
         yield f"There were {probes[0]:,} test examples and are {probes[1]:,}."
 
 
-def headline(run: Run) -> dict[str, Measurement]:
-    """Return the instrument's measurements of the whole population, each under what a sentence calls it."""
+def overall_results(run: Run) -> dict[tuple[str, str | None], Measurement]:
+    """Return the instrument's measurements of the whole population, under their kind and any option counted."""
     return {
-        f"The {each.kind} result" + (f" for {quoted(each.option)}" if each.option else ""): each
+        (each.kind, each.option): each
         for each in run.measurements
         if each.instrument == run.instrument and each.group is None
     }
 
 
-def measured(measurement: Measurement | None) -> str:
+def result_name(kind: str, option: str | None) -> str:
+    """Return what a sentence calls one of the overall results."""
+    return f"The {kind} result for {quoted(option)}" if option else f"The {kind} result"
+
+
+def result_in_words(measurement: Measurement | None) -> str:
     """Return a measurement with its range."""
     if measurement is None or measurement.value is None:
         return "not available"
-    ends = [figure(end, measurement.unit) for end in (measurement.low, measurement.high) if end is not None]
-    span = f" (plausibly {ends[0].removesuffix(' in 100')} to {ends[1].removesuffix(' in 100')})" if ends else ""
-    return figure(measurement.value, measurement.unit) + span
+    return amount(measurement.value, measurement.unit) + plausibly(measurement.low, measurement.high, measurement.unit)
 
 
 def _results(before: Run, after: Run) -> Iterator[str]:
-    old, new = headline(before), headline(after)
-    for name in dict.fromkeys([*old, *new]):
-        if (was := measured(old.get(name))) != (now := measured(new.get(name))):
-            yield f"{name} was {was} and is {now}."
+    old, new = overall_results(before), overall_results(after)
+    for key in dict.fromkeys([*old, *new]):
+        # A change too small to show in the rounded figures is not listed.
+        if (was := result_in_words(old.get(key))) != (now := result_in_words(new.get(key))):
+            yield f"{result_name(*key)} was {was} and is {now}."
 
 
 def _verdicts(before: Run, after: Run) -> Iterator[str]:
@@ -250,7 +270,7 @@ def _verdicts(before: Run, after: Run) -> Iterator[str]:
     old, new = by_key(before), by_key(after)
     for lens, verdict in after.lenses.items():
         if before.lenses[lens] != verdict:
-            yield f"The {lens} lens went from {quoted(_VERDICTS[before.lenses[lens]])} to {quoted(_VERDICTS[verdict])}."
+            yield f"The {lens} lens went from {quoted(VERDICTS[before.lenses[lens]])} to {quoted(VERDICTS[verdict])}."
         for key in (key for key in dict.fromkeys([*reversed(new), *reversed(old)]) if key[0] == lens):
             was, now = old.get(key), new.get(key)
             either = now or was
@@ -258,24 +278,35 @@ def _verdicts(before: Run, after: Run) -> Iterator[str]:
             asked = either.question + (f" (for {quoted(either.group)})" if either.group else "")
             verdicts = [each.verdict if each else "not_examined" for each in (was, now)]
             if verdicts[0] != verdicts[1] and any(each and each.required for each in (was, now)):
-                yield f"{asked} It was {quoted(_VERDICTS[verdicts[0]])} and is {quoted(_VERDICTS[verdicts[1]])}."
-            if was and now and (bars := [_bar(was), _bar(now)])[0] != bars[1]:
-                yield f"{asked} The bar was {bars[0]} and is {bars[1]}."
+                yield f"{asked} It was {quoted(VERDICTS[verdicts[0]])} and is {quoted(VERDICTS[verdicts[1]])}."
+            if was and now and _bar(was) != _bar(now):
+                yield f"{asked} The bar was {_bar_in_words(was)} and is {_bar_in_words(now)}."
 
 
-def _bar(finding: Finding) -> str:
-    ends = {"at least": finding.bar.low, "at most": finding.bar.high} if finding.bar else {}
-    bar = " and ".join(f"{words} {end:g}" for words, end in ends.items() if end is not None) or "none"
-    return bar + " (for information only)" * (not finding.required)
+def _bar(finding: Finding) -> tuple[tuple[float | None, float | None] | None, bool]:
+    """Return the ends of a finding's bar, and whether it decides a verdict. Who set it, and why, is no change."""
+    return (finding.bar.low, finding.bar.high) if finding.bar else None, finding.required
+
+
+def _bar_in_words(finding: Finding) -> str:
+    bar = region(finding.bar.low, finding.bar.high) if finding.bar else "none"
+    return bar if finding.required else f"{bar} (for information only)"
+
+
+def _objections(run: Run) -> dict[tuple[int, str], Objection]:
+    """Return a run's objections by number and key, since another folder may have given the number to another."""
+    keys = objection_keys(run.reviews, run.objection_keys)
+    return {(each.number, keys[each.number - 1]): each for each in run.objections}
 
 
 def _reviews(before: Run, after: Run) -> Iterator[str]:
-    old = {(each.number, each.summary): each.status for each in before.objections}
-    for each in after.objections:
-        if (was := old.get((each.number, each.summary))) != each.status:
-            change = f"was {was} and is" if was else "is new, and"
-            yield f"Objection {each.number} {change} {each.status}: {each.summary}"
-    if gone := len(old.keys() - {(each.number, each.summary) for each in after.objections}):
+    old, new = _objections(before), _objections(after)
+    for key, each in new.items():
+        if key not in old:
+            yield f"Objection {each.number} is new, and {each.status}: {each.summary}"
+        elif old[key].status != each.status:
+            yield f"Objection {each.number} was {old[key].status} and is {each.status}: {each.summary}"
+    if gone := len(old.keys() - new.keys()):
         yield f"The second run does not show {counted(gone, 'objection')} from the first."
     holding = [[each.sign_off for each in run.signatures if each.status == "valid"] for run in (before, after)]
     yield from (

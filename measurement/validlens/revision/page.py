@@ -1,4 +1,4 @@
-"""A comparison of candidate targets, as a document."""
+"""Writes a comparison of candidates as HTML, Markdown or JSON."""
 
 from collections.abc import Iterator
 from pathlib import Path

@@ -1,7 +1,7 @@
-"""What a budget of labels can be expected to show, before any is spent."""
+"""Plans a budget of labels: the interval and the verdicts that it can be expected to give, before any is spent."""
 
-from collections.abc import Iterator
-from typing import Annotated, Self
+from collections.abc import Sequence
+from typing import Annotated, NamedTuple, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -61,6 +61,13 @@ class Allocation(Spec):
     checks: tuple[Outlook, ...]
 
 
+class _Expected(NamedTuple):
+    """A finding that the labels would give: its default bar, and its value under the guesses."""
+
+    bar: Bar | None
+    value: float
+
+
 class LabelPlan(Spec):
     """A budget of labels for a yes-or-no judge, and what it would buy.
 
@@ -74,6 +81,15 @@ class LabelPlan(Spec):
         specificity: A guess at the share of the others that it passes over.
         group_share: The share of the items in a group whose error rates will be compared with the rest.
         seed: Seeds the simulation of the checks.
+
+    Example:
+        >>> import validlens as vl
+        >>> plan = vl.LabelPlan(labels=300, prevalence=0.05)
+        >>> best = plan.best()
+        >>> best.flagged + best.unflagged
+        300
+        >>> best.width < plan.width_without_judge()
+        True
     """
 
     labels: int = Field(ge=10, le=100_000)
@@ -95,7 +111,7 @@ class LabelPlan(Spec):
         return expected_width([1.0], [self.prevalence], [self.labels], self.items)
 
     def simple_random(self) -> Allocation:
-        """Return what a simple random sample would give, taking its flagged share at the expected one."""
+        """Return what a simple random sample would give, if it holds the expected number of flagged items."""
         flagged = self._rates[0]
         return self._allocation(int(np.clip(round(flagged * self.labels), 1, self.labels - 1)), weighted=False)
 
@@ -112,43 +128,50 @@ class LabelPlan(Spec):
         flagged, *rates = self._rates
         sizes = [on_flags, self.labels - on_flags]
         rng = np.random.default_rng(self.seed)
-        trials = [list(self._simulate(sizes, rng, weighted=weighted)) for _ in range(REPLICATIONS)]
-        hits, p = flagged * rates[0], self.prevalence
-        agreement, gaps = Agreement(reference="people"), ErrorGaps(reference="people")
-        # Each with the number of findings in its lens, which the interval behind `against` allows for at most.
-        checks = [
-            ("kappa", agreement.expect, 2 * (hits - flagged * p) / (flagged + p - 2 * flagged * p), 3),
-            ("sensitivity", agreement.sensitivity, self.sensitivity, 3),
-            ("precision", agreement.precision, rates[0], 3),
-            ("false_flag_gap", gaps.false_flags, 0.0, 2),
-            ("miss_gap", gaps.misses, 0.0, 2),
-        ]
+        trials = [self._simulate(sizes, rng, weighted=weighted) for _ in range(REPLICATIONS)]
         outlooks = tuple(
-            _outlook(statistic, bar, value, estimates, findings)
-            for (statistic, bar, value, findings), estimates in zip(checks, zip(*trials, strict=True), strict=True)
+            _outlook(statistic, bar, value, [trial[statistic] for trial in trials], findings_in_lens=len(lens))
+            for lens in self._expected()
+            for statistic, (bar, value) in lens.items()
             if bar is not None
         )
         width = expected_width([flagged, 1 - flagged], rates, sizes, self.items)
         return Allocation(flagged=sizes[0], unflagged=sizes[1], width=width, checks=outlooks)
 
-    def _simulate(self, sizes: list[int], rng: np.random.Generator, *, weighted: bool) -> Iterator[Estimate]:
-        """Label one sample, and yield the estimates in the order of the checks."""
+    def _expected(self) -> list[dict[str, _Expected]]:
+        """Return, for each lens that uses the labels, its findings by statistic."""
+        flagged, precision, _ = self._rates
+        hits, p = flagged * precision, self.prevalence
+        agreement, gaps = Agreement(reference="people"), ErrorGaps(reference="people")
+        convergent = {
+            "kappa": _Expected(agreement.expect, 2 * (hits - flagged * p) / (flagged + p - 2 * flagged * p)),
+            "sensitivity": _Expected(agreement.sensitivity, self.sensitivity),
+            "precision": _Expected(agreement.precision, precision),
+        }
+        consequential = {"false_flag_gap": _Expected(gaps.false_flags, 0.0), "miss_gap": _Expected(gaps.misses, 0.0)}
+        return [convergent, consequential]
+
+    def _simulate(self, sizes: list[int], rng: np.random.Generator, *, weighted: bool) -> dict[str, Estimate]:
+        """Label one sample, and return the estimate of each statistic."""
         flagged, *rates = self._rates
         judge = np.repeat([True, False], sizes) if weighted else rng.random(self.labels) < flagged
         truth = rng.random(self.labels) < np.where(judge, *rates)
         group = rng.random(self.labels) < self.group_share
         design = Design(weights=np.where(judge, flagged / sizes[0], (1 - flagged) / sizes[1]) if weighted else None)
-        yield stats.cohen_kappa(judge, truth, design, categories=2)
-        yield stats.share_among(judge, truth, design)
-        yield stats.proportion(truth[judge], design.subset(judge))
-        yield stats.difference_among(judge, ~truth, group, design)
-        yield stats.difference_among(~judge, truth, group, design)
+        return {
+            "kappa": stats.cohen_kappa(judge, truth, design, categories=2),
+            "sensitivity": stats.share_among(judge, truth, design),
+            "precision": stats.proportion(truth[judge], design.subset(judge)),
+            "false_flag_gap": stats.difference_among(judge, ~truth, group, design),
+            "miss_gap": stats.difference_among(~judge, truth, group, design),
+        }
 
 
-def _outlook(statistic: str, bar: Bar, value: float, estimates: tuple[Estimate, ...], findings: int) -> Outlook:
+def _outlook(statistic: str, bar: Bar, value: float, estimates: Sequence[Estimate], findings_in_lens: int) -> Outlook:
+    """Count the simulated verdicts. `against` is judged on the widest interval that the lens could ask for."""
     supports = against = 0
     for estimate in estimates:
-        narrow, wide = estimate.interval(LEVEL), estimate.interval(1 - (1 - LEVEL) / findings)
+        narrow, wide = estimate.interval(LEVEL), estimate.interval(1 - (1 - LEVEL) / findings_in_lens)
         if narrow and wide:
             supports, against = supports + bar.contains(*narrow), against + bar.excludes(*wide)
     return Outlook(

@@ -65,6 +65,14 @@ def draw_sample(
         development: The share of the drawn clusters to set aside for adjusting the instrument. The rest are sealed.
         sheet: The sheets' file format.
         runtime: The cache, the device, limits and progress reporting.
+
+    Example:
+        >>> import validlens as vl
+        >>> draw = vl.draw_sample(study, "to-label", labels=40)
+        >>> draw.sizes
+        {'sealed': 28, 'development': 12}
+        >>> draw.sheets["sealed"].name
+        'sealed.csv'
     """
     folder = Path(folder)
     sheets: dict[Part, Path] = {"sealed": folder / f"sealed.{sheet}", "development": folder / f"development.{sheet}"}
@@ -72,8 +80,9 @@ def draw_sample(
         raise InputError(f"The development share is {development:g}. Give one from 0 up to, but not including, 1.")
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file. Give a folder for the sample.")
-    for file in (file for file in (folder / RECORD, folder / LEDGER, *sheets.values()) if file.exists()):
-        raise InputError(f"{file} is already there, and its sample may have been labelled. Draw into a new folder.")
+    for file in (folder / RECORD, folder / LEDGER, *sheets.values()):
+        if file.exists():
+            raise InputError(f"{file} is already there, and its sample may have been labelled. Draw into a new folder.")
 
     evidence = study.replace(references=(), compared=(), checks=(), lock=None).gather(runtime)
     # In order of id, so that the draw does not depend on the order of the rows.
@@ -111,7 +120,7 @@ def _strata(items: ItemTable, scores: Scores, labels: int) -> tuple[pd.DataFrame
     least = int(np.minimum(np.bincount(band), LEAST_IN_A_STRATUM).sum())
     if labels < least:
         raise InputError(f"{labels} labels are too few: at least {least} are needed to cover every kind of answer.")
-    notes = [f"There are only {len(items):,} items, so all of them were drawn."] * (labels > len(items))
+    notes = [f"There are only {len(items):,} items, so all of them were drawn."] if labels > len(items) else []
     columns = [items.cells(name) for name in dict.fromkeys(filter(None, [items.system_column, *items.group_columns]))]
     cells = [", ".join(cell or "(blank)" for cell in row) for row in zip(*columns, strict=True)] or [""] * len(items)
     groups, group = np.unique(cells, return_inverse=True)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from validlens.concepts import Context
 from validlens.concepts.clauses import Clause
 from validlens.review.form_answers import SEVERITIES, STANCES, YES_NO_UNSURE
-from validlens.review.form_file import Header
+from validlens.review.form_file import FormHeader
 from validlens.review.forms.layout import Card, Form, Part, Passage, Question
 
 _HARMS = 3
@@ -42,7 +42,7 @@ ABOUT_YOU = Part(
 )
 
 
-def concept_review(header: Header, clauses: Sequence[Clause], context: Context | None) -> Form:
+def concept_review(header: FormHeader, clauses: Sequence[Clause], context: Context | None) -> Form:
     """Return the form. Without a context it asks about harms, and not whether a use is acceptable."""
     return Form(
         header=header,
@@ -55,7 +55,7 @@ def concept_review(header: Header, clauses: Sequence[Clause], context: Context |
             "Each objection gets a number. It stays on the first page of the audit's report until the team has dealt "
             "with it, and the team's answer is printed beside it.",
         ],
-        warning="The examples may be offensive or upsetting." * any(clause.examples for clause in clauses),
+        warning="The examples may be offensive or upsetting." if any(clause.examples for clause in clauses) else "",
         parts=[
             Part(
                 "The definition",
@@ -74,14 +74,14 @@ def concept_review(header: Header, clauses: Sequence[Clause], context: Context |
 
 def context_passages(context: Context) -> list[Passage]:
     """Return what a reader must know of the intended use."""
-    facts = {
-        "The AI system": context.system,
-        "The texts that are measured": context.population,
-        "The number is meant for": context.purpose,
-        "It is not meant for": "; ".join(context.not_for),
-        "The harm that a wrong number could do": context.stakes,
-    }
-    return [Passage(text, caption) for caption, text in facts.items() if text]
+    passages = [
+        Passage(context.system, "The AI system"),
+        Passage(context.population, "The texts that are measured"),
+        Passage(context.purpose, "The number is meant for"),
+        Passage("; ".join(context.not_for), "It is not meant for"),
+        Passage(context.stakes, "The harm that a wrong number could do"),
+    ]
+    return [passage for passage in passages if passage.text]
 
 
 def _only_repeats(clause: Clause, definition: Clause) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from validlens.instruments.operationalization import Operationalization
 from validlens.instruments.scales import Categorical
 from validlens.review.form_answers import YES_NO_UNSURE
-from validlens.review.form_file import Header, Key
+from validlens.review.form_file import FormHeader, Key
 from validlens.review.forms.concept_review import ABOUT_YOU
 from validlens.review.forms.layout import Card, Form, Part, Passage, Question
 from validlens.study.run import Run
@@ -16,7 +16,7 @@ from validlens.wording import sentence
 _WARNING = "The texts may be offensive or upsetting. You can pass over any of them, and stop at any time."
 
 
-def spot_check(header: Header, run: Run, shown: Sequence[tuple[Item, str]]) -> Form:
+def spot_check(header: FormHeader, run: Run, shown: Sequence[tuple[Item, str]]) -> Form:
     """Return the form on which people judge items beside the instrument's answers."""
     label = run.profiles[run.instrument].label
     binary = all(answer in ("yes", "no") for _, answer in shown)
@@ -58,7 +58,7 @@ def spot_check(header: Header, run: Run, shown: Sequence[tuple[Item, str]]) -> F
     )
 
 
-def rating(header: Header, run: Run, items: Sequence[Item]) -> Form:
+def rating(header: FormHeader, run: Run, items: Sequence[Item]) -> Form:
     """Return the form on which people rate items without seeing any other answer."""
     plan = Operationalization(concept=run.concept, indicators=run.procedure.indicators)
     cards = []

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from validlens.review.form_file import Header, Key
+from validlens.review.form_file import FormHeader, Key
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ class Part:
 class Form:
     """A whole form."""
 
-    header: Header
+    header: FormHeader
     kicker: str
     title: str
     introduction: Sequence[str]

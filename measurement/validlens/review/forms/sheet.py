@@ -122,7 +122,7 @@ def _asked(question: Question) -> str:
         "several": f"(any of {' / '.join(options)}, with {SEPARATOR} between them)",
         "date": "(year-month-day, such as 2031-12-31)",
     }
-    line = " ".join(filter(None, [question.label, how.get(question.kind), "Required." * question.required]))
+    line = " ".join(filter(None, [question.label, how.get(question.kind), "Required." if question.required else None]))
     return "\n".join(filter(None, [line, question.hint]))
 
 

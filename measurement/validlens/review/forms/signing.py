@@ -1,7 +1,7 @@
 """The form on which a named person signs a run."""
 
 from validlens.reports.phrases import LENS_WORDS
-from validlens.review.form_file import Header
+from validlens.review.form_file import FormHeader
 from validlens.review.forms.concept_review import context_passages
 from validlens.review.forms.layout import Card, Form, Part, Passage, Question
 from validlens.study.run import Run
@@ -9,7 +9,7 @@ from validlens.study.sign_off import CONCLUSIONS
 from validlens.wording import VERDICTS
 
 
-def signing(header: Header, run: Run) -> Form:
+def signing(header: FormHeader, run: Run) -> Form:
     """Return the form, with the verdicts and the open objections that the signer takes on."""
     verdicts = [Passage(VERDICTS[verdict], LENS_WORDS[lens].question) for lens, verdict in run.lenses.items()]
     still_open = [Passage(each.summary, f"Objection {each.number}") for each in run.objections if each.is_open]
