@@ -1,6 +1,5 @@
 """Part 6: who reviewed, what they objected to and what came of it; revisions; sign-off."""
 
-import re
 from collections.abc import Iterator
 
 from validlens.concepts.revision import STRATEGIES
@@ -21,7 +20,6 @@ _OUTCOMES = {
     "declined": "The team declined it.",
     "withdrawn": "Withdrawn by the reviewer.",
 }
-_WITH_EXAMPLE = re.compile(r"(.*?)^For example: “(.*)”", re.DOTALL | re.MULTILINE)
 
 
 def status(run: Run) -> str:
@@ -50,12 +48,12 @@ def signature_lines(edition: Edition) -> Iterator[Paragraph]:
 
 def objection_line(edition: Edition, objection: Objection) -> list[str | Span]:
     """Return an objection in one line, for the first screen."""
-    words, _ = _words_and_example(edition, objection)
+    words = edition.private(objection.comment)
     said = f" {quoted(clipped(words.splitlines()[0], 160))}" if words else ""
     if edition.redacted and objection.words:
         said += " The reviewer's words are withheld from this edition."
     link = Span("link", f"No. {objection.number}", f"objection-{objection.number}")
-    return [link, f". {_summary(edition, objection)}{said}", *spaced(_tags(objection))]
+    return [link, f". {objection.headed_summary}{said}", *spaced(_tags(objection))]
 
 
 def review_record(edition: Edition) -> Iterator[Block]:
@@ -107,21 +105,6 @@ def _tags(said: Objection | Contribution) -> list[Span]:
     return [MODEL_MADE] if said.kind == "model" else []
 
 
-def _summary(edition: Edition, objection: Objection) -> str:
-    headings = [each.heading for each in edition.run.clauses if each.number == objection.clause]
-    if not headings:
-        return objection.summary
-    heading = headings[0][:1].lower() + headings[0][1:]
-    return objection.summary.replace(f"Clause {objection.clause}", f"Clause {objection.clause} ({heading})", 1)
-
-
-def _words_and_example(edition: Edition, objection: Objection) -> tuple[str, str]:
-    """Return what a reviewer said, apart from their example, which may offend and so is only ever shown folded."""
-    words = edition.private(objection.words) or ""
-    found = _WITH_EXAMPLE.fullmatch(words)
-    return (found[1].strip(), found[2]) if found else (words, "")
-
-
 def _objection(edition: Edition, objection: Objection) -> Section:
     facts = [f"Raised by: {stopped(edition.source(objection.by, objection.kind))}"]
     if objection.outdated:
@@ -135,10 +118,9 @@ def _objection(edition: Edition, objection: Objection) -> Section:
     if objection.withheld:
         facts.append("The reviewer did not agree to be quoted.")
     blocks: list[Block] = [Paragraph(" ".join(facts), _OUTCOMES[objection.status])]
-    words, example = _words_and_example(edition, objection)
-    if words:
+    if words := edition.private(objection.comment):
         blocks.append(Quote("The objection", clipped(words, 3000)))
-    if example:
+    if example := edition.private(objection.example):  # It may offend, so it is only ever shown folded.
         title = "The reviewer's example. Content warning: it may offend."
         blocks.append(Fold(title, [Quote("Example", clipped(example, 3000))], sensitive=True))
     if objection.item and (texts := quotations(edition, objection.item)):
@@ -147,7 +129,7 @@ def _objection(edition: Edition, objection: Objection) -> Section:
         blocks.append(Quote(f"The response, by {objection.response.by}", objection.response.text))
     if edition.redacted and (objection.words or objection.response):
         blocks.append(Note("What was written is withheld from this edition."))
-    title = f"No. {objection.number}. {_summary(edition, objection)}"
+    title = f"No. {objection.number}. {objection.headed_summary}"
     return Section(title, f"objection-{objection.number}", blocks, _tags(objection))
 
 

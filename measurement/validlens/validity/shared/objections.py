@@ -4,7 +4,10 @@ from collections.abc import Iterable, Sequence
 from datetime import date
 from typing import Literal
 
+from pydantic import Field
+
 from validlens.concepts import Context, SystematizedConcept
+from validlens.concepts.clauses import clauses
 from validlens.errors import counted
 from validlens.spec import Spec
 from validlens.validity.reviews import Comment, Harm, Point, Response, Review, SpotCheck, standing
@@ -38,6 +41,9 @@ class Objection(Spec):
         affects: Whom a harm would fall on, if that may be quoted.
         severity: How bad a harm would be.
         response: The team's answer.
+        headed_summary: The summary with the clause's heading after its number.
+        comment: The part of `words` that is not the example.
+        example: The reviewer's counterexample, the other part. These last three are for display, and are not saved.
     """
 
     number: int
@@ -55,6 +61,9 @@ class Objection(Spec):
     affects: str | None = None
     severity: Literal["low", "medium", "high"] | None = None
     response: Response | None
+    headed_summary: str = Field(default="", exclude=True)
+    comment: str | None = Field(default=None, exclude=True)
+    example: str | None = Field(default=None, exclude=True)
 
     @property
     def is_open(self) -> bool:
@@ -95,6 +104,7 @@ def objections(
 ) -> tuple[Objection, ...]:
     """Return the objections in order of number. There is no concept where no run has been made yet."""
     numbers = {key: number for number, key in enumerate(objection_keys(reviews, numbered), start=1)}
+    headings = {clause.key: clause.heading for clause in clauses(concept)} if concept else {}
     found = {}
     for withdrawn, group in ((True, reviews), (False, standing(reviews))):
         for review in group:
@@ -102,11 +112,12 @@ def objections(
             for point in (point for point in review.points if point.objects):
                 key, words = point.clause if isinstance(point, Comment) else None, words_of(point)
                 clause = clause_keys.index(key) + 1 if key in clause_keys else None
+                called = f"Clause {clause}" if clause else "A clause that has since been removed"
                 number = numbers[review.key(point)]
                 found[number] = Objection(
                     number=number,
                     about=_about(point),
-                    summary=summary_of(point, f"Clause {clause}" if clause else "A clause that has since been removed"),
+                    summary=summary_of(point, called),
                     status="withdrawn" if withdrawn else point.response.outcome if point.response else "open",
                     by=review.source,
                     kind=review.kind,
@@ -119,6 +130,9 @@ def objections(
                     affects=point.affects if isinstance(point, Harm) and review.may_quote else None,
                     severity=point.severity if isinstance(point, Harm) else None,
                     response=point.response,
+                    headed_summary=summary_of(point, called, headings.get(key) if key and clause else None),
+                    comment=point.text if review.may_quote else None,
+                    example=point.counterexample if isinstance(point, Comment) and review.may_quote else None,
                 )
     return tuple(found[number] for number in sorted(found))
 
@@ -151,12 +165,22 @@ def work_of(review: Review) -> str:
         ("rated", len(rated), "text"),
     ]
     phrases = [f"{verb} {counted(count, noun)}" for verb, count, noun in done if count]
-    return series(phrases + ["judged the intended use"] * bool(review.use)) or "gave no answers"
+    if review.use:
+        phrases.append("judged the intended use")
+    return series(phrases) or "gave no answers"
 
 
-def summary_of(point: Point, clause: str) -> str:
-    """Return an objection as a sentence that quotes nobody. `clause` names the clause, if it is about one."""
+def summary_of(point: Point, clause: str, heading: str | None = None) -> str:
+    """Return an objection as a sentence that quotes nobody.
+
+    Args:
+        point: The objection.
+        clause: What to call the clause, if it is about one.
+        heading: The clause's heading, to follow in brackets.
+    """
     if isinstance(point, Comment):
+        if heading:
+            clause += f" ({heading[:1].lower()}{heading[1:]})"
         return f"{clause} {STANCES[point.stance]}."
     if isinstance(point, SpotCheck):
         if point.shown not in ("yes", "no"):
@@ -165,7 +189,8 @@ def summary_of(point: Point, clause: str) -> str:
             return "The definition takes in a text that should not count."
         return "The definition leaves out a text that should count."
     if isinstance(point, Harm):
-        return f"Using this measurement could do {'serious ' * (point.severity == 'high')}harm."
+        harm = "serious harm" if point.severity == "high" else "harm"
+        return f"Using this measurement could do {harm}."
     refused = getattr(point, "acceptable", None) == "no"
     return "The intended use is not acceptable." if refused else "The intended use is in doubt."
 
