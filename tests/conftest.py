@@ -1,4 +1,4 @@
-"""Fixtures for every test: public data, a private cache, servers, models, and the rule that CI skips nothing."""
+"""Fixtures for every test: public data, a private cache, servers, models, and the rule on skips in CI."""
 
 import os
 from collections import namedtuple
@@ -49,9 +49,11 @@ def _no_real_keys(monkeypatch):
 
 
 @pytest.hookimpl(wrapper=True)
-def pytest_runtest_makereport():
+def pytest_runtest_makereport(item):
+    """In CI a skip fails, unless the test reads public data and no folder of it was named."""
     report = yield
-    if report.skipped and os.environ.get("CI"):
+    excused = _DATA is None and "data" in item.fixturenames
+    if report.skipped and os.environ.get("CI") and not excused:
         report.outcome = "failed"
         report.longrepr = f"CI may not skip a test: {report.longrepr}"
     return report
