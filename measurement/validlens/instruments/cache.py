@@ -9,17 +9,22 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import platformdirs
+
 from validlens.errors import InputError
 
 FORMAT = 1
+_FILE = "cache.sqlite"
 _KEYS_PER_QUERY = 500
 
 
-def cache_folder() -> Path:
-    """Return `VALIDLENS_CACHE`, or else the user's cache folder."""
+def default_cache_file() -> Path:
+    """Return the cache's file: in `VALIDLENS_CACHE`, or else in the user's cache folder on this platform."""
     if chosen := os.environ.get("VALIDLENS_CACHE"):
-        return Path(chosen)
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "validlens"
+        return Path(chosen) / _FILE
+    # Release 0.1.0 used Linux's folder on macOS and Windows too. Its answers were paid for, so they stay in use.
+    earlier = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "validlens" / _FILE
+    return earlier if earlier.is_file() else platformdirs.user_cache_path("validlens") / _FILE
 
 
 class Cache:

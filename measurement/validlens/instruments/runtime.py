@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from validlens.errors import InputError, ValidlensError
-from validlens.instruments.cache import Cache, cache_folder
+from validlens.instruments.cache import Cache, default_cache_file
 
 
 class CapReachedError(ValidlensError):
@@ -105,7 +105,7 @@ class Runtime:
         ray: The address of a Ray cluster on which to run instruments, or `local` to start one.
     """
 
-    cache: Cache = field(default_factory=lambda: Cache(cache_folder() / "cache.sqlite"))
+    cache: Cache = field(default_factory=lambda: Cache(default_cache_file()))
     device: str | None = None
     batch_tokens: int | None = None
     progress: Callable[[str, int, int], None] = _ignore

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, field_serializer
 
@@ -44,13 +44,15 @@ class Sample(Spec):
     def load(cls, folder: str | Path, part: Part = "sealed") -> Self:
         """Return one part of the sample that was drawn into a folder."""
         file = Path(folder) / RECORD
-
-        def build(record: dict[str, Any]) -> Self:
-            probabilities = record["parts"].get(part)
-            return cls(probabilities=probabilities, part=part, population=record["population"], folder=file.parent)
-
-        missing = f"{folder} has no {RECORD}. Give the --out folder of `validlens sample`."
-        sample = read_versioned(file, build, newest=FORMAT, advice="Restore it from a copy.", missing=missing)
+        sample = read_versioned(
+            file,
+            lambda saved: cls(
+                probabilities=saved["parts"].get(part), part=part, population=saved["population"], folder=file.parent
+            ),
+            newest=FORMAT,
+            advice="Restore it from a copy.",
+            missing=f"{folder} has no {RECORD}. Give the --out folder of `validlens sample`.",
+        )
         if not sample.probabilities:
             raise InputError(f"The sample in {folder} has no {part} items.")
         return sample

@@ -97,6 +97,7 @@ def draw_within_strata(strata: Ints, counts: Ints, rng: np.random.Generator) -> 
 def _likely_shares(n: int, rate: float) -> tuple[Floats, Floats]:
     """Return the shares of ones that `n` labels might well show, and the chance of each."""
     hits = np.arange(n + 1)
+    # `scipy.stats.binom.pmf`, without the second or so that importing `scipy.stats` adds to a command.
     ways = special.gammaln(n + 1) - special.gammaln(hits + 1) - special.gammaln(n - hits + 1)
     chance = np.exp(ways + special.xlogy(hits, rate) + special.xlog1py(n - hits, -rate))
     likely = chance > 1e-7

@@ -1,4 +1,8 @@
-"""Adjustments for making several tests at once."""
+"""P-values adjusted for several tests at once, by Holm's method or Benjamini and Hochberg's.
+
+statsmodels has both, but importing its `multipletests` also imports `scipy.stats`, which would add over a second to
+every audit that adjusts a p-value.
+"""
 
 import numpy as np
 from numpy.typing import ArrayLike

@@ -1,5 +1,6 @@
-"""The one writer of tables that people will open in a spreadsheet."""
+"""Writes a table as CSV, TSV or xlsx, so that a spreadsheet runs none of its text as a formula."""
 
+import csv
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,7 +14,6 @@ from validlens.files import written_whole
 from validlens.tables.cells import to_cell
 from validlens.tables.readers.delimited import guard
 
-_NEEDS_QUOTES = re.compile(r'[",;|\t\r\n]|^\s')
 _NEEDS_ESCAPE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
 _XLSX_ROWS, _XLSX_COLUMNS, _XLSX_CHARACTERS = 1_048_576, 16_384, 32_767
 
@@ -46,14 +46,11 @@ def check_writable(path: Path) -> None:
 
 
 def _write_delimited(rows: Sequence[Sequence[Any]], path: Path, delimiter: str) -> None:
-    def field(value: Any) -> str:
-        text = guard(to_cell(value) or "")
-        # Every delimiter is quoted, or a spreadsheet set to another would split `a;=1+1` and run the second half.
-        return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
-
-    text = "".join((delimiter.join(map(field, row)) or '""') + "\n" for row in rows)
-    # Excel needs a byte-order mark to recognize UTF-8. Scripts trip on one, so plain ASCII goes without.
-    path.write_text(text, encoding="utf-8" if text.isascii() else "utf-8-sig", errors="replace", newline="")
+    # No byte-order mark: Python's csv module would make it part of the first column's name.
+    with path.open("w", encoding="utf-8", errors="replace", newline="") as file:
+        # Every cell is quoted, or a spreadsheet set to another delimiter would split `a;=1+1` and run the second half.
+        writer = csv.writer(file, delimiter=delimiter, quoting=csv.QUOTE_ALL, lineterminator="\n")
+        writer.writerows([guard(to_cell(value) or "") for value in row] for row in rows)
 
 
 def _write_workbook(rows: Sequence[Sequence[Any]], path: Path, name: str) -> None:

@@ -22,7 +22,7 @@ def from_archive(name: str, data: bytes) -> Contents:
     members = dict.fromkeys(archive.namelist())  # A retried sample is there twice, and the later one counts.
 
     def load(member: str) -> Any:
-        return read_json_values(f"{name}, {member}", read_member(name, data, archive, member))[0]
+        return read_json_values(f"{name}, {member}", read_member(name, archive, member))[0]
 
     header = next((member for member in ("header.json", "_journal/start.json") if member in members), None)
     if header is None:

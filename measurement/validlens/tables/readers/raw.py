@@ -1,11 +1,12 @@
 """Opening a user's file within the limits: its bytes, its text, its JSON or its archive."""
 
 import codecs
+import copy
 import gzip
 import io
 import json
+import math
 import re
-import struct
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -15,15 +16,10 @@ from typing import Any
 from validlens.errors import InputError, suggest
 from validlens.tables.readers import limits
 
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-    codecs.BOM_UTF8: "utf-8-sig",
-}
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+_UNMARKED_UTF16 = {(False, True): ["utf_16_le"], (True, False): ["utf_16_be"]}
+"""UTF-16 without a byte-order mark, by which of its first two bytes is zero. It is often valid UTF-8 too."""
 _ZSTANDARD = 93
-_CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19]")
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -71,56 +67,77 @@ def open_archive(name: str, data: bytes) -> zipfile.ZipFile:
     return archive
 
 
-def read_member(name: str, data: bytes, archive: zipfile.ZipFile, member: str) -> bytes:
-    """Return a member of the archive in `data`, even if it uses Zstandard, which `zipfile` lacks before Python 3.14."""
+def read_member(name: str, archive: zipfile.ZipFile, member: str) -> bytes:
+    """Return a member of an archive, unpacked."""
     info = archive.getinfo(member)
     try:
-        if info.compress_type != _ZSTANDARD:
-            with archive.open(info) as stream:
-                return stream.read(info.file_size)
-        import pyarrow as pa
-
-        name_size, extra_size = struct.unpack_from("<HH", data, info.header_offset + 26)
-        start = info.header_offset + 30 + name_size + extra_size
-        content: bytes = pa.decompress(data[start : start + info.compress_size], info.file_size, "zstd", asbytes=True)
-        if zlib.crc32(content) != info.CRC:
-            raise zipfile.BadZipFile(f"bad checksum for {member}")
-    except (zipfile.BadZipFile, zlib.error, struct.error, OSError, EOFError, ValueError, RuntimeError) as error:
+        if info.compress_type == _ZSTANDARD:
+            return _read_zstandard(archive, info)
+        with archive.open(info) as stream:
+            return stream.read(info.file_size)
+    except (zipfile.BadZipFile, zlib.error, OSError, EOFError, ValueError, RuntimeError) as error:
         raise damaged(name, error) from error
+
+
+def _read_zstandard(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> bytes:
+    """Take a member's packed bytes from `zipfile`, and have Arrow unpack them.
+
+    Inspect writes a large sample as several frames. `zipfile-zstd` and the backport of Python 3.14's `zipfile` stop
+    after the first.
+    """
+    import pyarrow as pa
+
+    packed = copy.copy(info)
+    packed.compress_type, packed.file_size = zipfile.ZIP_STORED, info.compress_size
+    del packed.CRC  # It is the checksum of the unpacked bytes.
+    content: bytes = pa.decompress(archive.read(packed), info.file_size, "zstd", asbytes=True)
+    if zlib.crc32(content) != info.CRC:
+        raise zipfile.BadZipFile(f"bad checksum for {info.filename}")
     return content
 
 
 def decode(name: str, data: bytes) -> tuple[str, list[str]]:
     """Return a file's text, and a note if its encoding had to be guessed."""
-    declared = next((encoding for mark, encoding in _MARKS.items() if data.startswith(mark)), None) or _utf16(data)
-    try:
-        return data.decode(declared or "utf-8"), []
-    except UnicodeDecodeError as error:
-        if not declared and len(_CONTROL.findall(data[:4096])) > len(data[:4096]) // 20:
-            raise InputError(f"{name} is not text. Save it as CSV, TSV, xlsx, JSON, JSON Lines or Parquet.") from None
-        line = data[: error.start].decode(declared or "utf-8", errors="ignore").count("\n") + 1
-        # Accented letters in Windows-1252 hardly ever form valid UTF-8, so a file with both has been spliced.
-        lenient = data.decode(errors="replace")
-        invalid = lenient.count("\ufffd")
-        valid = len(lenient) - len(lenient.encode("ascii", errors="ignore")) - invalid
-        if not declared and valid * 20 < invalid:
-            try:
-                return data.decode("cp1252"), [f"{name} is not UTF-8, and was read as Windows-1252."]
-            except UnicodeDecodeError:
-                pass
-        if error.end == len(data):
-            raise InputError(f"{name}, line {line}: the file is cut off within a character. Copy it again.") from None
-        raise InputError(
-            f"{name}, line {line}: the text is in an unknown encoding, or a mix of two. Save the file as UTF-8."
-        ) from None
+    from charset_normalizer import from_bytes
+
+    encodings = _UNMARKED_UTF16.get((data[:1] == b"\0", data[1:2] == b"\0"), _ENCODINGS)
+    # Every byte is decoded, but only one is scored for how much it looks like prose. Items may hold anything, and by
+    # those scores valid UTF-8 that is full of symbols would be read as Windows-1252.
+    match = from_bytes(
+        data, steps=1, chunk_size=1, threshold=math.inf, cp_isolation=encodings, preemptive_behaviour=False
+    ).best()
+    if match is None or (match.encoding == "cp1252" and _is_broken_unicode(data)):
+        raise _undecodable(name, data)
+    notes = [f"{name} is not UTF-8, and was read as Windows-1252."] if match.encoding == "cp1252" else []
+    return str(match), notes
 
 
-def _utf16(data: bytes) -> str | None:
-    """Recognize UTF-16 without a byte-order mark by the zero byte in each of its Latin letters."""
-    even, odd = data[:200:2].count(0), data[1:200:2].count(0)
-    if 0 not in data[:2] or max(even, odd) <= len(data[:200]) / 4 or min(even, odd) > max(even, odd) / 4:
-        return None
-    return "utf-16-le" if odd > even else "utf-16-be"
+def _is_broken_unicode(data: bytes) -> bool:
+    """Return whether reading these bytes as Windows-1252, which accepts nearly any, would garble Unicode text."""
+    if data.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)):
+        return True
+    if data[:4096].count(0) * 20 > len(data[:4096]):
+        return True  # UTF-16 without a mark, or no text at all.
+    # Accented letters in Windows-1252 hardly ever form valid UTF-8, so a file with both has been spliced.
+    text = data.decode(errors="replace")
+    invalid = text.count("\ufffd")
+    valid = len(text) - len(text.encode("ascii", errors="ignore")) - invalid
+    return valid * 20 >= invalid
+
+
+def _undecodable(name: str, data: bytes) -> InputError:
+    if 0 in data[:4096]:
+        return InputError(
+            f"{name} is not text, or is UTF-16 or UTF-32 that is damaged or cut off. Copy it again, or save it as CSV, "
+            "TSV, xlsx, JSON, JSON Lines or Parquet."
+        )
+    readable, _, rest = data.decode(errors="replace").partition("\ufffd")
+    line = readable.count("\n") + 1
+    if not rest:
+        return InputError(f"{name}, line {line}: the file is cut off within a character. Copy it again.")
+    return InputError(
+        f"{name}, line {line}: the text is in an unknown encoding, or a mix of two. Save the file as UTF-8."
+    )
 
 
 def read_json_values(name: str, data: bytes) -> list[Any]:
