@@ -70,10 +70,13 @@ def test_a_workbook_holds_text_as_text_and_numbers_as_numbers(tmp_path):
     assert cells == [("=1+1", "s"), ("#N/A", "s"), ("007", "s"), (1 / 3, "n"), (str(2**60), "s"), (None, "n")]
 
 
-def test_only_text_beyond_ascii_gets_a_byte_order_mark(tmp_path):
-    for text, content in [("a", b"t\na\n"), ("é", b"\xef\xbb\xbft\n\xc3\xa9\n")]:
-        write_table(pd.DataFrame({"t": [text]}), tmp_path / "new" / "t.csv")
-        assert (tmp_path / "new" / "t.csv").read_bytes() == content
+@pytest.mark.parametrize("text", ["a", "é😀"])
+def test_scripts_read_a_csv_file_as_it_is(tmp_path, text):
+    path, frame = tmp_path / "new" / "t.csv", pd.DataFrame({"t": [text, "b"], "n": [0.5, None]})
+    write_table(frame, path)
+    with path.open(encoding="utf-8", newline="") as file:
+        assert list(csv.DictReader(file)) == [{"t": text, "n": "0.5"}, {"t": "b", "n": ""}]
+    pd.testing.assert_frame_equal(pd.read_csv(path), frame)
 
 
 def test_a_refused_table_leaves_the_old_file_as_it_was(tmp_path):
