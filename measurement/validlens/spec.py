@@ -3,7 +3,6 @@
 import hashlib
 import json
 from collections.abc import Iterator
-from importlib import import_module
 from typing import Annotated, Any, Self
 
 from pydantic import (
@@ -29,9 +28,9 @@ class Spec(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _name_the_nearest_field(cls, data: Any) -> Any:
-        if isinstance(data, dict):
-            for name in data.keys() - cls.model_fields.keys():
-                raise ValueError(f"{cls.__name__} has no field {name!r}. {suggest(str(name), cls.model_fields)}")
+        if isinstance(data, dict) and (unknown := [name for name in data if name not in cls.model_fields]):
+            name = unknown[0]
+            raise ValueError(f"{cls.__name__} has no field {name!r}. {suggest(str(name), cls.model_fields)}")
         return data
 
     def replace(self, **changes: Any) -> Self:
@@ -66,8 +65,6 @@ class Kind(Spec):
             return handler(data)
         fields = dict(data)
         name = fields.pop("type")
-        if name not in cls._known():
-            import_module("validlens.api")  # Built-in classes load on first use, and this may be it.
         known = cls._known()
         if name not in known:
             raise ValueError(f"{name!r} is no known {cls.__name__}. If it is your own class, import it first.")

@@ -1,5 +1,7 @@
 """The `verify` command."""
 
+from collections.abc import Sequence
+
 import typer
 
 from validlens.cli.console import say
@@ -16,15 +18,18 @@ def verify(run: Folder, study: StudyFile = None) -> None:
     folder = run.absolute()
     with own_code(study):
         result = check(folder)
-    if result.intact:
+    if not result.intact:
+        say("Altered.")
+        _list(result.alterations)
+    elif result.differences:
+        say(
+            "Intact. Every file matches its digest. The run was made with other versions, and this validlens computes "
+            f"{len(result.differences):,} of its results differently. Run the audit again to take up today's figures."
+        )
+        _list(result.differences)
+    else:
         found = "Nothing was found altered, but not everything could be checked" if result.unchecked else "Intact"
         say(f"{found}. Every file matches its digest, and {result.recomputed:,} results came out the same again.")
-    else:
-        say("Altered.")
-    for alteration in result.alterations[:_MOST]:
-        say(f"  - {alteration}")
-    if len(result.alterations) > _MOST:
-        say(f"  - And {len(result.alterations) - _MOST:,} more.")
     for sentence in result.unchecked:
         say(f"Not checked: {sentence}")
     for note in result.notes:
@@ -37,3 +42,10 @@ def verify(run: Folder, study: StudyFile = None) -> None:
             say("Nobody has signed it.")
     if not result.intact:
         raise typer.Exit(1)
+
+
+def _list(sentences: Sequence[str]) -> None:
+    for sentence in sentences[:_MOST]:
+        say(f"  - {sentence}")
+    if len(sentences) > _MOST:
+        say(f"  - And {len(sentences) - _MOST:,} more, which `validlens.verify` lists in Python.")

@@ -10,6 +10,7 @@ from validlens.reports.writers.html import to_fragment, to_html
 from validlens.reports.writers.json_report import to_json
 from validlens.reports.writers.markdown import to_markdown
 from validlens.reports.writers.pdf import to_pdf
+from validlens.study.notebook import as_html
 from validlens.study.run import Run
 from validlens.study.saved import reviews, run_folder
 
@@ -70,6 +71,7 @@ def texts(run: Run) -> dict[str, str]:
     return {"report.html": to_html(outline(edition)), "report.json": to_json(edition)}
 
 
+@as_html.register
 def notebook_summary(run: Run) -> str:
     """Return the first screen of a run's report, as HTML for a notebook's cell."""
     return to_fragment(first_screen(Edition(run)))

@@ -1,4 +1,4 @@
-"""Takes reviewers' files into a folder's docket."""
+"""Imports the files that reviewers, raters and signers send back."""
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -13,7 +13,7 @@ from validlens.review.update import numbered
 from validlens.spec import Spec, fingerprint
 from validlens.study.run import Run
 from validlens.study.saved import run_folder
-from validlens.study.saved.reviews import Docket, identity
+from validlens.study.saved.reviews import SavedReviews, identity
 from validlens.study.sign_off import SignOff
 from validlens.validity.reviews import Review, standing
 from validlens.validity.shared.objections import objection_keys, work_of
@@ -50,7 +50,7 @@ def import_reviews(
     if folder.is_file():
         raise InputError(f"{folder} is a file. Give the run's folder first, and then the reviewers' files.")
     run = Run.load(folder) if run_folder.holds_run(folder) else None
-    docket = numbered(Docket.load(folder), folder)
+    sent_in = numbered(SavedReviews.load(folder), folder)
     receipts = []
     for path in _files(files):
         outcome: Outcome
@@ -59,15 +59,17 @@ def import_reviews(
             _check_subject(returned, run)
             said = interpret(returned)
             if isinstance(said, SignOff):
-                docket, outcome, message = _add_sign_off(docket, said, run, path.name, model)
+                sent_in, outcome, message = _add_sign_off(sent_in, said, run, path.name, model)
             else:
-                said = _attributed(docket, said, returned, model).replace(qualified=qualified if said.ratings else None)
-                docket, outcome, message = _add_review(docket, said, returned, run)
+                said = _attributed(sent_in, said, returned, model).replace(
+                    qualified=qualified if said.ratings else None
+                )
+                sent_in, outcome, message = _add_review(sent_in, said, returned, run)
         except InputError as error:
             outcome, message = "refused", str(error)
         receipts.append(Receipt(file=path, outcome=outcome, message=message))
     if any(receipt.outcome in ("added", "updated") for receipt in receipts):
-        docket.save(folder)
+        sent_in.save(folder)
     return tuple(receipts)
 
 
@@ -96,19 +98,21 @@ def _check_subject(returned: Returned, run: Run | None) -> None:
         )
 
 
-def _add_review(docket: Docket, review: Review, returned: Returned, run: Run | None) -> tuple[Docket, Outcome, str]:
-    same = next((each for each in docket.reviews if identity(each) == identity(review)), None)
+def _add_review(
+    sent_in: SavedReviews, review: Review, returned: Returned, run: Run | None
+) -> tuple[SavedReviews, Outcome, str]:
+    same = next((each for each in sent_in.reviews if identity(each) == identity(review)), None)
     if same is not None:
         review = review.replace(qualified=review.qualified or same.qualified)
-        replaced = all(same is not each for each in standing(docket.reviews))
+        replaced = all(same is not each for each in standing(sent_in.reviews))
         restored = replaced and review.made is not None and same.made is not None and review.made > same.made
         if not restored and review.qualified == same.qualified:
-            return docket, "unchanged", f"{returned.name} was imported before."
+            return sent_in, "unchanged", f"{returned.name} was imported before."
     if same is not None and not restored:
-        reviews = [review if each is same else each for each in docket.reviews]
+        reviews = [review if each is same else each for each in sent_in.reviews]
     else:
-        reviews = [*(each for each in docket.reviews if each is not same), review]
-    earlier = any(each.copy_id == review.copy_id for each in docket.reviews)
+        reviews = [*(each for each in sent_in.reviews if each is not same), review]
+    earlier = any(each.copy_id == review.copy_id for each in sent_in.reviews)
     remarks = {
         " It takes the place of their earlier file.": earlier and any(each is review for each in standing(reviews)),
         " Their later file, imported before, is the one that counts.": review not in standing(reviews),
@@ -116,23 +120,23 @@ def _add_review(docket: Docket, review: Review, returned: Returned, run: Run | N
             run is not None and not review.is_of(run.concept)
         ),
     }
-    updated = docket.replace(
+    updated = sent_in.replace(
         reviews=reviews,
-        clause_keys=tuple(dict.fromkeys([*docket.clause_keys, *returned.header.clause_keys])),
-        objection_keys=objection_keys(reviews, docket.objection_keys),
+        clause_keys=tuple(dict.fromkeys([*sent_in.clause_keys, *returned.header.clause_keys])),
+        objection_keys=objection_keys(reviews, sent_in.objection_keys),
     )
     message = f"{returned.name}: {review.source} {work_of(review)}."
     return updated, "updated" if earlier else "added", message + "".join(each for each in remarks if remarks[each])
 
 
-def _attributed(docket: Docket, review: Review, returned: Returned, model: str | None) -> Review:
+def _attributed(sent_in: SavedReviews, review: Review, returned: Returned, model: str | None) -> Review:
     """Return a review with its copy's id. A copy that was once imported as a model's can never become a person's."""
-    copy = _copy_id(docket, review, returned)
-    model = model or next((each.by for each in docket.reviews if each.copy_id == copy and each.kind == "model"), None)
+    copy = _copy_id(sent_in, review, returned)
+    model = model or next((each.by for each in sent_in.reviews if each.copy_id == copy and each.kind == "model"), None)
     return review.replace(copy_id=copy, by=model, kind="model") if model else review.replace(copy_id=copy)
 
 
-def _copy_id(docket: Docket, review: Review, returned: Returned) -> str:
+def _copy_id(sent_in: SavedReviews, review: Review, returned: Returned) -> str:
     """Return what the versions of one reviewer's form have in common.
 
     A page has the browser's token. A spreadsheet has only the name in it, or without one its own answers.
@@ -141,19 +145,19 @@ def _copy_id(docket: Docket, review: Review, returned: Returned) -> str:
     questions = [returned.header, sorted(returned.answers)]
     copy = fingerprint(questions, returned.token or name or identity(review))[:20]
     # A name added later is the same reviewer. Another name is another person at the same computer.
-    names = [each.source.casefold() for each in docket.reviews if each.copy_id == copy and each.is_named_person]
+    names = [each.source.casefold() for each in sent_in.reviews if each.copy_id == copy and each.is_named_person]
     taken = any(other != name for other in names)
-    known = any(identity(each) == identity(review.replace(copy_id=copy)) for each in docket.reviews)
+    known = any(identity(each) == identity(review.replace(copy_id=copy)) for each in sent_in.reviews)
     return fingerprint(copy, name)[:20] if taken and not known else copy
 
 
 def _add_sign_off(
-    docket: Docket, sign_off: SignOff, run: Run | None, name: str, model: str | None
-) -> tuple[Docket, Outcome, str]:
+    sent_in: SavedReviews, sign_off: SignOff, run: Run | None, name: str, model: str | None
+) -> tuple[SavedReviews, Outcome, str]:
     if model:
         raise InputError(f"{name} is a sign-off, which only a person can make.")
     if run is None:
         raise InputError(f"{name} is a sign-off, and this folder holds no run. Give the folder of the signed run.")
-    if sign_off in docket.sign_offs:
-        return docket, "unchanged", f"{name} was imported before."
-    return docket.replace(sign_offs=(*docket.sign_offs, sign_off)), "added", f"{name}: signed by {sign_off.by}."
+    if sign_off in sent_in.sign_offs:
+        return sent_in, "unchanged", f"{name} was imported before."
+    return sent_in.replace(sign_offs=(*sent_in.sign_offs, sign_off)), "added", f"{name}: signed by {sign_off.by}."

@@ -8,10 +8,12 @@ from validlens.concepts.clauses import numbering
 from validlens.errors import InputError
 from validlens.study.blind_ratings import checks_for, with_ratings
 from validlens.study.figures.evaluate import evaluate
+from validlens.study.fingerprints import restated
 from validlens.study.run import Run
 from validlens.study.saved import run_folder
 from validlens.study.saved.rebuild import rebuild
-from validlens.study.saved.reviews import Docket
+from validlens.study.saved.reviews import SavedReviews
+from validlens.study.software import software
 from validlens.validity.reviews import Response
 from validlens.validity.shared.objections import Objection, objection_keys, objections
 
@@ -22,19 +24,21 @@ def with_reviews(run: Run, folder: str | Path) -> Run:
     Clauses and objections keep the numbers that they have had in that folder. The `audit` and `quick` commands do this
     with their `--out` folder. A check of your own whose class is not loaded keeps its findings.
     """
-    docket = numbered(Docket.load(Path(folder)), Path(folder), run.concept)
-    reviews = docket.joined(run.reviews)
+    sent_in = numbered(SavedReviews.load(Path(folder)), Path(folder), run.concept)
+    reviews = sent_in.joined(run.reviews)
     updated = run.replace(
         reviews=reviews,
-        sign_offs=tuple({each.model_dump_json(): each for each in (*run.sign_offs, *docket.sign_offs)}.values()),
-        clause_keys=numbering(run.concept, (*docket.clause_keys, *run.clause_keys)),
-        objection_keys=objection_keys(reviews, (*docket.objection_keys, *run.objection_keys)),
+        sign_offs=tuple({each.model_dump_json(): each for each in (*run.sign_offs, *sent_in.sign_offs)}.values()),
+        clause_keys=numbering(run.concept, (*sent_in.clause_keys, *run.clause_keys)),
+        objection_keys=objection_keys(reviews, (*sent_in.objection_keys, *run.objection_keys)),
+        earlier_parts=run.earlier_parts | _earlier_parts(run, Path(folder)),
     )
     if reviews == run.reviews:
         return updated
     rebuilt = rebuild(updated)
     evidence = with_ratings(rebuilt.evidence)
     return updated.replace(
+        software=software(),
         profiles=dict(evidence.profiles),
         observations=evidence.observations,
         **dict(evaluate(evidence, checks_for(evidence, rebuilt.checks))),
@@ -44,36 +48,46 @@ def with_reviews(run: Run, folder: str | Path) -> Run:
 def respond(folder: str | Path, number: int, response: Response) -> None:
     """Record the team's response to an objection, in place of any earlier one. `with_reviews` takes it up."""
     folder = Path(folder)
-    docket = numbered(Docket.load(folder), folder)
-    if not 1 <= number <= len(docket.objection_keys):
+    sent_in = numbered(SavedReviews.load(folder), folder)
+    if not 1 <= number <= len(sent_in.objection_keys):
         raise InputError(f"{folder} has no objection {number}. `validlens review list {folder}` shows those it has.")
-    docket.replace(responses=docket.responses | {docket.objection_keys[number - 1]: response}).save(folder)
+    sent_in.replace(responses=sent_in.responses | {sent_in.objection_keys[number - 1]: response}).save(folder)
 
 
 def all_objections(folder: Path) -> list[tuple[Objection, bool]]:
     """Return a folder's objections for the team's eyes: with every reviewer's words, and whether they may be quoted."""
-    docket = numbered(Docket.load(folder), folder)
-    run = Run.load(folder) if run_folder.holds_run(folder) or not docket.reviews else None
-    reviews = docket.joined(run.reviews if run else ())
+    sent_in = numbered(SavedReviews.load(folder), folder)
+    run = Run.load(folder) if run_folder.holds_run(folder) or not sent_in.reviews else None
+    reviews = sent_in.joined(run.reviews if run else ())
     as_reported, in_full = (
-        objections(listed, run.concept if run else None, docket.clause_keys, docket.objection_keys)
+        objections(listed, run.concept if run else None, sent_in.clause_keys, sent_in.objection_keys)
         for listed in (reviews, [review.replace(may_quote=True) for review in reviews])
     )
     return [(full, not reported.withheld) for full, reported in zip(in_full, as_reported, strict=True)]
 
 
-def numbered(docket: Docket, folder: Path, concept: SystematizedConcept | None = None) -> Docket:
-    """Return a docket that also holds the numbers given out by the run saved in a folder.
+def numbered(sent_in: SavedReviews, folder: Path, concept: SystematizedConcept | None = None) -> SavedReviews:
+    """Add the clause and objection numbers of a folder's saved run to its reviews, so that no number is reused.
 
     A run of a concept other than `concept` gives none, nor does one that cannot be read and is about to be replaced.
     """
     with suppress(OSError, ValueError, KeyError, TypeError):
         record = run_folder.record(folder)
         earlier = SystematizedConcept.model_validate(record["concept"])
-        if concept is None or concept.name == earlier.name or docket.reviews:
-            reviews = docket.joined(Docket(reviews=record["reviews"]).reviews)
-            return docket.replace(
-                clause_keys=numbering(earlier, (*docket.clause_keys, *record["clause_keys"])),
-                objection_keys=objection_keys(reviews, (*docket.objection_keys, *record["objection_keys"])),
+        if concept is None or concept.name == earlier.name or sent_in.reviews:
+            reviews = sent_in.joined(SavedReviews(reviews=record["reviews"]).reviews)
+            return sent_in.replace(
+                clause_keys=numbering(earlier, (*sent_in.clause_keys, *record["clause_keys"])),
+                objection_keys=objection_keys(reviews, (*sent_in.objection_keys, *record["objection_keys"])),
             )
-    return docket
+    return sent_in
+
+
+def _earlier_parts(run: Run, folder: Path) -> dict[str, dict[str, str]]:
+    """Return what keeps sign-offs valid that were made of a run of validlens 0.1 in this folder."""
+    with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
+        record = run_folder.record(folder)
+        if record.get("defaults") is None and run.defaults is not None:
+            return restated(Run.load(folder), run.defaults)
+        return dict(record["earlier_parts"])
+    return {}

@@ -1,10 +1,8 @@
 """The result of a study, as plain data."""
 
-import json
 from collections.abc import Mapping
 from datetime import date, datetime
 from functools import cached_property
-from importlib import import_module
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -17,9 +15,11 @@ from validlens.instruments.operationalization import Indicator
 from validlens.spec import Spec, fingerprint
 from validlens.study.earlier_run import Carried, CarriedFinding
 from validlens.study.figures.evaluate import Figures
+from validlens.study.fingerprints import scope, signed_parts, whole_parts
 from validlens.study.lock import Lock
+from validlens.study.notebook import as_html
 from validlens.study.saved import run_folder
-from validlens.study.sign_off import Signature, SignOff
+from validlens.study.sign_off import SCHEME, Signature, SignOff
 from validlens.tables.items import ItemTable
 from validlens.tables.observations import Observations
 from validlens.validity.core.bars import Verdict
@@ -66,6 +66,15 @@ class Run(Figures):
         sign_offs: Every sign-off made of this run or of one that it replaced. `signatures` says which still hold.
         clause_keys: The clauses that earlier runs in its folder had numbered, from number 1.
         objection_keys: The same for objections.
+        defaults: The settings in `declaration` that nobody chose, by path. None in a run made by validlens 0.1.
+        earlier_parts: The signed parts of a run of validlens 0.1 that it replaced, so that sign-offs of that one hold.
+
+    Example:
+        >>> run.lenses["convergent"]
+        'against'
+        >>> run.save("first-run")
+        >>> Run.load("first-run").fingerprint == run.fingerprint
+        True
     """
 
     model_config = ConfigDict(arbitrary_types_allowed=True)
@@ -89,6 +98,8 @@ class Run(Figures):
     sign_offs: tuple[SignOff, ...] = ()
     clause_keys: tuple[str, ...] = ()
     objection_keys: tuple[str, ...] = ()
+    defaults: dict[str, Any] | None = Field(default=None, repr=False)
+    earlier_parts: dict[str, dict[str, str]] = Field(default_factory=dict, repr=False)
 
     @property
     def lenses(self) -> dict[Lens, Verdict]:
@@ -104,40 +115,27 @@ class Run(Figures):
     @cached_property
     def fingerprints(self) -> dict[str, str]:
         """Digests of the four things that this evidence holds for: concept, instrument, items and context."""
-        declared = self.declaration
-        plan = dict(declared["operationalization"])
-        return {
-            "concept": fingerprint(plan.pop("concept")),
-            "instrument": fingerprint(declared["instrument"], plan),
-            "items": self.items.fingerprint,
-            "context": fingerprint(declared["context"]),
-        }
+        return scope(self)
 
     @cached_property
     def signed_parts(self) -> dict[str, str]:
-        """Digests of all that a sign-off is bound to: everything but the time of the run and the software's version."""
-        # Defaults are left out, so that a field added to a later validlens does not void a signature.
-        unsigned = {"created", "software", "sign_offs", "clause_keys", "objection_keys"}
-        text = self.model_dump_json(exclude=unsigned, exclude_defaults=True)
-        record = json.loads(text, parse_float=lambda number: float(f"{float(number):.9g}"))
-        return self.fingerprints | {
-            "observations": run_folder.content_digest(self.observations.frame, self.observations.raters),
-            "reviews": fingerprint(record["reviews"]),
-            "figures": fingerprint({name: record[name] for name in Figures.model_fields if name in record}),
-            "study": fingerprint(record),
-        }
+        """Digests of what a sign-off is bound to: declarations, observations, reviews, figures and verdicts.
+
+        They do not depend on how validlens words a finding, or on settings that the study left at their defaults.
+        """
+        return signed_parts(self, self.defaults or {})
 
     @property
     def fingerprint(self) -> str:
-        """One digest of the whole run, which a repeat of the same study on the same answers shares."""
-        return fingerprint(self.signed_parts)
+        """One digest of the whole run, word for word, which a repeat with the same answers and software shares."""
+        return fingerprint(self._whole_parts)
 
     @property
     def signatures(self) -> tuple[Signature, ...]:
         """Each sign-off, oldest first, with whether it holds today. Of a person's on one run, the latest counts."""
         in_time = sorted(self.sign_offs, key=lambda each: each.signed)
-        latest = {(each.by.casefold(), fingerprint(each.fingerprints)): each for each in in_time}
-        return tuple(each.status(self.signed_parts, date.today()) for each in in_time if each in latest.values())
+        latest = {(each.by.casefold(), fingerprint(self._signed_by(each))): each for each in in_time}
+        return tuple(self._signature(each) for each in in_time if each in latest.values())
 
     @property
     def clauses(self) -> tuple[Clause, ...]:
@@ -170,6 +168,7 @@ class Run(Figures):
         )
 
     def replace(self, **changes: Any) -> Self:
+        """Return a copy with some fields changed."""
         # Not `dict(self)`, which would bring along the cached digests.
         return type(self)(**{name: getattr(self, name) for name in type(self).model_fields} | changes)
 
@@ -205,6 +204,20 @@ class Run(Figures):
 
     __str__ = __repr__
 
-    def _repr_html_(self) -> str:
-        # Notebooks ask the object itself, so this one call reaches up to the layer that formats text.
-        return str(import_module("validlens.reports").notebook_summary(self))
+    def _repr_html_(self) -> str | None:
+        return as_html(self)
+
+    @cached_property
+    def _whole_parts(self) -> dict[str, str]:
+        return whole_parts(self)
+
+    def _signed_by(self, sign_off: SignOff) -> dict[str, str]:
+        """Return the parts that a sign-off is bound to, in today's scheme wherever the run that it signed is known."""
+        if sign_off.fingerprints == self._whole_parts:
+            return self.signed_parts
+        return self.earlier_parts.get(fingerprint(sign_off.fingerprints), sign_off.fingerprints)
+
+    def _signature(self, sign_off: SignOff) -> Signature:
+        signed = self._signed_by(sign_off)
+        now = self.signed_parts if SCHEME in signed else self._whole_parts
+        return sign_off.status(now, date.today(), signed=signed)

@@ -9,6 +9,9 @@ from pydantic import model_validator
 from validlens.spec import Spec, Text
 from validlens.wording import series
 
+SCHEME = "scheme"
+"""The key that marks digests as `signed_parts`. A sign-off without it was made with validlens 0.1."""
+
 Conclusion = Literal["fit", "fit_with_limits", "not_fit"]
 
 CONCLUSIONS: dict[Conclusion, str] = {
@@ -29,7 +32,7 @@ _PARTS = {
 
 
 class SignOff(Spec):
-    """A person's conclusion, bound to everything that the run held when they read it.
+    """A person's conclusion, bound to the declarations, observations, figures and verdicts that they read.
 
     Attributes:
         by: Their name.
@@ -63,10 +66,13 @@ class SignOff(Spec):
             raise ValueError("It sets limits but does not say what they are")
         return self
 
-    def status(self, fingerprints: Mapping[str, str], today: date) -> "Signature":
-        """Return how it stands against a run's fingerprints on a given day."""
-        changed = [words for part, words in _PARTS.items() if self.fingerprints.get(part) != fingerprints[part]]
-        if self.fingerprints != fingerprints:
+    def status(
+        self, fingerprints: Mapping[str, str], today: date, *, signed: Mapping[str, str] | None = None
+    ) -> "Signature":
+        """Return how it stands against a run's signed parts on a given day. `signed` restates its own digests."""
+        signed = signed or self.fingerprints
+        changed = [words for part, words in _PARTS.items() if signed.get(part) != fingerprints[part]]
+        if signed != fingerprints:
             what = series(changed) or "the study's declarations"
             return Signature(sign_off=self, status="void", summary=f"Void: {what} changed after signing.")
         if today > self.expires:

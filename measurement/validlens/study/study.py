@@ -3,8 +3,6 @@
 from collections import Counter
 from dataclasses import replace
 from datetime import UTC, datetime
-from functools import cache
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Self
 
@@ -20,12 +18,14 @@ from validlens.instruments.operationalization import Operationalization
 from validlens.instruments.runtime import Runtime, Workload
 from validlens.spec import Spec, Text
 from validlens.study.blind_ratings import checks_for, with_ratings
+from validlens.study.defaults import defaults_in
 from validlens.study.earlier_run import Carried
 from validlens.study.figures.evaluate import evaluate
 from validlens.study.lock import Lock, read_lock, write_lock
 from validlens.study.recording import Recording, record
 from validlens.study.run import Procedure, Run
 from validlens.study.sealed_looks import count_looks
+from validlens.study.software import software
 from validlens.tables.declared import WITHOUT_DATA, portable
 from validlens.tables.items import Items, ItemTable
 from validlens.tables.observations import Observations
@@ -55,6 +55,32 @@ class Study(Spec):
         recorded: A folder of model answers, written by `record`, that stands in for running the models.
         lock: A file, written by `freeze`, that holds the plan as it stood before the evidence was seen.
         seed: Seeds every random draw.
+
+    Example:
+        A judge's answers that are already in a table, compared with a person's:
+
+        >>> import pandas as pd
+        >>> import validlens as vl
+        >>> from validlens import validity as v
+        >>> chats = pd.DataFrame({"judge": ["yes", "no", "no", "no"] * 25, "person": ["yes", "yes", "no", "no"] * 25})
+        >>> concept = vl.SystematizedConcept(
+        ...     background=vl.BackgroundConcept(name="Refusal", meanings={"plain": vl.Meaning(text="Declining")}),
+        ...     definition="replies that decline the request",
+        ...     adopts=["plain"],
+        ...     phenomena={"declines": vl.Phenomenon(definition="The reply says that it will not help.")},
+        ... )
+        >>> run = vl.Study(
+        ...     operationalization=vl.Operationalization(
+        ...         concept=concept, indicators={"declines": vl.Indicator(reflects="declines")}
+        ...     ),
+        ...     instrument=vl.Ratings(name="judge", frame=chats, id=None, raters="judge", kind="model"),
+        ...     references=[vl.Ratings(name="people", frame=chats, id=None, raters="person")],
+        ...     items=vl.Items(frame=chats, id=None, text=None),
+        ...     context=vl.Context(system="a chatbot", population="example chats", purpose="tracking refusals"),
+        ...     checks=[v.convergent.Agreement(reference="people", expect=vl.AtLeast(0.6))],
+        ... ).interrogate()
+        >>> {each.statistic: round(each.value, 2) for each in run.findings}
+        {'kappa': 0.5, 'sensitivity': 0.5, 'precision': 1.0}
     """
 
     title: Text | None = None
@@ -80,15 +106,15 @@ class Study(Spec):
     @model_validator(mode="after")
     def _names_are_consistent(self) -> Self:
         names = Counter(instrument.name for instrument in self._instruments)
-        for name in (name for name, count in names.items() if count > 1):
-            raise ValueError(f"Two instruments are named {name!r}. Give each a name of its own.")
+        if repeated := [name for name, count in names.items() if count > 1]:
+            raise ValueError(f"Two instruments are named {repeated[0]!r}. Give each a name of its own.")
         for check in self.checks:
             if not hasattr(check, "lens"):
                 raise ValueError(f'{type(check).__name__} names no lens. Give the class one, such as lens = "content".')
-            for name in (name for name in check.names(InstrumentName) if name not in names):
+            if unknown := [name for name in check.names(InstrumentName) if name not in names]:
                 raise ValueError(
-                    f"{check.type_name()} uses {name!r}, which is not one of the study's instruments. "
-                    f"Add it to references=. {suggest(name, names)}"
+                    f"{check.type_name()} uses {unknown[0]!r}, which is not one of the study's instruments. "
+                    f"Add it to references=. {suggest(unknown[0], names)}"
                 )
         return self
 
@@ -109,7 +135,7 @@ class Study(Spec):
         return Run(
             title=self.title or f"{plan.concept.name} in {self.context.population}",
             created=datetime.now(UTC).replace(microsecond=0),
-            software=_software(),
+            software=software(),
             seed=self.seed,
             concept=plan.concept,
             context=self.context,
@@ -125,6 +151,7 @@ class Study(Spec):
             reviews=self.reviews,
             credits=self.credits,
             declaration=declaration,
+            defaults=dict(defaults_in(self, declaration)),
             carried=self.carried,
             lock=lock,
             items=evidence.items,
@@ -241,8 +268,3 @@ def _observe(job: Trial, runtime: Runtime) -> Observations:
             f"{job.name!r} answered about {ids[unknown][0]!r}, which is not one of the items it was given."
         )
     return observations if job.name == job.instrument.name else observations.renamed(job.name)
-
-
-@cache
-def _software() -> dict[str, str]:
-    return {name: version(name) for name in ("validlens", "numpy", "scipy", "pandas", "statsmodels")}

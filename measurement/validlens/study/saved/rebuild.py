@@ -7,6 +7,7 @@ from typing import Any, cast
 from pydantic import ValidationError
 
 from validlens.errors import InputError
+from validlens.instruments import safety_score  # noqa: F401 (A saved run may name this built-in aggregation.)
 from validlens.instruments.operationalization import Operationalization
 from validlens.study.run import Run
 from validlens.validity.core.check import Check
@@ -86,7 +87,10 @@ class _Saved(Finding):
 
 
 class _Repeater:
-    """Gives a saved finding back. It is no subclass of Check, or it would be found in the real class's place."""
+    """Stands in for a user's check whose class is not loaded, by yielding one of its saved findings.
+
+    It is no subclass of Check, or loading a declaration would find it in the real class's place.
+    """
 
     def __init__(self, finding: Finding) -> None:
         self.finding, self.lens = finding, finding.lens

@@ -19,7 +19,7 @@ FILE = "reviews.json"
 _Point = TypeVar("_Point", bound=Point)
 
 
-class Docket(Spec):
+class SavedReviews(Spec):
     """Imported reviews and sign-offs, the team's responses, and the numbers that have been given out.
 
     Attributes:
@@ -40,7 +40,7 @@ class Docket(Spec):
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        """Return a folder's docket, or an empty one."""
+        """Return what a folder keeps, which may be nothing."""
         path = folder / FILE
         if not path.is_file():
             return cls()

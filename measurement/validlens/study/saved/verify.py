@@ -3,7 +3,6 @@
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -11,24 +10,23 @@ from validlens.errors import InputError
 from validlens.spec import Spec
 from validlens.study.blind_ratings import REVIEWERS, checks_for, with_ratings
 from validlens.study.figures.evaluate import Figures, evaluate
+from validlens.study.figures.substance import ABOUT, substance
 from validlens.study.run import Run
 from validlens.study.saved import run_folder
 from validlens.study.saved.rebuild import Rebuilt, rebuild
-from validlens.study.saved.reviews import Docket
+from validlens.study.saved.reviews import SavedReviews
 from validlens.study.sign_off import Signature
+from validlens.study.software import software
 from validlens.wording import quoted, series
-
-# The fields that say what a row is about, and those whose saved and recomputed values are worth spelling out.
-_ABOUT = ("lens", "check", "statistic", "instrument", "reference", "kind", "among", "system", "first", "second")
-_NAMING = (*_ABOUT, "by", "group", "option")
-_FIGURES = ("verdict", "required", "value", "low", "high", "worst_case", "n", "n_missing", "rank", "asked", "missing")
 
 
 class Verification(Spec):
     """What `verify` found. Each entry is a sentence.
 
     Attributes:
-        alterations: Files that differ from the manifest, and figures that differ from those computed again.
+        alterations: Files that differ from the manifest, and figures that the software which made the run does not
+            get from its observations.
+        differences: Figures of an intact run that the installed software, being another version, computes differently.
         unchecked: What could not be computed again, and why.
         notes: Whatever else bears on the result.
         recomputed: How many measurements, differences, ranks, counts and findings were computed again.
@@ -37,6 +35,7 @@ class Verification(Spec):
     """
 
     alterations: tuple[str, ...]
+    differences: tuple[str, ...] = ()
     unchecked: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     recomputed: int = 0
@@ -54,55 +53,72 @@ def verify(folder: str | Path) -> Verification:
 
     It runs no model and imports nothing. Your own checks and aggregations are computed again if their classes are
     already loaded, and are listed as unchecked if not.
+
+    Example:
+        >>> run.save("checked")
+        >>> verify("checked").intact
+        True
     """
     folder = Path(folder)
     alterations = [f"{name} has changed or gone since the run was saved." for name in run_folder.altered(folder)]
     try:
         fields, items, observations = run_folder.read_unchecked(folder)
         run = Run(**fields, items=items, observations=observations)
-        about: dict[str, Any] = {"fingerprint": run.fingerprint, "signatures": run.signatures}
+        result = Verification(alterations=alterations, fingerprint=run.fingerprint, signatures=run.signatures)
     except Exception as error:  # An altered file can break its parser in any way.
         broken = f"The run's files can no longer be read as a run ({type(error).__name__})."
         return Verification(alterations=(*alterations, broken), unchecked=("No figure could be computed again.",))
-    notes = list(_notes(run, folder))
+    return _with_figures_checked(result.replace(notes=tuple(_notes(run, folder))), run)
+
+
+def _with_figures_checked(result: Verification, run: Run) -> Verification:
     try:
         rebuilt = rebuild(run)
     except InputError as error:
-        unchecked = (f"No figure could be computed again. {error}",)
-        return Verification(alterations=tuple(alterations), unchecked=unchecked, notes=tuple(notes), **about)
+        return result.replace(unchecked=[f"No figure could be computed again. {error}"])
+    alterations = list(result.alterations)
     try:
         alterations += _inconsistencies(run, rebuilt)
         figures = evaluate(rebuilt.evidence, checks_for(rebuilt.evidence, rebuilt.checks))
     except Exception as error:
         broken = f"The saved observations no longer give any figures ({type(error).__name__}: {error})."
-        return Verification(alterations=(*alterations, broken), notes=tuple(notes), **about)
+        return result.replace(alterations=[*alterations, broken])
+    differences = list(_differences(run, figures, whole=not rebuilt.kept))
+    if alterations or not _other_software(run):
+        alterations, differences = alterations + differences, []
     kept = Counter(finding.check for finding in run.findings if finding.check in rebuilt.kept)
-    tables = [each for each in dict(figures).values() if isinstance(each, tuple)]
-    return Verification(
-        alterations=(*alterations, *_differences(run, figures, whole=not rebuilt.kept)),
-        unchecked=tuple(
+    return result.replace(
+        alterations=alterations,
+        differences=differences,
+        unchecked=[
             f"Your own check {name} is not loaded, so its findings ({kept[name]}) were not computed again. "
             "Name the study file with --study."
             for name in rebuilt.kept
-        ),
-        notes=tuple(notes),
-        recomputed=sum(map(len, tables)) - kept.total(),
-        **about,
+        ],
+        recomputed=sum(len(rows) for rows in _tables(figures).values()) - kept.total(),
     )
 
 
+def _other_software(run: Run) -> list[str]:
+    """Return each program, with its version, that computed a run and is not the one installed."""
+    return [
+        f"{name} {run.software[name]}"
+        for name in ("validlens", "numpy", "scipy")
+        if name in run.software and run.software[name] != software()[name]
+    ]
+
+
 def _notes(run: Run, folder: Path) -> Iterator[str]:
-    now = {name: version(name) for name in ("validlens", "numpy", "scipy")}
-    if others := [f"{name} {run.software.get(name)}" for name in now if run.software.get(name) != now[name]]:
-        yield f"The run was made with {series(others)}, and other versions checked it. That can move a range slightly."
+    if others := _other_software(run):
+        yield f"The run was made with {series(others)}, and other versions checked it."
     if strays := sorted({file.name for file in folder.glob("report.*")} - run_folder.listed(folder).keys()):
         yield f"Nothing here vouches for {series(strays)}, which the run was not saved with."
     try:
-        docket = Docket.load(folder)
+        sent_in = SavedReviews.load(folder)
     except InputError as error:
         yield str(error)
         return
-    if docket.joined(run.reviews) != run.reviews or any(each not in run.sign_offs for each in docket.sign_offs):
+    if sent_in.joined(run.reviews) != run.reviews or any(each not in run.sign_offs for each in sent_in.sign_offs):
         yield "The folder keeps reviews, responses or sign-offs that this run does not show. Run the audit again."
 
 
@@ -118,14 +134,12 @@ def _inconsistencies(run: Run, rebuilt: Rebuilt) -> Iterator[str]:
         yield "The reviewers' ratings among the observations are not those in their reviews."
 
 
+def _tables(figures: Figures) -> dict[str, Sequence[Spec]]:
+    return {name: rows for name in Figures.model_fields if isinstance(rows := getattr(figures, name), tuple)}
+
+
 def _differences(run: Run, figures: Figures, *, whole: bool) -> Iterator[str]:
-    # Another version of validlens may word a sentence differently, so then only figures and verdicts are compared.
-    same_version = run.software.get("validlens") == version("validlens")
-    for table, recomputed in figures:
-        if not isinstance(recomputed, tuple):
-            if same_version and recomputed != getattr(run, table):
-                yield f"The run's {quoted(table)} is not what its observations give."
-            continue
+    for table, recomputed in _tables(figures).items():
         saved, again = (_by_name(rows, whole=whole) for rows in (getattr(run, table), recomputed))
         for name in dict.fromkeys([*saved, *again]):
             what = f"In the {table}, {name[0]}"
@@ -133,14 +147,14 @@ def _differences(run: Run, figures: Figures, *, whole: bool) -> Iterator[str]:
                 yield f"{what} is saved, but does not follow from the observations."
             elif name not in saved:
                 yield f"{what} follows from the observations, but is missing."
-            elif changed := [field for field in again[name] if not _close(saved[name].get(field), again[name][field])]:
-                shown = [
-                    f"{field} is saved as {_shown(saved[name][field])} and comes out as {_shown(again[name][field])}"
-                    for field in changed
-                    if field in _FIGURES
-                ]
-                if shown or same_version:
-                    yield f"{what}: {'; '.join(shown) or f'the saved {series(changed)} does not come out the same'}."
+            elif changes := list(_changes(saved[name], again[name])):
+                yield f"{what}: {'; '.join(changes)}."
+
+
+def _changes(saved: dict[str, Any], again: dict[str, Any]) -> Iterator[str]:
+    for field in saved | again:
+        if not _close(saved.get(field), again.get(field)):
+            yield f"{field} is saved as {_shown(saved.get(field))} and comes out as {_shown(again.get(field))}"
 
 
 def _by_name(rows: Sequence[Spec], *, whole: bool) -> dict[tuple[str, int], dict[str, Any]]:
@@ -148,9 +162,10 @@ def _by_name(rows: Sequence[Spec], *, whole: bool) -> dict[tuple[str, int], dict
     named: dict[tuple[str, int], dict[str, Any]] = {}
     seen: Counter[str] = Counter()
     for row in rows:
-        # The allowance for several tests depends on every check of a lens, so it needs the whole study.
-        fields = row.model_dump(mode="json", exclude=None if whole else {"adjusted"})
-        name = " / ".join(str(fields[field]) for field in _NAMING if fields.get(field) is not None)
+        fields = substance(row)
+        if not whole:  # The allowance for several tests depends on every check of a lens.
+            fields.pop("adjusted", None)
+        name = " / ".join(str(fields[field]) for field in ABOUT if field in fields)
         named[quoted(name), seen[name]] = fields
         seen[name] += 1
     return named

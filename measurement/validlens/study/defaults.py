@@ -1,0 +1,51 @@
+"""Tells the settings that a study chose from those that it left at their defaults."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from pydantic import BaseModel
+
+
+def defaults_in(declared: Any, saved: Any, path: str = "") -> Iterator[tuple[str, Any]]:
+    """Yield the path and saved value of each setting, at any depth, that equals its default.
+
+    Args:
+        declared: A spec, or a collection of them.
+        saved: The same as JSON.
+        path: Where it lies in the study, such as `/checks/0`.
+    """
+    for key, value in _children(declared, saved):
+        if isinstance(declared, BaseModel) and _is_default(declared, key):
+            yield f"{path}/{key}", saved[key]
+        else:
+            yield from defaults_in(value, saved[key], f"{path}/{key}")
+
+
+def without(defaults: Mapping[str, Any], saved: Any, path: str = "") -> Any:
+    """Return a saved declaration less the settings that hold these defaults."""
+    if isinstance(saved, list):
+        return [without(defaults, value, f"{path}/{place}") for place, value in enumerate(saved)]
+    if isinstance(saved, dict):
+        return {
+            name: without(defaults, value, f"{path}/{name}")
+            for name, value in saved.items()
+            if (f"{path}/{name}", value) not in defaults.items()
+        }
+    return saved
+
+
+def _children(declared: Any, saved: Any) -> list[tuple[Any, Any]]:
+    if isinstance(declared, BaseModel | dict) and isinstance(saved, dict):
+        return [(name, value) for name, value in dict(declared).items() if name in saved]
+    if isinstance(declared, tuple | list) and isinstance(saved, list) and len(declared) == len(saved):
+        return list(enumerate(declared))
+    return []
+
+
+def _is_default(spec: BaseModel, name: str) -> bool:
+    field = type(spec).model_fields.get(name)
+    if field is None or field.is_required():
+        return False
+    value, default = getattr(spec, name), field.get_default(call_default_factory=True, validated_data=dict(spec))
+    # An array or a DataFrame answers == with a table of its own.
+    return value is default or (not hasattr(value, "shape") and bool(value == default))
