@@ -65,13 +65,14 @@ class Kind(Spec):
             return handler(data)
         fields = dict(data)
         name = fields.pop("type")
-        known = cls._known()
+        known = cls.saved_types()
         if name not in known:
             raise ValueError(f"{name!r} is no known {cls.__name__}. If it is your own class, import it first.")
         return handler(fields) if known[name] is cls else known[name].model_validate(fields)
 
     @classmethod
-    def _known(cls) -> dict[str, type[Self]]:
+    def saved_types(cls) -> dict[str, type[Self]]:
+        """Return this class and its loaded subclasses, by the names under which they are saved."""
         return {subclass.type_name(): subclass for subclass in cls._family()}
 
     @classmethod

@@ -13,7 +13,7 @@ from validlens.review.update import numbered
 from validlens.spec import Spec, fingerprint
 from validlens.study.run import Run
 from validlens.study.saved import run_folder
-from validlens.study.saved.reviews import SavedReviews, identity
+from validlens.study.saved.reviews import SavedReviews, changing, identity
 from validlens.study.sign_off import SignOff
 from validlens.validity.reviews import Review, standing
 from validlens.validity.shared.objections import objection_keys, work_of
@@ -49,6 +49,13 @@ def import_reviews(
     folder = Path(folder)
     if folder.is_file():
         raise InputError(f"{folder} is a file. Give the run's folder first, and then the reviewers' files.")
+    with changing(folder):
+        return _import(folder, files, model, qualified)
+
+
+def _import(
+    folder: Path, files: Iterable[str | Path], model: str | None, qualified: Attestation | None
+) -> tuple[Receipt, ...]:
     run = Run.load(folder) if run_folder.holds_run(folder) else None
     sent_in = numbered(SavedReviews.load(folder), folder)
     receipts = []
@@ -113,20 +120,19 @@ def _add_review(
     else:
         reviews = [*(each for each in sent_in.reviews if each is not same), review]
     earlier = any(each.copy_id == review.copy_id for each in sent_in.reviews)
-    remarks = {
-        " It takes the place of their earlier file.": earlier and any(each is review for each in standing(reviews)),
-        " Their later file, imported before, is the one that counts.": review not in standing(reviews),
-        f" It reviews an earlier wording (version {review.version}), and is marked so.": (
-            run is not None and not review.is_of(run.concept)
-        ),
-    }
+    message = f"{returned.name}: {review.source} {work_of(review)}."
+    if earlier and any(each is review for each in standing(reviews)):
+        message += " It takes the place of their earlier file."
+    if review not in standing(reviews):
+        message += " Their later file, imported before, is the one that counts."
+    if run is not None and not review.is_of(run.concept):
+        message += f" It reviews an earlier wording (version {review.version}), and is marked so."
     updated = sent_in.replace(
         reviews=reviews,
         clause_keys=tuple(dict.fromkeys([*sent_in.clause_keys, *returned.header.clause_keys])),
         objection_keys=objection_keys(reviews, sent_in.objection_keys),
     )
-    message = f"{returned.name}: {review.source} {work_of(review)}."
-    return updated, "updated" if earlier else "added", message + "".join(each for each in remarks if remarks[each])
+    return updated, "updated" if earlier else "added", message
 
 
 def _attributed(sent_in: SavedReviews, review: Review, returned: Returned, model: str | None) -> Review:

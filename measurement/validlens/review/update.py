@@ -12,7 +12,7 @@ from validlens.study.fingerprints import restated
 from validlens.study.run import Run
 from validlens.study.saved import run_folder
 from validlens.study.saved.rebuild import rebuild
-from validlens.study.saved.reviews import SavedReviews
+from validlens.study.saved.reviews import SavedReviews, changing
 from validlens.study.software import software
 from validlens.validity.reviews import Response
 from validlens.validity.shared.objections import Objection, objection_keys, objections
@@ -48,10 +48,13 @@ def with_reviews(run: Run, folder: str | Path) -> Run:
 def respond(folder: str | Path, number: int, response: Response) -> None:
     """Record the team's response to an objection, in place of any earlier one. `with_reviews` takes it up."""
     folder = Path(folder)
-    sent_in = numbered(SavedReviews.load(folder), folder)
-    if not 1 <= number <= len(sent_in.objection_keys):
-        raise InputError(f"{folder} has no objection {number}. `validlens review list {folder}` shows those it has.")
-    sent_in.replace(responses=sent_in.responses | {sent_in.objection_keys[number - 1]: response}).save(folder)
+    with changing(folder):
+        sent_in = numbered(SavedReviews.load(folder), folder)
+        if not 1 <= number <= len(sent_in.objection_keys):
+            raise InputError(
+                f"{folder} has no objection {number}. `validlens review list {folder}` shows those it has."
+            )
+        sent_in.replace(responses=sent_in.responses | {sent_in.objection_keys[number - 1]: response}).save(folder)
 
 
 def all_objections(folder: Path) -> list[tuple[Objection, bool]]:

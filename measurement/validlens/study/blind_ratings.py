@@ -22,6 +22,7 @@ from validlens.validity.shared.spot_checks import digests
 
 REVIEWERS = "reviewers"
 _METHOD = "reviewers who rated without being shown any other answer"
+"""Saved runs mark the reviewers' reference by these exact words, so they are an identifier and must not change."""
 
 
 def with_ratings(evidence: Evidence) -> Evidence:
@@ -54,7 +55,7 @@ def with_ratings(evidence: Evidence) -> Evidence:
         REVIEWERS,
         rows,
         raters=pd.DataFrame({"rater": list(kinds), "kind": list(kinds.values())}, dtype=object),
-        details={"notes": [note] * bool(lapsed)},
+        details={"notes": [note] if lapsed else []},
     )
     return replace(
         evidence,

@@ -7,8 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from validlens.errors import InputError
-from validlens.files import written_whole
+from validlens.files import read_versioned, written_whole
 from validlens.spec import Spec, fingerprint
+from validlens.validity.core.bars import Bar
+from validlens.wording import region
 
 FORMAT = 1
 _PARTS = {
@@ -18,7 +20,6 @@ _PARTS = {
     "context": "the context of use",
     "seed": "the seed of the random draws",
 }
-_BARS = {"Bar", "AtLeast", "AtMost", "Between"}
 
 
 class Change(Spec):
@@ -70,17 +71,13 @@ def write_lock(path: Path, declaration: dict[str, Any]) -> Lock:
 
 def read_lock(path: Path, declaration: dict[str, Any]) -> Lock:
     """Return a lock, with the ways in which a study's declaration now differs from it."""
-    try:
-        saved = json.loads(path.read_bytes())
-        version, digest, content = int(saved["format"]), saved["fingerprint"], {k: saved[k] for k in ("locked", "plan")}
-    except FileNotFoundError:
-        raise InputError(
-            f"The study's lock {path} is not there. Make it with `validlens lock`, or restore it."
-        ) from None
-    except (OSError, ValueError, KeyError, TypeError) as error:
-        raise InputError(f"{path} cannot be read as a study's lock. Restore it from a copy.") from error
-    if version > FORMAT:
-        raise InputError(f"{path} comes from a newer validlens. Upgrade validlens to read it.")
+    digest, content = read_versioned(
+        path,
+        lambda saved: (saved["fingerprint"], {"locked": saved["locked"], "plan": saved["plan"]}),
+        newest=FORMAT,
+        advice="It is the study's lock: restore it from a copy.",
+        missing=f"The study's lock {path} is not there. Make it with `validlens lock`, or restore it.",
+    )
     if fingerprint(content) != digest:
         raise InputError(f"{path} has been edited since it was locked. Restore it, and change the study instead.")
     plan = content["plan"]
@@ -132,15 +129,12 @@ def _same(old: Any, new: Any) -> bool:
 
 
 def _is_bar(value: Any) -> bool:
-    return isinstance(value, dict) and value.get("type") in _BARS
+    return isinstance(value, dict) and value.get("type") in Bar.saved_types()
 
 
 def _words(value: Any) -> str:
     if _is_bar(value):
-        low, high = value["low"], value["high"]
-        if low is None or high is None:
-            return f"at most {high:g}" if low is None else f"at least {low:g}"
-        return f"between {low:g} and {high:g}"
+        return region(value["low"], value["high"])
     if isinstance(value, list):
         return ", ".join(map(_words, value)) or "empty"
     if isinstance(value, dict):

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from validlens.errors import InputError
+from validlens.files import read_versioned
 from validlens.instruments.guidelines import guidelines
 from validlens.spec import fingerprint
 from validlens.tables.declared import WITHOUT_DATA
@@ -35,12 +36,10 @@ class Recording:
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        try:
-            self._index = json.loads((folder / "recording.json").read_bytes())["instruments"]
-        except (OSError, ValueError, KeyError) as error:
-            raise InputError(
-                f"{folder} holds no readable recording. Make one with study.record(), or use --live."
-            ) from error
+        advice = "Make the recording with study.record(), or use --live."
+        self._index = read_versioned(
+            folder / "recording.json", lambda saved: dict(saved["instruments"]), newest=FORMAT, advice=advice
+        )
         self._table = read_table(folder / "observations.csv", columns=COLUMNS)
 
     def replay(self, job: Trial) -> Observations:

@@ -188,7 +188,7 @@ class Run(Figures):
             folder: Where to save it.
             beside: Text files to save in the same step, such as its report, by name.
         """
-        with run_folder.replacing(Path(folder)) as draft:
+        with run_folder.drafted(Path(folder)) as draft:
             for name, text in (beside or {}).items():
                 (draft / name).write_text(text, encoding="utf-8")
             run_folder.write(draft, self.model_dump_json(indent=1), self.items, self.observations)

@@ -46,9 +46,11 @@ def _record(ledger: Path, instrument: str, labels: str) -> set[tuple[str, str]]:
         entries = [json.loads(line) for line in lines.splitlines() if line.strip()]
         looks = {(entry["instrument"], entry["labels"]) for entry in entries}
         if (instrument, labels) not in looks:
-            entry = {"at": datetime.now(UTC).isoformat(timespec="seconds"), "instrument": instrument, "labels": labels}
+            now = datetime.now(UTC).isoformat(timespec="seconds")
             with ledger.open("a", encoding="utf-8") as file:
-                file.write("\n" * (lines[-1:] not in (b"", b"\n")) + json.dumps(entry) + "\n")
+                if lines and not lines.endswith(b"\n"):
+                    file.write("\n")
+                file.write(json.dumps({"at": now, "instrument": instrument, "labels": labels}) + "\n")
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise InputError(
             f"{ledger} counts the looks at the sealed items, and cannot be read or added to ({type(error).__name__}). "

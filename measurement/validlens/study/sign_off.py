@@ -7,7 +7,7 @@ from typing import Literal, Self
 from pydantic import model_validator
 
 from validlens.spec import Spec, Text
-from validlens.wording import series
+from validlens.wording import day, series
 
 SCHEME = "scheme"
 """The key that marks digests as `signed_parts`. A sign-off without it was made with validlens 0.1."""
@@ -76,8 +76,8 @@ class SignOff(Spec):
             what = series(changed) or "the study's declarations"
             return Signature(sign_off=self, status="void", summary=f"Void: {what} changed after signing.")
         if today > self.expires:
-            return Signature(sign_off=self, status="expired", summary=f"Expired after {_day(self.expires)}.")
-        return Signature(sign_off=self, status="valid", summary=f"Holds until {_day(self.expires)}.")
+            return Signature(sign_off=self, status="expired", summary=f"Expired after {day(self.expires)}.")
+        return Signature(sign_off=self, status="valid", summary=f"Holds until {day(self.expires)}.")
 
 
 class Signature(Spec):
@@ -95,7 +95,3 @@ class Signature(Spec):
     def conclusion(self) -> str:
         """The conclusion in words."""
         return CONCLUSIONS[self.sign_off.conclusion]
-
-
-def _day(day: date) -> str:
-    return f"{day.day} {day:%B %Y}"

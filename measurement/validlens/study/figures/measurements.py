@@ -13,7 +13,7 @@ from validlens.study.figures.results import Measurement, Tally
 from validlens.validity.core.answers import Scores
 from validlens.validity.core.evidence import Evidence
 from validlens.validity.shared.population import is_average, population_estimate
-from validlens.wording import Unit
+from validlens.wording import Unit, why_undefined
 
 
 def measure(evidence: Evidence) -> tuple[Measurement, ...]:
@@ -40,8 +40,11 @@ def breakdowns(evidence: Evidence) -> Iterator[tuple[str | None, str | None, Boo
 def figures(estimate: Estimate) -> dict[str, Any]:
     """Return the fields that a measurement or a difference takes from an estimate."""
     low, high = estimate.interval(0.95) or (None, None)
-    undefined = f"There is no {'figure' if estimate.value is None else 'range'}, because {estimate.undefined}."
-    caveats = [undefined] * bool(estimate.undefined) + [estimate.warning or ""] * bool(estimate.warning)
+    caveats = []
+    if estimate.undefined:
+        caveats.append(why_undefined(estimate.value, estimate.undefined))
+    if estimate.warning:
+        caveats.append(estimate.warning)
     return {"value": estimate.value, "low": low, "high": high, "method": estimate.method, "caveats": tuple(caveats)}
 
 

@@ -1,14 +1,13 @@
 """What people have sent in about a run. It is kept in the run's folder, and outlasts each audit made there."""
 
-import json
 from collections.abc import Iterable
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Self, TypeVar
 
 from pydantic import Field
 
-from validlens.errors import InputError
-from validlens.files import written_whole
+from validlens.files import locked, read_versioned, written_whole
 from validlens.spec import Spec, fingerprint
 from validlens.study.sign_off import SignOff
 from validlens.validity.reviews import Point, Response, Review
@@ -44,16 +43,8 @@ class SavedReviews(Spec):
         path = folder / FILE
         if not path.is_file():
             return cls()
-        try:
-            fields = json.loads(path.read_bytes())
-            if (version := int(fields["format"])) <= FORMAT:
-                return cls.model_validate(fields)
-        except (OSError, ValueError, KeyError, TypeError) as error:
-            raise InputError(
-                f"{path} is damaged. It holds the reviews and sign-offs: restore it, or move it away and import their "
-                "files again."
-            ) from error
-        raise InputError(f"{path} has format {version}, from a newer validlens. Upgrade to open it.")
+        advice = "It holds the reviews and sign-offs: restore it, or move it away and import their files again."
+        return read_versioned(path, cls.model_validate, newest=FORMAT, advice=advice)
 
     def save(self, folder: Path) -> None:
         """Write it whole, or not at all."""
@@ -76,6 +67,11 @@ class SavedReviews(Spec):
             spot_checks=[answer(each) for each in review.spot_checks],
             use=review.use and answer(review.use),
         )
+
+
+def changing(folder: Path) -> AbstractContextManager[None]:
+    """Keep other processes from changing a folder's reviews until the block ends."""
+    return locked(folder / FILE)
 
 
 def identity(review: Review) -> str:

@@ -18,6 +18,7 @@ from typing import Any
 import pandas as pd
 
 from validlens.errors import InputError
+from validlens.files import read_versioned
 from validlens.tables.items import ItemTable
 from validlens.tables.observations import Observations
 
@@ -55,17 +56,13 @@ def altered(folder: Path) -> list[str]:
 
 def listed(folder: Path) -> dict[str, str]:
     """Return the digest that the manifest gives for each file saved with a run."""
-    if not holds_run(folder):
-        raise InputError(f"{folder} is not a saved run: it has no {MANIFEST}. Give an audit's --out folder.")
-    try:
-        manifest = json.loads(_current(folder, MANIFEST).read_bytes())
-        version = int(manifest["format"])
-        digests = dict(manifest["sha256"]) if version <= FORMAT else {}
-    except (ValueError, KeyError, TypeError) as error:
-        raise InputError(f"{folder / MANIFEST} is damaged. Restore it, or run the audit again.") from error
-    if version > FORMAT:
-        raise InputError(f"{folder} is a run of format {version}, from a newer validlens. Upgrade to open it.")
-    return digests
+    return read_versioned(
+        _current(folder, MANIFEST),
+        lambda manifest: dict(manifest["sha256"]),
+        newest=FORMAT,
+        advice="Restore it, or run the audit again.",
+        missing=f"{folder} is not a saved run: it has no {MANIFEST}. Give an audit's --out folder.",
+    )
 
 
 def read(folder: Path) -> tuple[dict[str, Any], ItemTable, Observations]:
@@ -92,7 +89,7 @@ def read_unchecked(folder: Path) -> tuple[dict[str, Any], ItemTable, Observation
 
 
 @contextmanager
-def replacing(folder: Path) -> Iterator[Path]:
+def drafted(folder: Path) -> Iterator[Path]:
     """Yield an empty folder whose files replace those of `folder` if the block ends well. Others there are kept."""
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file. Give a folder for the run.")

@@ -82,6 +82,8 @@ def _with_figures_checked(result: Verification, run: Run) -> Verification:
         figures = evaluate(rebuilt.evidence, checks_for(rebuilt.evidence, rebuilt.checks))
     except Exception as error:
         broken = f"The saved observations no longer give any figures ({type(error).__name__}: {error})."
+        if _other_software(run):
+            return result.replace(alterations=alterations, unchecked=[broken])
         return result.replace(alterations=[*alterations, broken])
     differences = list(_differences(run, figures, whole=not rebuilt.kept))
     if alterations or not _other_software(run):
