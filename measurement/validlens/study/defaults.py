@@ -34,6 +34,18 @@ def without(defaults: Mapping[str, Any], saved: Any, path: str = "") -> Any:
     return saved
 
 
+def added_since(earlier: Any, defaults: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the defaults of settings that an earlier declaration does not have."""
+    known = set(_paths(earlier))
+    return {path: value for path, value in defaults.items() if path not in known}
+
+
+def _paths(saved: Any, path: str = "") -> Iterator[str]:
+    yield path
+    for key, value in _children(saved, saved):
+        yield from _paths(value, f"{path}/{key}")
+
+
 def _children(declared: Any, saved: Any) -> list[tuple[Any, Any]]:
     if isinstance(declared, BaseModel | dict) and isinstance(saved, dict):
         return [(name, value) for name, value in dict(declared).items() if name in saved]

@@ -9,6 +9,7 @@ from typing import Any
 from validlens.errors import InputError
 from validlens.files import read_versioned, written_whole
 from validlens.spec import Spec, fingerprint
+from validlens.study.defaults import added_since, without
 from validlens.validity.core.bars import Bar
 from validlens.wording import region
 
@@ -69,8 +70,11 @@ def write_lock(path: Path, declaration: dict[str, Any]) -> Lock:
     return Lock(locked=now, fingerprint=digest)
 
 
-def read_lock(path: Path, declaration: dict[str, Any]) -> Lock:
-    """Return a lock, with the ways in which a study's declaration now differs from it."""
+def read_lock(path: Path, declaration: dict[str, Any], defaults: dict[str, Any]) -> Lock:
+    """Return a lock, with the ways in which a study's declaration now differs from it.
+
+    A setting that a later validlens added is no change while it holds its default.
+    """
     digest, content = read_versioned(
         path,
         lambda saved: (saved["fingerprint"], {"locked": saved["locked"], "plan": saved["plan"]}),
@@ -82,10 +86,11 @@ def read_lock(path: Path, declaration: dict[str, Any]) -> Lock:
         raise InputError(f"{path} has been edited since it was locked. Restore it, and change the study instead.")
     plan = content["plan"]
     changes = [*_changed_checks(plan["checks"], declaration["checks"])]
+    now = without(added_since(plan, defaults), declaration)
     changes += [
         Change(setting=part, summary=f"There has been a change to {words}.")
         for part, words in _PARTS.items()
-        if not _same(plan[part], declaration[part])
+        if not _same(plan[part], now[part])
     ]
     return Lock(locked=content["locked"], fingerprint=digest, changes=tuple(changes))
 

@@ -126,7 +126,8 @@ class Study(Spec):
             live: Runs the models even though the study has recorded answers.
         """
         declaration = self._declaration()
-        lock = read_lock(self.lock, declaration) if self.lock else None
+        defaults = dict(defaults_in(self, declaration))
+        lock = read_lock(self.lock, declaration, defaults) if self.lock else None
         evidence = self.gather(runtime, live=live)
         plan = self.operationalization
         steps = {
@@ -151,7 +152,7 @@ class Study(Spec):
             reviews=self.reviews,
             credits=self.credits,
             declaration=declaration,
-            defaults=dict(defaults_in(self, declaration)),
+            defaults=defaults,
             carried=self.carried,
             lock=lock,
             items=evidence.items,
