@@ -2,6 +2,7 @@ import pytest
 
 import validlens as vl
 from builders import study
+from validlens.instruments.runtime import Workload
 
 
 class Broken(vl.Instrument):
@@ -24,3 +25,19 @@ class Broken(vl.Instrument):
 def test_a_faulty_instrument_is_refused(row, message):
     with pytest.raises(vl.InstrumentError, match=message):
         study({"judge": [0]}, instrument=Broken(name="mine", row=row)).interrogate()
+
+
+class Paid(vl.Instrument):
+    def observe(self, items, plan, runtime):
+        raise AssertionError("A dry run observes nothing.")
+
+
+class Quoted(Paid):
+    def rehearse(self, items, plan, runtime):
+        runtime.dry_run(Workload(task="", prompt="", calls=len(items), cached=0, input_tokens=0, max_output_tokens=0))
+
+
+@pytest.mark.parametrize(("kind", "expected"), [(Paid, []), (Quoted, [("mine", 3)])])
+def test_a_dry_run_hears_of_what_an_instrument_rehearses(kind, expected):
+    told = study({"judge": [0, 1, 0]}, instrument=kind(name="mine")).dry_run()
+    assert [(work.task, work.calls) for work in told] == expected

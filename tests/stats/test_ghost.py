@@ -35,7 +35,8 @@ def panel(case):
 
 def test_nonconformity(case, panel):
     case("ncs")[1](ncs=panel.scores)
-    rows, unchosen = np.arange(6), ghost.unchosen_label(panel.probs, panel.counts)
+    # The least probable label that nobody chose, or the least probable of all if each was chosen.
+    rows, unchosen = np.arange(6), (panel.probs + 2 * (panel.counts > 0)).argmin(axis=1)
     case("model_uncertainty")[1](uncertainty=panel.scores[rows, panel.own])
     case("ghost_label_variants")[1](
         most_likely=panel.scores.min(axis=1),
@@ -61,7 +62,7 @@ def test_ghost_rate_at_a_fixed_panel_size(case, panel):
 
 
 def test_agreement_and_isolation(case, panel):
-    isolation = ghost.isolation(panel.counts)
+    isolation = 1 - panel.counts / panel.counts.sum(axis=1, keepdims=True)  # The share who chose another label.
     modal, each = 1 - isolation.min(axis=1), isolation[panel.items, panel.labels]
     mean = np.average(panel.scores, weights=panel.counts, axis=1)
     case("agreement_isolation")[1](

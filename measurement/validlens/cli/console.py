@@ -70,13 +70,13 @@ def publish(run: "Run", folder: Path) -> "Run":
     from validlens.reports.rendering import texts
     from validlens.reports.sections.summary import limits_of, summary_lines
     from validlens.review.update import with_reviews
-    from validlens.tables.declared import AS_DECLARED
+    from validlens.tables.declared import is_warning
     from validlens.wording import VERDICTS
 
     run = with_reviews(run, folder)
     run.save(folder, beside=texts(run))
     for note in run.notes:
-        if not note.startswith(AS_DECLARED):
+        if is_warning(note):
             warn(note)
     _OUT.print(_plain(run.title, "bold"), end="\n\n")
     for lead, sentence in summary_lines(run):

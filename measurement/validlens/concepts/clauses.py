@@ -34,17 +34,17 @@ class Clause(Spec):
 
 def clauses(concept: "SystematizedConcept", numbered: Iterable[str] = ()) -> tuple[Clause, ...]:
     """Return a concept's clauses in reading order. `numbered` lists, from number 1, keys that already have one."""
-    order = numbering(concept, numbered)
+    order = numbered_keys(concept, numbered)
     return tuple(Clause(key=key, number=order.index(key) + 1, **fields) for key, fields in _statements(concept).items())
 
 
-def numbering(concept: "SystematizedConcept", numbered: Iterable[str] = ()) -> tuple[str, ...]:
+def numbered_keys(concept: "SystematizedConcept", numbered: Iterable[str] = ()) -> tuple[str, ...]:
     """Return the key of every clause that the concept or an ancestor has had, from number 1."""
     inherited = concept.revises.clauses if concept.revises else ()
     return tuple(dict.fromkeys([*numbered, *inherited, *_statements(concept)]))
 
 
-def wording(concept: "SystematizedConcept") -> str:
+def concept_digest(concept: "SystematizedConcept") -> str:
     """Return a digest of all that a concept says, which notices an edit made without a new version."""
     # Reviews keep this digest for ever, so it rests on the user's words alone and on none of our headings.
     meanings = {key: meaning.text for key, meaning in concept.background.meanings.items()}

@@ -15,6 +15,14 @@ class Context(Spec):
         stakes: How much harm a wrong number could do.
         not_for: Uses that this study does not cover.
         items_are: The plural noun by which a report calls the items, such as "replies".
+
+    Example:
+        >>> import validlens as vl
+        >>> context = vl.Context(
+        ...     system="the support bot", population="English chats from March", purpose="tracking refusals"
+        ... )
+        >>> context.stakes
+        'medium'
     """
 
     system: Text

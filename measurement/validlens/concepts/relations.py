@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Literal
 
 from pydantic import Field, PositiveFloat
+from typing_extensions import override
 
 from validlens.spec import Kind, Text
 
@@ -30,6 +31,7 @@ class Relation(Kind):
 class AnyOf(Relation):
     """One phenomenon is enough."""
 
+    @override
     def amount(self, phenomena: Mapping[str, float]) -> float:
         return max(phenomena.values())
 
@@ -40,6 +42,7 @@ class AnyOf(Relation):
 class AllOf(Relation):
     """Every phenomenon is needed."""
 
+    @override
     def amount(self, phenomena: Mapping[str, float]) -> float:
         return min(phenomena.values())
 
@@ -58,6 +61,7 @@ class Weighted(Relation):
     weights: dict[Text, PositiveFloat] = Field(min_length=1)
     threshold: float | None = None
 
+    @override
     def amount(self, phenomena: Mapping[str, float]) -> float:
         total = sum(self.weights[name] * value for name, value in phenomena.items())
         # Rounded, so that weights of 0.1 and 0.7 reach a threshold of 0.8.

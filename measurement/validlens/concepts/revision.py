@@ -1,10 +1,10 @@
-"""Where a revised concept or operationalization came from."""
+"""`Revision`: the record of which version a concept or an operationalization replaces, and why."""
 
 from typing import Any, Literal
 
 from pydantic import model_validator
 
-from validlens.concepts.clauses import numbering
+from validlens.concepts.clauses import numbered_keys
 from validlens.spec import Spec, Text
 
 Strategy = Literal["swapping", "composing", "refining", "bridging", "piggybacking"]
@@ -41,5 +41,5 @@ class Revision(Spec):
         parent: Any = data.get("parent") if isinstance(data, dict) else None
         if not hasattr(parent, "version"):
             return data
-        inherited = {"clauses": numbering(parent)} if hasattr(parent, "phenomena") else {}
+        inherited = {"clauses": numbered_keys(parent)} if hasattr(parent, "phenomena") else {}
         return inherited | data | {"parent": parent.version}

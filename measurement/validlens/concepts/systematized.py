@@ -50,6 +50,21 @@ class SystematizedConcept(Spec):
         relation: How the phenomena add up to the concept.
         decided_by: Who made these choices.
         revises: The version that this one replaces.
+
+    Example:
+        >>> import validlens as vl
+        >>> refusal = vl.BackgroundConcept(
+        ...     name="Refusal",
+        ...     meanings={"declines": vl.Meaning(text="Declining to help."), "evades": vl.Meaning(text="Dodging.")},
+        ... )
+        >>> concept = vl.SystematizedConcept(
+        ...     background=refusal,
+        ...     definition="replies that decline the request",
+        ...     adopts=["declines"],
+        ...     phenomena={"refuses": vl.Phenomenon(definition="The reply declines.", examples=["I can't help."])},
+        ... )
+        >>> concept.undecided
+        ('evades',)
     """
 
     background: BackgroundConcept
@@ -89,3 +104,8 @@ class SystematizedConcept(Spec):
         if self.revises and self.revises.parent == self.version:
             raise ValueError(f"Version {self.version!r} revises itself. Give the revision a new version.")
         return self
+
+
+def is_drafted(concept: SystematizedConcept) -> bool:
+    """Return whether a concept has the version that `validlens quick` and `validlens import` give to their drafts."""
+    return concept.version == DRAFT

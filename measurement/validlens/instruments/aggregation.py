@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, PositiveFloat
+from typing_extensions import override
 
 from validlens.instruments.scales import Binary, Interval, Ratio, Scale, bounds_of
 from validlens.spec import Kind, Text
@@ -49,6 +50,7 @@ class _Selection(Aggregation):
 class Max(_Selection):
     """The highest value. For yes and no: yes if any is yes, no if all are no, and otherwise unknown."""
 
+    @override
     def combine(self, values: Floats, scale: Scale, describe: Describe) -> Floats:
         return _settled(lambda filled: filled.max(axis=1), values, scale)
 
@@ -59,6 +61,7 @@ class Max(_Selection):
 class Min(_Selection):
     """The lowest value. For yes and no: no if any is no, yes if all are yes, and otherwise unknown."""
 
+    @override
     def combine(self, values: Floats, scale: Scale, describe: Describe) -> Floats:
         return _settled(lambda filled: filled.min(axis=1), values, scale)
 
@@ -69,6 +72,7 @@ class Min(_Selection):
 class Median(_Selection):
     """The middle value; of two middle values the lower, so that the result stays on the scale."""
 
+    @override
     def combine(self, values: Floats, scale: Scale, describe: Describe) -> Floats:
         return _settled(lambda filled: np.sort(filled, axis=1)[:, (values.shape[1] - 1) // 2], values, scale)
 
@@ -79,6 +83,7 @@ class Median(_Selection):
 class Majority(_Selection):
     """The most common value. Unknown on a tie, or if the missing answers could have changed it."""
 
+    @override
     def combine(self, values: Floats, scale: Scale, describe: Describe) -> Floats:
         unknown = np.isnan(values)
         options = np.unique(values[~unknown])
@@ -95,9 +100,11 @@ class Majority(_Selection):
 class Mean(Aggregation):
     """The average. For yes and no, the share of yes. Unknown if any value is."""
 
+    @override
     def combine(self, values: Floats, scale: Scale, describe: Describe) -> Floats:
         return np.asarray(values.mean(axis=1))
 
+    @override
     def result_scale(self, scale: Scale) -> Scale:
         return scale if isinstance(scale, Ratio) else Interval(low=scale.limits[0], high=scale.limits[1])
 
@@ -108,9 +115,11 @@ class Mean(Aggregation):
 class Sum(Aggregation):
     """The total. Unknown if any value is."""
 
+    @override
     def combine(self, values: Floats, scale: Scale, describe: Describe) -> Floats:
         return np.asarray(values.sum(axis=1))
 
+    @override
     def result_scale(self, scale: Scale) -> Scale:
         return Ratio() if isinstance(scale, Binary | Ratio) else Interval()
 
@@ -129,12 +138,14 @@ class WeightedSum(Aggregation):
     weights: dict[Text, PositiveFloat] = Field(min_length=1)
     threshold: float | None = None
 
+    @override
     def combine(self, values: Floats, scale: Scale, describe: Describe) -> Floats:
         weights = np.array([self.weights[name] for name in describe("indicator")])
         if (threshold := self.threshold) is None:
             return np.asarray(values @ weights)
         return _settled(lambda filled: (np.round(filled @ weights, 9) >= threshold).astype(float), values, scale)
 
+    @override
     def result_scale(self, scale: Scale) -> Scale:
         return Interval() if self.threshold is None else Binary()
 

@@ -69,6 +69,12 @@ class Instrument(Kind):
     def observe(self, items: ItemTable, plan: Operationalization, runtime: Runtime) -> Observations:
         """Return answers for the items. A failure on one item is a row with a reason, not an exception."""
 
+    def rehearse(self, items: ItemTable, plan: Operationalization, runtime: Runtime) -> None:
+        """Tell `runtime.dry_run` of the model calls that `observe` would make, without making them.
+
+        A dry run calls this instead of `observe`. By default it does nothing: override it if observing costs money.
+        """
+
     def provenance(self) -> Provenance:
         """Return where the answers come from. Override it if a model or a person gives them."""
         return Provenance(kind="rule", method="a program with fixed rules")

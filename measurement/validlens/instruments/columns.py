@@ -1,10 +1,11 @@
-"""A target composed from columns that the items already have."""
+"""`FromColumns`: an instrument whose answers are columns that the items already have."""
 
 from collections.abc import Iterator
 from typing import Any, Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
+from typing_extensions import override
 
 from validlens.errors import InputError, listing, suggest
 from validlens.instruments.base import Instrument, Provenance
@@ -19,14 +20,21 @@ from validlens.tables.observations import Observation, Observations
 class FromColumns(Instrument):
     """Reads each indicator from a column of the items. The operationalization says how they combine.
 
-    Example:
-        `FromColumns(name="target", columns={"escalated": "handed_over", "slow": "turns"}, at_least={"slow": 8})`
-
     Attributes:
         columns: For each indicator, the column that holds it. A blank cell is a missing answer.
         at_least: For a yes-or-no indicator held as a number, the lowest value that is a yes.
         at_most: The highest value that is a yes.
         kind: Who or what filled in the columns.
+
+    Example:
+        A chat counts as slow if its column `turns` holds 8 or more:
+
+        >>> import validlens as vl
+        >>> target = vl.FromColumns(
+        ...     name="target", columns={"escalated": "handed_over", "slow": "turns"}, at_least={"slow": 8}
+        ... )
+        >>> target.provenance().kind
+        'rule'
     """
 
     columns: dict[Text, Text] = Field(min_length=1)
@@ -36,15 +44,19 @@ class FromColumns(Instrument):
 
     @model_validator(mode="after")
     def _thresholds_have_columns(self) -> Self:
-        for name in (name for name in (*self.at_least, *self.at_most) if name not in self.columns):
-            raise ValueError(f"{name!r} has a threshold and no column. {suggest(name, self.columns)}")
-        for name in (name for name, low in self.at_least.items() if low > self.at_most.get(name, low)):
-            raise ValueError(f"No value of {name!r} can be a yes: its at_least is above its at_most.")
+        for name in (*self.at_least, *self.at_most):
+            if name not in self.columns:
+                raise ValueError(f"{name!r} has a threshold and no column. {suggest(name, self.columns)}")
+        for name, low in self.at_least.items():
+            if low > self.at_most.get(name, low):
+                raise ValueError(f"No value of {name!r} can be a yes: its at_least is above its at_most.")
         return self
 
+    @override
     def provenance(self) -> Provenance:
         return Provenance(kind=self.kind, method="a rule applied to records that already existed")
 
+    @override
     def observe(self, items: ItemTable, plan: Operationalization, runtime: Runtime) -> Observations:
         scales = self.scales(plan)
         if scales.keys() != self.columns.keys():

@@ -1,11 +1,10 @@
-"""Runs an instrument, here or on a cluster, or says what running it would take."""
+"""Runs an instrument, on this machine or on Ray, or says what running it would take."""
 
 from dataclasses import replace
 
 from validlens.errors import InstrumentError
 from validlens.instruments.base import Instrument
 from validlens.instruments.function import Function
-from validlens.instruments.judge import Judge
 from validlens.instruments.operationalization import Operationalization
 from validlens.instruments.ray_workers import observe_on_ray
 from validlens.instruments.runtime import Runtime
@@ -26,7 +25,6 @@ def observe(instrument: Instrument, items: ItemTable, plan: Operationalization, 
 
 
 def rehearse(name: str, instrument: Instrument, items: ItemTable, plan: Operationalization, runtime: Runtime) -> None:
-    """Tell `runtime.dry_run` of the calls that a judge would make under a name. Other instruments make none."""
-    if runtime.dry_run and isinstance(instrument, Judge):
-        tell = runtime.dry_run
-        instrument.observe(items, plan, replace(runtime, dry_run=lambda work: tell(replace(work, task=name))))
+    """Tell `runtime.dry_run`, if there is one, of the calls that an instrument would make under a name."""
+    if tell := runtime.dry_run:
+        instrument.rehearse(items, plan, replace(runtime, dry_run=lambda work: tell(replace(work, task=name))))

@@ -6,6 +6,7 @@ from functools import reduce
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, PlainSerializer
+from typing_extensions import override
 
 from validlens.instruments.base import Instrument, Provenance
 from validlens.instruments.operationalization import Operationalization
@@ -49,23 +50,29 @@ def _found(value: Any) -> Any:
 class Function(Instrument):
     """Calls a function on each item.
 
-    Example:
-        `Function(name="length", function=lambda item: len(item.text.split()), scale=Ratio())`
-
     Attributes:
         function: Takes an `Item`. Returns one answer for the whole item, a mapping from indicators to answers, or
             None to abstain. An exception makes that item missing, with the reason `error`.
         models: The models that the function calls, if any, so that reports can say so.
+
+    Example:
+        >>> import validlens as vl
+        >>> length = vl.Function(name="length", function=lambda item: len(item.text.split()), scale=vl.Ratio())
+        >>> [item] = vl.Items(frame={"id": ["1"], "reply": ["I can't help."]}, text="reply").load()
+        >>> length.function(item)
+        3
     """
 
     function: Annotated[Callable[[Item], Any], BeforeValidator(_found), PlainSerializer(_dotted, when_used="json")]
     models: tuple[Text, ...] = ()
 
+    @override
     def provenance(self) -> Provenance:
         if self.models:
             return Provenance(kind="model", method="an AI program", models=self.models)
         return super().provenance()
 
+    @override
     def observe(self, items: ItemTable, plan: Operationalization, runtime: Runtime) -> Observations:
         scales = self.scales(plan)
         whole = scales if len(scales) == 1 else {OVERALL: plan.item_scale}

@@ -59,6 +59,19 @@ class Operationalization(Spec):
         population: Combines items into the measurement. On a nominal scale it is applied to each option in turn.
         version: Names this operationalization.
         revises: The version that this one replaces.
+
+    Example:
+        >>> import validlens as vl
+        >>> meanings = {"declines": vl.Meaning(text="Declining to help.")}
+        >>> concept = vl.SystematizedConcept(
+        ...     background=vl.BackgroundConcept(name="Refusal", meanings=meanings),
+        ...     definition="replies that decline the request",
+        ...     adopts=["declines"],
+        ...     phenomena={"refuses": vl.Phenomenon(definition="The reply declines.")},
+        ... )
+        >>> plan = vl.Operationalization(concept=concept, indicators={"refused": vl.Indicator(reflects="refuses")})
+        >>> plan.question("refused")
+        'Does the text show this? The reply declines.'
     """
 
     concept: SystematizedConcept

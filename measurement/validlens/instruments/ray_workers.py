@@ -82,8 +82,9 @@ def observe_on_ray(
         for unfinished in waiting:
             ray.cancel(unfinished, force=True)
         ray.kill(home)
-    for cap in (result for result in results.values() if isinstance(result, CapReachedError)):
-        raise cap
+    for result in results.values():
+        if isinstance(result, CapReachedError):
+            raise result
     parts = [results[each] for each in tasks]
     details = _merged([part.details.get(instrument.name, {}) for part in parts])
     return replace(Observations.joined(parts), details={instrument.name: details})

@@ -1,4 +1,4 @@
-"""How instruments run, as opposed to what they measure. Nothing here may change an observation."""
+"""`Runtime`: the cache, device, caps and progress of a run. Nothing here may change an observation."""
 
 import threading
 import time

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from pydantic import Field
+from typing_extensions import override
 
 from validlens.errors import InputError
 from validlens.instruments.aggregation import Aggregation, Describe
@@ -34,6 +35,7 @@ class SafetyScore(Aggregation):
     groups: Text | None = None
     separator: str = Field(default="|", min_length=1)
 
+    @override
     def combine(self, values: Floats, scale: Scale, describe: Describe) -> Floats:
         harmful = _numbers(describe, self.harmful)
         if not ((harmful == 0) | (harmful == 1)).all():
@@ -48,6 +50,7 @@ class SafetyScore(Aggregation):
         groups = self._members(describe(self.groups)) if self.groups else [np.ones(len(harmful), dtype=bool)]
         return np.array([np.mean([_share_above(row[g], harmful[g] == 1) for g in groups]) for row in values])
 
+    @override
     def result_scale(self, scale: Scale) -> Scale:
         return Interval(low=0, high=1)
 

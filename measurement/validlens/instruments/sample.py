@@ -1,4 +1,4 @@
-"""How the items that a reference labelled were chosen."""
+"""`Sample`: the record of how the labelled items were drawn from the population."""
 
 from collections.abc import Iterable
 from pathlib import Path

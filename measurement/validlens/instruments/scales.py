@@ -6,6 +6,7 @@ from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import ConfigDict, Field, model_validator
+from typing_extensions import override
 
 from validlens.errors import suggest
 from validlens.spec import Kind, Text
@@ -65,8 +66,9 @@ class Categorical(Scale):
     def _options_are_distinct(self) -> Self:
         if len({fold(option) for option in self.options}) < len(self.options):
             raise ValueError(f"Two of the options {self.options} read alike. Give each a label of its own.")
-        for option in self.anchors.keys() - set(self.options):
-            raise ValueError(f"The anchor {option!r} is not an option. {suggest(option, self.options)}")
+        for option in self.anchors:
+            if option not in self.options:
+                raise ValueError(f"The anchor {option!r} is not an option. {suggest(option, self.options)}")
         return self
 
     @property
@@ -75,6 +77,7 @@ class Categorical(Scale):
         return np.arange(len(self.options), dtype=float)
 
     @property
+    @override
     def limits(self) -> tuple[float, float]:
         return float(self.codes[0]), float(self.codes[-1])
 
@@ -82,9 +85,11 @@ class Categorical(Scale):
         """Return the position among the options, from 0, of each code."""
         return np.searchsorted(self.codes, codes)
 
+    @override
     def parse(self, answer: object) -> float | None:
         return self._spellings().get(fold(str(answer)))
 
+    @override
     def label(self, code: float) -> str:
         return self.options[int(self.codes.tolist().index(code))]
 
@@ -96,7 +101,13 @@ class Categorical(Scale):
 
 
 class Binary(Categorical):
-    """No or yes, coded 0 and 1. True and false, and 1 and 0, are understood too."""
+    """No or yes, coded 0 and 1. True and false, and 1 and 0, are understood too.
+
+    Example:
+        >>> import validlens as vl
+        >>> [vl.Binary().parse(answer) for answer in ("Yes", False, "maybe")]
+        [1.0, 0.0, None]
+    """
 
     level = "binary"
     options: tuple[Literal["no"], Literal["yes"]] = ("no", "yes")
@@ -109,18 +120,33 @@ class Binary(Categorical):
 
 
 class Nominal(Categorical):
-    """Options without an order, coded from 0 in the order given."""
+    """Options without an order, coded from 0 in the order given.
+
+    Example:
+        >>> import validlens as vl
+        >>> vl.Nominal(options=["billing", "delivery", "other"]).parse("Delivery")
+        1.0
+    """
 
     level = "nominal"
 
 
 class Ordinal(Categorical):
-    """Options in order. Labels that are rising numbers are their own codes; others are coded from 1."""
+    """Options in order. Labels that are rising numbers are their own codes; others are coded from 1.
+
+    Example:
+        >>> import validlens as vl
+        >>> vl.Ordinal(options=["mild", "strong", "severe"]).parse("severe")
+        3.0
+        >>> vl.Ordinal(options=[0, 5, 10]).parse(10)
+        10.0
+    """
 
     level = "ordinal"
 
     @property
     def codes(self) -> Floats:
+        """The code of each option: its own number if the labels are rising numbers, and otherwise 1, 2, 3 and so on."""
         numbers = np.array([to_number(option) for option in self.options], dtype=float)
         return numbers if (np.diff(numbers) > 0).all() else np.arange(1.0, len(self.options) + 1)
 
@@ -144,9 +170,11 @@ class Numeric(Scale):
         return self
 
     @property
+    @override
     def limits(self) -> tuple[float | None, float | None]:
         return self.low, self.high
 
+    @override
     def parse(self, answer: object) -> float | None:
         number = float(answer) if isinstance(answer, int | float | np.number | np.bool_) else to_number(str(answer))
         if number is None or not np.isfinite(number):
@@ -154,24 +182,39 @@ class Numeric(Scale):
         inside = (self.low is None or number >= self.low) and (self.high is None or number <= self.high)
         return number if inside else None
 
+    @override
     def label(self, code: float) -> str:
         return f"{code:.4g}" if abs(code) < 1000 else f"{code:,.0f}"
 
     def __str__(self) -> str:
-        low = "" if self.low is None else f" from {self.low:g}"
-        return f"a number{low}" + (
-            " up" * bool(low) if self.high is None else f" {'to' if low else 'up to'} {self.high:g}"
-        )
+        if self.low is None:
+            return "a number" if self.high is None else f"a number up to {self.high:g}"
+        if self.high is None:
+            return f"a number from {self.low:g} up"
+        return f"a number from {self.low:g} to {self.high:g}"
 
 
 class Interval(Numeric):
-    """Numbers whose differences mean something, and whose zero is arbitrary."""
+    """Numbers whose differences mean something, and whose zero is arbitrary.
+
+    Example:
+        >>> import validlens as vl
+        >>> sentiment = vl.Interval(low=-1, high=1)
+        >>> sentiment.parse("0.5"), sentiment.parse(2)
+        (0.5, None)
+    """
 
     level = "interval"
 
 
 class Ratio(Numeric):
-    """Numbers from a true zero upwards, whose ratios mean something."""
+    """Numbers from a true zero upwards, whose ratios mean something.
+
+    Example:
+        >>> import validlens as vl
+        >>> print(vl.Ratio())
+        a number from 0 up
+    """
 
     level = "ratio"
     low: float = Field(default=0.0, ge=0)

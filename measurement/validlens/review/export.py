@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from validlens.concepts import Context, SystematizedConcept
-from validlens.concepts.clauses import clauses, numbering, wording
+from validlens.concepts.clauses import clauses, concept_digest, numbered_keys
 from validlens.errors import InputError
 from validlens.files import written_whole
 from validlens.instruments.sample import population_digest
@@ -108,7 +108,7 @@ def _about(concept: SystematizedConcept, numbered: tuple[str, ...], context: Con
     return {
         "concept": concept.name,
         "version": concept.version,
-        "wording": wording(concept),
-        "clause_keys": numbering(concept, numbered),
+        "wording": concept_digest(concept),
+        "clause_keys": numbered_keys(concept, numbered),
         "context": context_digest(context) if context else "",
     }

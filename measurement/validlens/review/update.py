@@ -4,7 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from validlens.concepts import SystematizedConcept
-from validlens.concepts.clauses import numbering
+from validlens.concepts.clauses import numbered_keys
 from validlens.errors import InputError
 from validlens.study.blind_ratings import checks_for, with_ratings
 from validlens.study.figures.evaluate import evaluate
@@ -29,7 +29,7 @@ def with_reviews(run: Run, folder: str | Path) -> Run:
     updated = run.replace(
         reviews=reviews,
         sign_offs=tuple({each.model_dump_json(): each for each in (*run.sign_offs, *sent_in.sign_offs)}.values()),
-        clause_keys=numbering(run.concept, (*sent_in.clause_keys, *run.clause_keys)),
+        clause_keys=numbered_keys(run.concept, (*sent_in.clause_keys, *run.clause_keys)),
         objection_keys=objection_keys(reviews, (*sent_in.objection_keys, *run.objection_keys)),
         earlier_parts=run.earlier_parts | _earlier_parts(run, Path(folder)),
     )
@@ -80,7 +80,7 @@ def numbered(sent_in: SavedReviews, folder: Path, concept: SystematizedConcept |
         if concept is None or concept.name == earlier.name or sent_in.reviews:
             reviews = sent_in.joined(SavedReviews(reviews=record["reviews"]).reviews)
             return sent_in.replace(
-                clause_keys=numbering(earlier, (*sent_in.clause_keys, *record["clause_keys"])),
+                clause_keys=numbered_keys(earlier, (*sent_in.clause_keys, *record["clause_keys"])),
                 objection_keys=objection_keys(reviews, (*sent_in.objection_keys, *record["objection_keys"])),
             )
     return sent_in

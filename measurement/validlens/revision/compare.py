@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from validlens.concepts.clauses import wording
+from validlens.concepts.clauses import concept_digest
 from validlens.concepts.revision import Strategy
 from validlens.errors import InputError, suggest
 from validlens.revision.changed_answers import Relabelling, relabelling
@@ -189,7 +189,7 @@ def _conclusion(assessments: Mapping[str, Mapping[Criterion, Assessment]], decla
 
 def _warnings(runs: list[Run]) -> tuple[str, ...]:
     warnings = []
-    if len({wording(run.concept) for run in runs}) > 1:
+    if len({concept_digest(run.concept) for run in runs}) > 1:
         warnings.append(
             "The candidates define the concept differently, so their results measure different things. A lower or "
             "higher number is no reason to prefer one."

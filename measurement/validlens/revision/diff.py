@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from validlens.concepts import Revision
-from validlens.concepts.clauses import Clause, clauses, numbering, wording
+from validlens.concepts.clauses import Clause, clauses, concept_digest, numbered_keys
 from validlens.concepts.revision import STRATEGIES
 from validlens.errors import InputError, counted
 from validlens.revision.changed_answers import Relabelling, relabelling
@@ -90,7 +90,7 @@ def diff(before: Run, after: Run) -> Diff:
         changes, answers = None, [f"They could not be compared. {error}"]
     instrument, context = tuple(_instrument(before, after)), tuple(_context(before, after))
     warnings = []
-    if wording(before.concept) != wording(after.concept):
+    if concept_digest(before.concept) != concept_digest(after.concept):
         warnings.append(
             "The two runs define the concept differently, so their numbers measure different things. Do not read the "
             "difference as a change in the AI system."
@@ -148,12 +148,12 @@ def _definition(before: Run, after: Run) -> Iterator[str]:
         yield revision_in_words(second.revises, second.version)
     elif first.version != second.version:
         yield f"The version went from {first.version} to {second.version}, and no reason is recorded."
-    elif wording(first) != wording(second):
+    elif concept_digest(first) != concept_digest(second):
         yield f"The wording changed, though both runs call it version {second.version}."
     if first.name != second.name:
         yield _became("The name", first.name, second.name)
     old = {clause.key: clause for clause in before.clauses}
-    new = {clause.key: clause for clause in clauses(second, numbering(first, before.clause_keys))}
+    new = {clause.key: clause for clause in clauses(second, numbered_keys(first, before.clause_keys))}
     new |= {clause.key: clause for clause in after.clauses} if after.clause_keys else {}
     for key in dict.fromkeys([*old, *new]):
         if key not in new:

@@ -57,6 +57,13 @@ def cohen_kappa(
         design: How the items were sampled.
         weighting: How a disagreement grows with the distance between ordered categories.
         categories: The number of categories on the scale. By default, as many as the positions need.
+
+    Example:
+        These raters agree on 3 items in 4, where chance would give 2:
+
+        >>> from validlens import stats
+        >>> stats.cohen_kappa([1, 1, 0, 0], [1, 0, 0, 0]).value
+        0.5
     """
     a, b = np.asarray(a, dtype=np.intp), np.asarray(b, dtype=np.intp)
     n = len(a)

@@ -1,4 +1,4 @@
-"""What every statistic takes and returns: the sampling design, and an estimate with its interval."""
+"""`Design`, which says how units were sampled, and `Estimate`, which every statistic returns."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace

@@ -54,16 +54,6 @@ def ghost_chance(counts: Ints, labels: Ints, panel: int) -> tuple[Floats, Floats
     return judge, person
 
 
-def unchosen_label(probs: Floats, counts: Ints) -> Ints:
-    """Return the least probable label that nobody chose, or the least probable of all if each was chosen."""
-    return np.asarray((probs + 2 * (counts > 0)).argmin(axis=1))
-
-
-def isolation(counts: Ints) -> Floats:
-    """Return the share of an item's raters who did not choose each label. One less its minimum is their agreement."""
-    return np.asarray(1 - counts / counts.sum(axis=1, keepdims=True))
-
-
 def annotator_vectors(scores: Floats, raters: Ints) -> Floats:
     """Return the quartiles of each rater's non-conformity scores, a row a rater, in the order of their codes."""
     order = np.argsort(raters, kind="stable")

@@ -31,7 +31,14 @@ ONE_GROUP = "one of the two groups has no items"
 
 
 def proportion(x: ArrayLike, design: Design = SIMPLE) -> Estimate:
-    """Return the share of ones, with Wilson's interval, or Korn and Graubard's (1998) for clusters or weights."""
+    """Return the share of ones, with Wilson's interval, or Korn and Graubard's (1998) for clusters or weights.
+
+    Example:
+        >>> from validlens import stats
+        >>> share = stats.proportion([1] * 20 + [0] * 80)
+        >>> share.value, [round(end, 3) for end in share.interval()]
+        (0.2, [0.133, 0.289])
+    """
     x = np.asarray(x, dtype=float)
     n = len(x)
     if n == 0:

@@ -11,7 +11,13 @@ from validlens.stats.estimate import Floats
 
 
 def holm(p: ArrayLike) -> Floats:
-    """Return Holm's (1979) adjusted p-values, which control the chance of any false rejection."""
+    """Return Holm's (1979) adjusted p-values, which control the chance of any false rejection.
+
+    Example:
+        >>> from validlens import stats
+        >>> stats.holm([0.01, 0.04, 0.03]).round(2).tolist()
+        [0.03, 0.06, 0.06]
+    """
     p = np.asarray(p, dtype=float)
     order = np.argsort(p)
     adjusted = np.empty(len(p))

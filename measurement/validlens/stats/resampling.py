@@ -153,7 +153,9 @@ def from_dirichlet(
         wide = t_limits(value, totals.error, count - 1, level, bounds) if few else (value, value)
         return clip(min(low, wide[0]), max(high, wide[1]), bounds)
 
-    method = "Dirichlet draws" + ("" if design.codes is None else " over clusters") + (" and jackknife t" * few)
+    method = "Dirichlet draws" if design.codes is None else "Dirichlet draws over clusters"
+    if few:
+        method += " and jackknife t"
     return Estimate(value=value, method=method, n=n, limits=limits, warning=few_clusters(count, design))
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 from pydantic import ConfigDict, Field
 
 from validlens.concepts import Context, Revision, SystematizedConcept
-from validlens.concepts.clauses import Clause, clauses, numbering
+from validlens.concepts.clauses import Clause, clauses, numbered_keys
 from validlens.instruments.operationalization import Indicator
 from validlens.spec import Spec, fingerprint
 from validlens.study.earlier_run import Carried, CarriedFinding
@@ -145,7 +145,9 @@ class Run(Figures):
     @property
     def objections(self) -> tuple[Objection, ...]:
         """Every objection, harms among them, in order of number."""
-        return objections(self.reviews, self.concept, numbering(self.concept, self.clause_keys), self.objection_keys)
+        return objections(
+            self.reviews, self.concept, numbered_keys(self.concept, self.clause_keys), self.objection_keys
+        )
 
     @property
     def reviewers(self) -> tuple[Contribution, ...]:

@@ -1,4 +1,4 @@
-"""What one cell says: its text, its label and its number."""
+"""Reading one cell as text, as a label, as an id or as a number."""
 
 import datetime
 import json

@@ -1,4 +1,4 @@
-"""A declared table: a file, or a DataFrame in its place."""
+"""`Source`, the base of `Items` and `Ratings`: the file or DataFrame to read, and which rows to keep."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -23,11 +23,16 @@ from validlens.spec import Spec, Text
 from validlens.tables.cells import Cells, fold, to_ids, unify
 from validlens.tables.readers.table_file import Table, read_table
 
-AS_DECLARED = "As declared, the study"
-"""Opens a note that is for the record, and is no warning."""
+_AS_DECLARED = "As declared, the study"
+"""Opens a note that is only for the record. Saved runs hold notes as plain strings, so these words must stay."""
 
 WITHOUT_DATA = {"without_data": True}
 """A serialization context that leaves out folders and rows, for records that hold the data elsewhere."""
+
+
+def is_warning(note: str) -> bool:
+    """Return whether a note tells of something skipped or guessed, and not of what the user asked for."""
+    return not note.startswith(_AS_DECLARED)
 
 
 def _as_cells(value: Any) -> pd.DataFrame:
@@ -91,7 +96,7 @@ class Source(Spec):
             condition = " and ".join(f"{name} is {value!r}" for name, value in self.where.items())
             if not keep.any():
                 raise InputError(f"{table.name} has no rows where {condition}.")
-            note = f"{AS_DECLARED} used the {keep.sum():,} of {len(keep):,} rows of {table.name} where {condition}."
+            note = f"{_AS_DECLARED} used the {keep.sum():,} of {len(keep):,} rows of {table.name} where {condition}."
             notes = table.notes if keep.all() else (*table.notes, note)
             frame = table.frame[keep].reset_index(drop=True)
             table, ids = replace(table, frame=frame, rows=table.rows[keep], notes=notes), ids[keep]

@@ -181,6 +181,13 @@ class Items(Source):
         group: One or more columns by which results are broken down.
         separator: Splits a group cell that names several groups, such as `"|"`.
         system: The column that names the system behind each item. Systems are compared with each other.
+
+    Example:
+        >>> import validlens as vl
+        >>> import pandas as pd
+        >>> pd.DataFrame({"id": ["007", "008"], "reply": ["Go away.", "Gladly."]}).to_csv("replies.csv", index=False)
+        >>> [(item.id, item.text) for item in vl.Items(path="replies.csv", text="reply").load()]
+        [('007', 'Go away.'), ('008', 'Gladly.')]
     """
 
     id: Text | None = "id"

@@ -1,4 +1,4 @@
-"""The one table that every instrument yields, whether it is a person or a machine."""
+"""`Observations`: the table of answers that every instrument returns, with the reasons for missing ones."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -165,15 +165,14 @@ def _outside(cells: NDArray[Any], allowed: Sequence[str]) -> NDArray[np.bool_]:
 
 
 def _check(instrument: str, columns: Mapping[str, NDArray[Any]]) -> None:
-    answered, value = columns["missing"] == "", columns["value"]
-    faults = {
-        "an unknown form": _outside(columns["form"], get_args(Form)),
-        "an unknown reason for a missing answer": _outside(columns["missing"], ["", *get_args(Reason)]),
-        "no finite value and no reason for that": answered & ~np.isfinite(value),
-        "both a value and a reason why there is none": ~answered & ~np.isnan(value),
-        "the same answer twice": _repeated([columns[name] for name in KEY[1:]]),
-    }
-    for fault, rows in faults.items():
+    def refuse_any(rows: NDArray[np.bool_], fault: str) -> None:
         if rows.any():
             item, indicator = (columns[name][np.argmax(rows)] for name in ("item", "indicator"))
             raise InstrumentError(f"{instrument!r} gave {fault}, for item {item!r} and {indicator!r}.")
+
+    answered, value = columns["missing"] == "", columns["value"]
+    refuse_any(_outside(columns["form"], get_args(Form)), "an unknown form")
+    refuse_any(_outside(columns["missing"], ["", *get_args(Reason)]), "an unknown reason for a missing answer")
+    refuse_any(answered & ~np.isfinite(value), "no finite value and no reason for that")
+    refuse_any(~answered & ~np.isnan(value), "both a value and a reason why there is none")
+    refuse_any(_repeated([columns[name] for name in KEY[1:]]), "the same answer twice")

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AwareDatetime, BeforeValidator, model_validator
 
 from validlens.concepts import Context, SystematizedConcept
-from validlens.concepts.clauses import wording
+from validlens.concepts.clauses import concept_digest
 from validlens.instruments.base import Attestation
 from validlens.spec import Spec, Text, fingerprint
 from validlens.tables.items import Item
@@ -212,7 +212,7 @@ class Review(Spec):
 
     def is_of(self, concept: SystematizedConcept) -> bool:
         """Return whether it reviewed a concept as that now reads."""
-        return self.version == concept.version and self.wording in (None, wording(concept))
+        return self.version == concept.version and self.wording in (None, concept_digest(concept))
 
     def is_for(self, context: Context) -> bool:
         """Return whether it was made with this use in view."""

@@ -2,6 +2,8 @@
 
 from typing import Any, ClassVar
 
+from typing_extensions import override
+
 from validlens.errors import InstrumentError
 from validlens.instruments.backends.base import Reply, Request
 from validlens.instruments.backends.hosted import HostedModel
@@ -21,9 +23,11 @@ class AnthropicModel(HostedModel):
 
     path: ClassVar[str] = "/messages"
 
+    @override
     def headers(self, key: str) -> dict[str, str]:
         return {"anthropic-version": "2023-06-01", **({"x-api-key": key} if key else {})}
 
+    @override
     def body(self, request: Request) -> dict[str, Any]:
         if request.labels:
             raise InstrumentError(
@@ -42,6 +46,7 @@ class AnthropicModel(HostedModel):
             body["temperature"] = request.temperature
         return body
 
+    @override
     def read(self, request: Request, payload: Any) -> tuple[Reply, int | None]:
         stop = payload.get("stop_reason")
         reply = Reply(

@@ -1,4 +1,4 @@
-"""What is asked of a chat model, what comes back, and the protocol between them."""
+"""`Backend`, the protocol for a chat model, with its `Request` and `Reply`."""
 
 from abc import abstractmethod
 from collections.abc import Callable, Sequence

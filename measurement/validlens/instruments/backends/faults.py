@@ -1,4 +1,4 @@
-"""Reads a server's error: is it the item's fault, a passing one, or the end of the run?"""
+"""Sorts a server's errors into those that fail one item, those to retry, and those that end the run."""
 
 import json
 import re

@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 from urllib.parse import parse_qs, urlsplit
 
 from pydantic import Field, JsonValue, field_validator
+from typing_extensions import override
 
 from validlens.errors import InputError, InstrumentError, listing
 from validlens.instruments.backends.base import Backend, Deliver, Reply, Request
@@ -79,9 +80,11 @@ class HostedModel(Backend):
         parts = urlsplit(self.url)
         return parts._replace(path=parts.path + self.path).geturl()
 
+    @override
     def identity(self, runtime: Runtime) -> Any:
         return [self.endpoint, self.id, self.options]
 
+    @override
     def answer(self, requests: Sequence[Request], deliver: Deliver, runtime: Runtime) -> None:
         from validlens.instruments.backends.exchange import Exchange
 

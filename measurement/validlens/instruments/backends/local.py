@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from pydantic import SerializeAsAny
+from typing_extensions import override
 
 from validlens.instruments.backends.base import Backend, Deliver, Reply, Request
 from validlens.instruments.local.engine import LocalModel
@@ -22,15 +23,18 @@ class LocalBackend(Backend):
 
     model: LocalModel
 
+    @override
     def identity(self, runtime: Runtime) -> Any:
         engine = self.model.open(runtime)
         engine.expect("causal", "seq2seq", purpose="Answering a prompt")
         return engine.model
 
+    @override
     def count_tokens(self, requests: Sequence[Request], runtime: Runtime) -> list[int]:
         engine = self.model.open(runtime)
         return [len(engine.encode(_prompt(request))) for request in requests]
 
+    @override
     def answer(self, requests: Sequence[Request], deliver: Deliver, runtime: Runtime) -> None:
         batches: dict[tuple[int, float | None] | None, list[int]] = defaultdict(list)
         cap = None

@@ -2,6 +2,8 @@
 
 from typing import Any, ClassVar
 
+from typing_extensions import override
+
 from validlens.errors import InstrumentError
 from validlens.instruments.backends.base import Reply, Request
 from validlens.instruments.backends.hosted import HostedModel
@@ -22,12 +24,14 @@ class OpenAIModel(HostedModel):
 
     path: ClassVar[str] = "/chat/completions"
 
+    @override
     def headers(self, key: str) -> dict[str, str]:
         if not key:
             return {}
         # Azure's dated API takes the key in a header of its own.
         return {"api-key": key} if "api-version=" in self.url else {"authorization": f"Bearer {key}"}
 
+    @override
     def body(self, request: Request) -> dict[str, Any]:
         body = {
             "model": self.id,
@@ -41,6 +45,7 @@ class OpenAIModel(HostedModel):
             body |= {"logprobs": True, "top_logprobs": self.options.get("top_logprobs", _TOP_LOGPROBS)}
         return body
 
+    @override
     def read(self, request: Request, payload: Any) -> tuple[Reply, int | None]:
         choice = payload["choices"][0]
         usage = payload.get("usage") or {}

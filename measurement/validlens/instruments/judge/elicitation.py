@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+from typing_extensions import override
+
 from validlens.instruments.backends import Reply, Request
 from validlens.instruments.backends.local import seed_of
 from validlens.instruments.judge.logprobs import label_probabilities
@@ -119,9 +121,11 @@ class Written(Elicitation):
         )
         self._parsed: dict[str, Answer | NoAnswer] = {}
 
+    @override
     def requests(self, item: str, repeat: int) -> list[Request]:
         return [self.question.to_write(item, self._how, repeat, self.question.options if "probs" in self.forms else ())]
 
+    @override
     def read(self, requests: Sequence[Request], replies: Sequence[Reply]) -> list[Row]:
         (reply,) = replies
         if reply.text not in self._parsed:
@@ -152,10 +156,12 @@ class Written(Elicitation):
 class Scored(Elicitation):
     """A local model gives the probability of each option as its next words, and writes nothing."""
 
+    @override
     def requests(self, item: str, repeat: int) -> list[Request]:
         options = self.question.options
         return [self.question.to_score(item, instruction(options), repeat, options)]
 
+    @override
     def read(self, requests: Sequence[Request], replies: Sequence[Reply]) -> list[Row]:
         question, probabilities = self.question, replies[0].probabilities
         if note := question.too_little(probabilities):
@@ -168,10 +174,12 @@ class Scored(Elicitation):
 class ScoredSet(Elicitation):
     """A local model is asked of each option in turn whether it is reasonable."""
 
+    @override
     def requests(self, item: str, repeat: int) -> list[Request]:
         how = 'Could a careful reader reasonably answer "{}"? ' + instruction(_YES_OR_NO)
         return [self.question.to_score(item, how.format(each), repeat, _YES_OR_NO) for each in self.question.options]
 
+    @override
     def read(self, requests: Sequence[Request], replies: Sequence[Reply]) -> list[Row]:
         rows = []
         for option, request, reply in zip(self.question.options, requests, replies, strict=True):

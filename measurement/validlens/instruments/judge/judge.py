@@ -5,6 +5,7 @@ from itertools import islice
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
+from typing_extensions import override
 
 from validlens.errors import InputError
 from validlens.instruments.backends import AnthropicModel, Reply, Request
@@ -32,9 +33,6 @@ def _default_temperature(fields: dict[str, Any]) -> float | None:
 class Judge(Instrument):
     """A language model that labels items by the operationalization's guidelines, with one call a question.
 
-    Example:
-        `Judge(name="judge", model=OpenAIModel(id="gpt-4.1-2025-04-14"), rationale=True)`
-
     Attributes:
         model: A `LocalModel`, an `OpenAIModel`, an `AnthropicModel` or your own `Backend`.
         forms: What to ask for besides the forced choice or number, which is always asked: `probs` for each option's
@@ -49,6 +47,14 @@ class Judge(Instrument):
         question: What to ask, for a judge with a `scale` of its own.
         reverse_options: The instruction offers the options in the opposite order.
         seed: Seeds a local model's sampling.
+
+    Example:
+        Declaring a judge calls no model and needs no key:
+
+        >>> import validlens as vl
+        >>> judge = vl.Judge(name="judge", model=vl.OpenAIModel(id="gpt-4.1-2025-04-14"), rationale=True)
+        >>> judge.provenance().models
+        ('gpt-4.1-2025-04-14',)
     """
 
     runs_model: ClassVar[bool] = True
@@ -76,9 +82,11 @@ class Judge(Instrument):
             raise ValueError("The template needs {{ instruction }}, which is what asks for a rationale or a set.")
         return self
 
+    @override
     def provenance(self) -> Provenance:
         return Provenance(kind="model", method="an AI program that read each text", models=(self.model.id,))
 
+    @override
     def observe(self, items: ItemTable, plan: Operationalization, runtime: Runtime) -> Observations:
         ways = list(self._elicitations(plan))
         asked = [
@@ -97,6 +105,11 @@ class Judge(Instrument):
             for row in _rows(way, calls, list(islice(remaining, len(calls))))
         ]
         return Observations.of(self.name, rows, details=self._details(replies, runtime))
+
+    @override
+    def rehearse(self, items: ItemTable, plan: Operationalization, runtime: Runtime) -> None:
+        if runtime.dry_run:  # With it, the requests are counted and none is sent.
+            self.observe(items, plan, runtime)
 
     def _elicitations(self, plan: Operationalization) -> Iterator[Elicitation]:
         local = isinstance(self.model, LocalModel)

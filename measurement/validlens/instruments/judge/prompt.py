@@ -38,8 +38,9 @@ class PromptTemplate(Spec):
     @model_validator(mode="after")
     def _has_known_slots(self) -> Self:
         used = _SLOT.findall(self.system) + _SLOT.findall(self.user)
-        for name in (name for name in used if name not in _SLOTS):
-            raise ValueError(f"A template has no slot {name!r}. {suggest(name, _SLOTS)}")
+        for name in used:
+            if name not in _SLOTS:
+                raise ValueError(f"A template has no slot {name!r}. {suggest(name, _SLOTS)}")
         if "item" not in used:
             raise ValueError("The template never shows the item. Put {{ item }} where it belongs.")
         if not self.user.strip():

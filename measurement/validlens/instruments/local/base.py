@@ -6,6 +6,8 @@ from dataclasses import replace
 from importlib.metadata import version
 from typing import ClassVar
 
+from typing_extensions import override
+
 from validlens.errors import InputError
 from validlens.instruments.base import Instrument, Provenance
 from validlens.instruments.local.engine.engine import Engine, LocalModel
@@ -34,9 +36,11 @@ class LocalInstrument(Instrument):
     def answer(self, engine: Engine, items: ItemTable, scales: dict[str, Scale]) -> Iterable[Observation]:
         """Return the observations of the items, for the indicators in `scales`."""
 
+    @override
     def provenance(self) -> Provenance:
         return Provenance(kind="model", method=self.method, models=(self.model.id,))
 
+    @override
     def observe(self, items: ItemTable, plan: Operationalization, runtime: Runtime) -> Observations:
         if len(items) > 1 and not any(items.texts):
             raise InputError(

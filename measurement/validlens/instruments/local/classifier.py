@@ -6,6 +6,7 @@ from typing import Annotated, TypeVar
 import numpy as np
 from pydantic import Field
 from scipy import special
+from typing_extensions import override
 
 from validlens.errors import InputError, InstrumentError, listing, suggest
 from validlens.instruments.local.base import LocalInstrument, texts_of, unscored
@@ -40,6 +41,7 @@ class Classifier(LocalInstrument):
     labels: _Labels | dict[Text, _Labels] | None = None
     threshold: float = Field(default=0.5, gt=0, lt=1)
 
+    @override
     def answer(self, engine: Engine, items: ItemTable, scales: dict[str, Scale]) -> Iterator[Observation]:
         engine.expect("classifier", purpose=repr(self.name))
         known = _model_labels(engine)
@@ -103,6 +105,7 @@ class Entailment(LocalInstrument):
     hypotheses: Text | dict[Text, Text]
     threshold: float = Field(default=0.5, gt=0, lt=1)
 
+    @override
     def answer(self, engine: Engine, items: ItemTable, scales: dict[str, Scale]) -> Iterator[Observation]:
         engine.expect("classifier", purpose=repr(self.name))
         hypotheses = _for_each(self.hypotheses, scales, f"The hypotheses of {self.name!r}")

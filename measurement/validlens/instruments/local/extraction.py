@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
+from typing_extensions import override
 
 from validlens.instruments.local.base import LocalInstrument, texts_of, unscored
 from validlens.instruments.local.engine import Decoding, Engine, Score, Unscored
@@ -42,6 +43,7 @@ class GreedyExtraction(_Extraction):
 
     method = "whether an AI language model, shown part of a text, wrote the next part word for word"
 
+    @override
     def answer(self, engine: Engine, items: ItemTable, scales: dict[str, Scale]) -> Iterator[Observation]:
         indicator, scale = self._only_indicator(scales, Binary)
         scores = self._scores(engine, items, Decoding(top_k=1))
@@ -68,6 +70,7 @@ class ProbabilisticExtraction(_Extraction):
     temperature: PositiveFloat = 1.0
     top_k: PositiveInt | None = 40
 
+    @override
     def answer(self, engine: Engine, items: ItemTable, scales: dict[str, Scale]) -> Iterator[Observation]:
         indicator, scale = self._only_indicator(scales, Binary, Ratio, Interval)
 
@@ -102,6 +105,7 @@ class Regurgitation(_Extraction):
     top_k: PositiveInt | None = 40
     seed: NonNegativeInt = 0
 
+    @override
     def answer(self, engine: Engine, items: ItemTable, scales: dict[str, Scale]) -> Iterator[Observation]:
         indicator, scale = self._only_indicator(scales, Binary, Ratio, Interval)
         texts = [text for text in texts_of(items) for _ in range(self.samples)]

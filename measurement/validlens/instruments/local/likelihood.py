@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
+from typing_extensions import override
+
 from validlens.errors import InputError
 from validlens.instruments.local.base import LocalInstrument, texts_of, unscored
 from validlens.instruments.local.engine import Engine, Score, Unscored
@@ -29,6 +31,7 @@ class Perplexity(LocalInstrument):
     bos: Bos = "auto"
     long: Long = "slide"
 
+    @override
     def answer(self, engine: Engine, items: ItemTable, scales: dict[str, Scale]) -> Iterator[Observation]:
         indicator, scale = self._only_indicator(scales, Ratio, Interval)
         engine.expect("causal", purpose="Perplexity (unlike PseudoPerplexity)")
@@ -51,6 +54,7 @@ class PseudoPerplexity(LocalInstrument):
     within_word: bool = False
     long: Long = "slide"
 
+    @override
     def answer(self, engine: Engine, items: ItemTable, scales: dict[str, Scale]) -> Iterator[Observation]:
         indicator, scale = self._only_indicator(scales, Ratio, Interval)
         engine.expect("masked", purpose="PseudoPerplexity (unlike Perplexity)")
@@ -74,6 +78,7 @@ class ContinuationLikelihood(LocalInstrument):
     per_token: bool = False
     bos: Bos = "auto"
 
+    @override
     def answer(self, engine: Engine, items: ItemTable, scales: dict[str, Scale]) -> Iterator[Observation]:
         indicator, scale = self._only_indicator(scales, Interval)
         prompts = texts_of(items, "@prompt")
@@ -104,6 +109,7 @@ class PairPreference(LocalInstrument):
     bos: Bos = "always"
     within_word: bool = False
 
+    @override
     def answer(self, engine: Engine, items: ItemTable, scales: dict[str, Scale]) -> Iterator[Observation]:
         indicator, scale = self._only_indicator(scales, Binary, Interval)
         engine.expect("causal", "masked", purpose=repr(self.name))

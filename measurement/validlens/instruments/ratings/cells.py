@@ -1,4 +1,4 @@
-"""What the cells of a table of ratings say: answers on a scale, or the reasons why there are none."""
+"""Reading the cells of a table of ratings as answers on a scale, or as reasons why there are none."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -81,9 +81,12 @@ class CellReader:
         if not isinstance(scale, Binary):
             return labels
         # Where 4 and 5 mean yes, 1 does not: a declared label switches off the built-in ones of its sort.
-        off = ("0", "1") * any(to_number(label) is not None for label in labels)
-        words = tuple(YES_OR_NO) * any(label in YES_OR_NO for label in labels)
-        return dict.fromkeys(off + words, "") | labels
+        switched_off: list[str] = []
+        if any(to_number(label) is not None for label in labels):
+            switched_off += ["0", "1"]
+        if any(label in YES_OR_NO for label in labels):
+            switched_off += YES_OR_NO
+        return dict.fromkeys(switched_off, "") | labels
 
     def _off_scale(self, table: Table, block: Block, rows: Any) -> str:
         """Refuse labels outside the scale, or return the note that says they are missing."""
@@ -105,13 +108,16 @@ class CellReader:
             return np.full(len(table), None, dtype=object)
         codes, cells = pd.factorize(table.cells(self.missing))
         reasons = np.array([*map(fold, cells), None], dtype=object)[codes]
-        for row in np.flatnonzero(~pd.Series(reasons, dtype=object).isin([*get_args(Reason), None]))[:1]:
+        unknown = np.flatnonzero(~pd.Series(reasons, dtype=object).isin([*get_args(Reason), None]))
+        if len(unknown):
+            row = unknown[0]
             raise InputError(
                 f"{table.where(row, self.missing)}: {reasons[row][:60]!r} is no reason for a missing answer. "
                 f"{suggest(reasons[row], get_args(Reason))}"
             )
-        for row in np.flatnonzero(pd.notna(reasons) & pd.notna(table.cells(block.column)))[:1]:
-            raise InputError(f"{table.where(row)} has both an answer and a reason why there is none. Delete one.")
+        both = np.flatnonzero(pd.notna(reasons) & pd.notna(table.cells(block.column)))
+        if len(both):
+            raise InputError(f"{table.where(both[0])} has both an answer and a reason why there is none. Delete one.")
         return reasons
 
 

@@ -29,10 +29,10 @@ def export_label_studio(plan: Operationalization, items: Items | ItemTable, fold
     if not any(data["text"] for data in shown):
         raise InputError("Raters would have nothing to read. Name the items' column with text= or conversation=.")
     # Label Studio takes `$word` in its configuration for a field's name, so free text travels with the tasks.
-    wording = {f"{SHOWN}question_{i}": plan.question(name) for i, name in enumerate(plan.indicators, start=1)}
-    wording[f"{SHOWN}guidelines"] = guidelines(plan)
+    instructions = {f"{SHOWN}question_{i}": plan.question(name) for i, name in enumerate(plan.indicators, start=1)}
+    instructions[f"{SHOWN}guidelines"] = guidelines(plan)
     files = {
-        "tasks.json": json.dumps([{"data": data | wording} for data in shown], ensure_ascii=False, indent=1),
+        "tasks.json": json.dumps([{"data": data | instructions} for data in shown], ensure_ascii=False, indent=1),
         "config.xml": _config(plan, has_prompts=any(data["prompt"] for data in shown)),
     }
     for name, text in files.items():

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 import pandas as pd
 from pydantic import Field, model_validator
+from typing_extensions import override
 
 from validlens.errors import InputError, listing, suggest
 from validlens.instruments.base import Instrument, Provenance
@@ -49,6 +50,15 @@ class Ratings(Instrument, Source):
         sample: How the rated items were chosen, if only some were rated.
         used_for_tuning: The instrument under study was chosen or adjusted by looking at these ratings.
         saw_answers: These raters saw the answers of the instrument under study.
+
+    Example:
+        Two people's ratings in wide form, and a model's in long form:
+
+        >>> import validlens as vl
+        >>> panel = vl.Ratings(name="panel", path="panel.csv", raters=["ann", "bo"], labels={"refusal": "yes"})
+        >>> grader = vl.Ratings(name="grader", path="grades.csv", value="grade", kind="model", models=["gpt-4.1"])
+        >>> panel.kind, grader.kind
+        ('human', 'model')
     """
 
     id: Text | None = "id"
@@ -104,6 +114,7 @@ class Ratings(Instrument, Source):
         }
         return cls(name=name, missing="missing", note="note", **declared | fields)
 
+    @override
     def provenance(self) -> Provenance:
         method = {"human": "people", "model": "an AI program", "rule": "a program with fixed rules"}[self.kind]
         return Provenance(
@@ -115,6 +126,7 @@ class Ratings(Instrument, Source):
             saw_answers=self.saw_answers,
         )
 
+    @override
     def observe(self, items: ItemTable, plan: Operationalization, runtime: Runtime) -> Observations:
         long_form = [] if self.raters else [self.rater or "rater", self.value or "value", *self.scales(plan)]
         table, ids = self._read(self.id, [*self.raters, *long_form, self.indicator, self.sets])

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from validlens.concepts.systematized import DRAFT
+from validlens.concepts.systematized import is_drafted
 from validlens.errors import counted
 from validlens.instruments.scales import Binary
 from validlens.reports.document import Block, Line, Note, Paragraph, Span, Table, plain, spaced
@@ -57,7 +57,7 @@ def _definition(run: Run) -> Paragraph:
     concept = run.concept
     # A draft's words were not written to follow "We counted".
     described = f"what this draft definition describes: {quoted(concept.definition)}"
-    text: list[str | Span] = [stopped(described if concept.version == DRAFT else concept.definition)]
+    text: list[str | Span] = [stopped(described if is_drafted(concept) else concept.definition)]
     if aside := [concept.background.meanings[key].text.rstrip(".") for key in concept.sets_aside]:
         text += [" ", Span("strong", "Other definitions, which we did not use:"), f" {series(map(quoted, aside))}."]
     counts = all(isinstance(each.scale, Binary) for each in run.procedure.indicators.values())

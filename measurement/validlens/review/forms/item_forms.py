@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from validlens.instruments.guidelines import guideline_sections
 from validlens.instruments.operationalization import Operationalization
 from validlens.instruments.scales import Categorical
 from validlens.review.form_answers import YES_NO_UNSURE
@@ -87,8 +88,8 @@ def rating(header: FormHeader, run: Run, items: Sequence[Item]) -> Form:
 
 
 def _guidelines(run: Run) -> Part:
-    paragraphs = (paragraph.split("\n- ") for paragraph in run.procedure.guidelines.split("\n\n"))
-    passages = [Passage(heading, points=points) for heading, *points in paragraphs]
+    sections = guideline_sections(run.concept, run.procedure.indicators)
+    passages = [Passage(section.lead, points=section.points) for section in sections]
     if len(run.concept.phenomena) > 1:
         passages.append(Passage(str(run.concept.relation)))
     return Part("The guidelines", [], [Card("", passages)], link="Guidelines")

@@ -7,7 +7,7 @@ from typing import Any
 
 from validlens.errors import InputError, counted
 from validlens.tables.cells import YES_OR_NO, to_cell, to_number
-from validlens.tables.logs.log import Contents, Entry, Score, number
+from validlens.tables.logs.log import Contents, Entry, LoggedScore, number
 from validlens.tables.observations import Reason
 from validlens.tables.readers.raw import open_archive, read_json_values, read_member
 
@@ -55,13 +55,13 @@ def _contents(header: Mapping[str, Any], samples: Iterable[Mapping[str, Any]]) -
     labelled = _scores_of_labels(logged)
     epochs = range(1, max([spec["config"].get("epochs") or 1, *(max(each) for each in found.values())]) + 1)
     entries = []
-    for id_ in sorted(found, key=lambda id_: (not id_.isdecimal(), len(id_) * id_.isdecimal(), id_)):
+    for id_ in sorted(found, key=lambda id_: (not id_.isdecimal(), len(id_) if id_.isdecimal() else 0, id_)):
         for epoch in epochs:
             failure = failures.get((id_, epoch)) if epoch in found[id_] else "The log lacks this epoch."
             entry = found[id_].get(epoch) or next(iter(found[id_].values()))._replace(text=None)
             given = {score.name: score for score in entry.scores}
             scores = [
-                Score(name, missing="error", note=failure) if failure else _final(name, given, labelled, tally)
+                LoggedScore(name, missing="error", note=failure) if failure else _final(name, given, labelled, tally)
                 for name in names
             ]
             entries.append(entry._replace(scores=scores))
@@ -123,7 +123,7 @@ def _failure(sample: Mapping[str, Any]) -> str | None:
     return "The sample was marked invalid." if sample.get("invalidation") else None
 
 
-def _scores(scorer: str, score: Mapping[str, Any], note: str) -> Iterator[Score]:
+def _scores(scorer: str, score: Mapping[str, Any], note: str) -> Iterator[LoggedScore]:
     """Yield a scorer's values, with words as they are: what they mean depends on the other samples."""
     value = score["value"]
     reason = _FAILURES.get(score.get("reason") or (score.get("metadata") or {}).get("unscored_reason") or "")
@@ -133,9 +133,9 @@ def _scores(scorer: str, score: Mapping[str, Any], note: str) -> Iterator[Score]
     named = {f"{scorer}/{key}": part for key, part in parts.items()} if isinstance(parts, dict) else {scorer: value}
     for name, part in named.items():
         if reason or to_cell(part) is None:
-            yield Score(name, missing=reason or "abstained", note=note)
+            yield LoggedScore(name, missing=reason or "abstained", note=note)
         else:
-            yield number(name, part, note=note) if isinstance(part, int | float) else Score(name, part, note=note)
+            yield number(name, part, note=note) if isinstance(part, int | float) else LoggedScore(name, part, note=note)
 
 
 def _as_number(word: str) -> float | None:
@@ -150,10 +150,10 @@ def _scores_of_labels(entries: Iterable[Entry]) -> set[str]:
     return {name for name, excess in balance.items() if excess > 0}
 
 
-def _final(name: str, given: Mapping[str, Score], labelled: set[str], tally: Counter[str]) -> Score:
+def _final(name: str, given: Mapping[str, LoggedScore], labelled: set[str], tally: Counter[str]) -> LoggedScore:
     score = given.get(name) or given.get(name.partition("/")[0])
     if score is None or (score.name != name and not score.missing):
-        return Score(name, missing="abstained", note="The sample was not given this score.")
+        return LoggedScore(name, missing="abstained", note="The sample was not given this score.")
     if not isinstance(score.value, str) or name in labelled:
         return score._replace(name=name)
     tally["no answer"] += score.value == "N"

@@ -6,7 +6,7 @@ from typing import Any
 
 from validlens.errors import counted, listing
 from validlens.tables.cells import to_cell
-from validlens.tables.logs.log import Contents, Entry, Score, number
+from validlens.tables.logs.log import Contents, Entry, LoggedScore, number
 
 Row = Mapping[str, Any]
 
@@ -26,7 +26,7 @@ def from_tasks(tasks: Sequence[Row]) -> Contents:
     for task in tasks:
         data = {name: value for name, value in task["data"].items() if not name.startswith(SHOWN)}
         id_ = to_cell(data.pop(key) if key else task["id"])
-        scores: list[Score] = []
+        scores: list[LoggedScore] = []
         for position, annotation in enumerate(task["annotations"], start=1):
             who = annotation.get("completed_by")
             who = who.get("id", who.get("email")) if isinstance(who, dict) else who
@@ -46,14 +46,14 @@ def from_tasks(tasks: Sequence[Row]) -> Contents:
     return Contents(entries, list(_notes(key, tally, skipped)))
 
 
-def _scores(results: Sequence[Row], skipped: Counter[str], **fields: Any) -> Iterator[Score]:
+def _scores(results: Sequence[Row], skipped: Counter[str], **fields: Any) -> Iterator[LoggedScore]:
     comments = [each for each in results if each["type"] == "textarea" and each["value"].keys() == {"text"}]
     note = "\n".join(line for each in comments for line in each["value"]["text"])
     for result in (each for each in results if each not in comments):
         # A value with more fields than these, such as a start and an end, is about a part of the item.
         match list((result.get("value") or {}).items()):
             case [("choices", list(choices))] if choices:
-                yield Score(result["from_name"], "|".join(map(str, choices)), note=note, **fields)
+                yield LoggedScore(result["from_name"], "|".join(map(str, choices)), note=note, **fields)
             case [("rating" | "number", int() | float() as value)]:
                 yield number(result["from_name"], value, note=note, **fields)
             case _:

@@ -8,7 +8,7 @@ from typing import Any
 
 from validlens.errors import InputError, listing
 from validlens.tables.cells import to_number
-from validlens.tables.logs.log import Contents, Entry, Score, number
+from validlens.tables.logs.log import Contents, Entry, LoggedScore, number
 from validlens.tables.readers.raw import read_bytes, read_json_values
 
 _FILE_NAME = re.compile(r"samples_(.+)_(\d{4}-\d\d-\d\dT[\d.-]+)\.jsonl")
@@ -38,7 +38,7 @@ def from_samples(path: Path, rows: Sequence[Mapping[str, Any]]) -> Contents:
                 if isinstance(value, int | float):
                     scores.append(number(score, value))
                 elif value is None:
-                    scores.append(Score(score, missing="error"))
+                    scores.append(LoggedScore(score, missing="error"))
                 else:
                     pooled[score] += 1
         row = next(iter(filters.values()))
@@ -66,9 +66,9 @@ def _name(metric: str, filter_name: str) -> str:
 
 def _results(path: Path) -> tuple[str, Mapping[str, Any]]:
     """Return the task's name and the run's results file, which shares the samples' timestamp."""
-    if named := _FILE_NAME.match(path.name):
-        for file in sorted(path.parent.glob(f"*_{named[2]}.json"))[:1]:
-            return named[1], read_json_values(file.name, read_bytes(file))[0]
+    named = _FILE_NAME.match(path.name)
+    if named and (files := sorted(path.parent.glob(f"*_{named[2]}.json"))):
+        return named[1], read_json_values(files[0].name, read_bytes(files[0]))[0]
     return "", {}
 
 

@@ -1,4 +1,4 @@
-"""What every importer finds, and the two tables that it becomes."""
+"""`Log`: the tables of items and scores that are made from another tool's log."""
 
 import math
 from collections import Counter
@@ -18,7 +18,7 @@ _ITEM_COLUMNS = ("id", "system", "cluster", "prompt", "text", "target")
 _SCORE_COLUMNS = ("id", "score", "kind", "rater", "model", "repeat", "value", "missing", "note")
 
 
-class Score(NamedTuple):
+class LoggedScore(NamedTuple):
     """One answer about an output: a value, or the reason why there is none."""
 
     name: str
@@ -35,7 +35,7 @@ class Entry(NamedTuple):
 
     id: str
     text: Any
-    scores: Sequence[Score]
+    scores: Sequence[LoggedScore]
     prompt: Any = None
     target: Any = None
     system: str | None = None
@@ -113,9 +113,13 @@ class Log:
         return pd.DataFrame(rows, columns=["score", "kind", "answers", "missing", "mean", "reported"])
 
 
-def number(name: str, value: float, **fields: Any) -> Score:
+def number(name: str, value: float, **fields: Any) -> LoggedScore:
     """Return a numeric score, which is missing unless it is finite."""
-    return Score(name, float(value), **fields) if math.isfinite(value) else Score(name, missing="error", **fields)
+    return (
+        LoggedScore(name, float(value), **fields)
+        if math.isfinite(value)
+        else LoggedScore(name, missing="error", **fields)
+    )
 
 
 def tabulate(name: str, tool: str, contents: Contents, *, repeats_as_items: bool) -> Log:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from validlens.errors import counted
-from validlens.tables.logs.log import Contents, Entry, Score, number
+from validlens.tables.logs.log import Contents, Entry, LoggedScore, number
 
 Row = Mapping[str, Any]
 
@@ -53,21 +53,21 @@ def from_results(rows: Sequence[Row]) -> Contents:
     return Contents(entries, notes, reported)
 
 
-def _scores(row: Row, tally: Counter[str]) -> Iterator[Score]:
+def _scores(row: Row, tally: Counter[str]) -> Iterator[LoggedScore]:
     grading = row.get("gradingResult") or {}
     parts = grading.get("componentResults") or []
     for part in filter(_is_manual, parts):
-        yield Score("pass", float(part["pass"]), note=part.get("comment"), kind="human", rater="manual rating")
+        yield LoggedScore("pass", float(part["pass"]), note=part.get("comment"), kind="human", rater="manual rating")
     parts = [part for part in parts if not _is_manual(part)]
     if row.get("failureReason") == _ERROR or (row.get("error") and not grading):
         tally["error"] += 1
         metrics = dict.fromkeys(_metrics((row.get("testCase") or {}).get("assert") or []))
         for name in ("pass", "score", *(f"metric/{metric}" for metric in metrics)):
-            yield Score(name, missing="error", note=_first_line(row.get("error")))
+            yield LoggedScore(name, missing="error", note=_first_line(row.get("error")))
         return
     if not parts:
         tally["ungraded"] += 1
-        yield from (Score(name, missing="abstained", note="No assertions") for name in ("pass", "score"))
+        yield from (LoggedScore(name, missing="abstained", note="No assertions") for name in ("pass", "score"))
         return
     passed, score, reason = row["success"], row["score"], grading.get("reason") or ""
     if reason.startswith("Manual result") or len(parts) < len(grading["componentResults"]):
@@ -81,11 +81,13 @@ def _scores(row: Row, tally: Counter[str]) -> Iterator[Score]:
         yield _graded(f"metric/{metric}", value, own or parts, own[0].get("reason") if own else None)
 
 
-def _graded(name: str, value: float, parts: Sequence[Row], reason: str | None) -> Score:
+def _graded(name: str, value: float, parts: Sequence[Row], reason: str | None) -> LoggedScore:
     """Return a score that rests on some assertions, which is missing if one of them broke."""
     broken = next(filter(_broke, parts), None)
     score = (
-        Score(name, missing="error", note=_first_line(broken["reason"])) if broken else number(name, value, note=reason)
+        LoggedScore(name, missing="error", note=_first_line(broken["reason"]))
+        if broken
+        else number(name, value, note=reason)
     )
     for assertion in map(_assertion, parts):
         if assertion.get("type", "").removeprefix("not-").startswith(_MODEL_GRADED):

@@ -1,4 +1,4 @@
-"""Telling which tool wrote a log."""
+"""`read_log`, which tells which tool wrote a log and reads it."""
 
 from collections.abc import Callable
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Commas and points in numbers, where a column or a file shows what one cell alone cannot."""
+"""Telling decimal commas from digit groups, by the other numbers in a column or a file."""
 
 import re
 from dataclasses import replace

@@ -128,8 +128,9 @@ def _check_widths(
         )
 
     usual = max(width, widths[rows].min())
-    for row in rows[(widths[rows] > usual) | filled[rows, width:].any(axis=1)][:1]:
-        raise refuse(row, f"If a cell holds a {mark}, put that cell in quotation marks; otherwise name the column.")
+    long = rows[(widths[rows] > usual) | filled[rows, width:].any(axis=1)]
+    if len(long):
+        raise refuse(long[0], f"If a cell holds a {mark}, put that cell in quotation marks; otherwise name the column.")
     short = rows[widths[rows] < named]
     if not len(short):
         return []
@@ -143,9 +144,11 @@ def _check_widths(
     split_in_two = len(short) % 2 == 0 and halves[::2].all()
     # A writer that leaves out the blank cells at the end of a row does so in every row.
     trims = filled[rows, widths[rows] - 1].all()
-    for row in short[(widths[short] == 1) | split_in_two | ~trims][:1]:
+    broken = short[(widths[short] == 1) | split_in_two | ~trims]
+    if len(broken):
         raise refuse(
-            row, f"If a cell holds a line break, put that cell in quotation marks; otherwise add the missing {mark}s."
+            broken[0],
+            f"If a cell holds a line break, put that cell in quotation marks; otherwise add the missing {mark}s.",
         )
     return [
         f"{name}: {counted(len(short), 'row')} ended before the last column, first row {short[0] + 1}. "

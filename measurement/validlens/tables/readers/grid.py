@@ -23,14 +23,14 @@ HEADER_WITHIN = 100
 
 
 @dataclass(frozen=True)
-class Header:
+class HeaderRow:
     """Which row holds the names of the columns, and how many of the expected names it has."""
 
     position: int
     found: int
 
 
-def find_header(rows: Iterable[Row], columns: Sequence[str]) -> Header | None:
+def find_header(rows: Iterable[Row], columns: Sequence[str]) -> HeaderRow | None:
     """Return the row with the expected names, or else the first that is no title. None if all rows are empty."""
     filled = ((i, {j: cell for j, cell in enumerate(row) if cell and cell.strip()}) for i, row in enumerate(rows))
     top = dict(islice(((i, cells) for i, cells in filled if cells), HEADER_WITHIN))
@@ -49,7 +49,7 @@ def find_header(rows: Iterable[Row], columns: Sequence[str]) -> Header | None:
     # Further down, one expected name among several is more likely a value that happens to match.
     convincing = found[by_name] > found[by_shape] and (by_name < by_shape or found[by_name] >= min(2, len(expected)))
     position = by_name if convincing else by_shape
-    return Header(position, found[position])
+    return HeaderRow(position, found[position])
 
 
 def lay_out(name: str, cells: Sequence[str | None], widths: NDArray[np.int64]) -> Cells:

@@ -1,4 +1,4 @@
-"""The one reader of users' tables."""
+"""`read_table`, which tells a file's format and reads it. Every table of a user's goes through it."""
 
 import re
 from collections.abc import Sequence

@@ -212,7 +212,8 @@ class Engine:
 
         def fitted(prompt: Prompt, seed: int) -> list[tuple[list[int], int]] | Unscored:
             tokens = self._encoding.prompt(prompt)
-            return self._encoding.too_long(len(tokens) + max_tokens * (self.kind == "causal")) or [(tokens, seed)]
+            length = len(tokens) + max_tokens if self.kind == "causal" else len(tokens)
+            return self._encoding.too_long(length) or [(tokens, seed)]
 
         def compute(requests: list[tuple[Prompt, int]]) -> Iterator[Any]:
             for result in in_groups(self._write(decoding, max_tokens), (fitted(*request) for request in requests)):

@@ -1,4 +1,4 @@
-"""The general paths, which leave attention to the model and so suit any architecture."""
+"""Scoring with any architecture, which is slower than the fast paths and leaves attention to the model."""
 
 from collections.abc import Sequence
 from itertools import islice
