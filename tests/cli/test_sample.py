@@ -15,3 +15,10 @@ def test_the_sample_and_lock_commands(tmp_path, monkeypatch, capsys):
     assert command("lock", "s.py") == 0
     assert json.loads((tmp_path / "p.json").read_text())["fingerprint"] in capsys.readouterr().out
     assert command("lock", "s.py") == 2
+
+
+def test_the_line_to_paste_keeps_an_apostrophe_in_the_folders_name(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "s.py").write_text("from builders import study\nstudy = study({'judge': [0, 0, 1] * 50})")
+    assert command("sample", "s.py", "--labels", 40, "--out", "Zoë's") == 0
+    assert """path="Zoë's/sealed.csv", sample=vl.Sample.load("Zoë's")""" in capsys.readouterr().out

@@ -11,7 +11,7 @@ from validlens.cli.study_file import own_code
 from validlens.errors import InputError, explain
 
 if TYPE_CHECKING:
-    from validlens.revision.compare import Comparison
+    from validlens.revision.compare import CandidateComparison
     from validlens.revision.minimums import Minimums
 
 
@@ -60,7 +60,7 @@ def _read(path: Path) -> tuple["Minimums", dict[str, float]]:
         raise InputError(f"{path.name}: {explain(error)}") from error
 
 
-def _show(comparison: "Comparison") -> None:
+def _show(comparison: "CandidateComparison") -> None:
     from validlens.revision.page import STATUSES
 
     candidates = comparison.candidates

@@ -1,5 +1,6 @@
 """The `sample` command."""
 
+import json
 from pathlib import Path
 from typing import Annotated
 
@@ -35,5 +36,6 @@ def sample(
         say(f"{drawn.sizes[part]:,} {part} items: {sheet}")
     sealed = (seen / drawn.sheets["sealed"].name).as_posix()
     say("\nWhen people have filled in the blank columns, add their labels to the study's references:")
-    say(f'  vl.Ratings(name="panel", path={sealed!r}, sample=vl.Sample.load({seen.as_posix()!r}))'.replace("'", '"'))
+    path, sample_folder = (json.dumps(text, ensure_ascii=False) for text in (sealed, seen.as_posix()))
+    say(f'  vl.Ratings(name="panel", path={path}, sample=vl.Sample.load({sample_folder}))')
     say("Adjust the instrument on development items only: sealed items can support just one version of it.")

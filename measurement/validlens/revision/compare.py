@@ -74,7 +74,7 @@ class Assessed(Spec):
     changes: tuple[str, ...]
 
 
-class Comparison(Spec):
+class CandidateComparison(Spec):
     """Candidates against the same minimums.
 
     Attributes:
@@ -92,7 +92,9 @@ class Comparison(Spec):
     warnings: tuple[str, ...]
 
 
-def compare(runs: Mapping[str, Run], minimums: Minimums, *, costs: Mapping[str, float] | None = None) -> Comparison:
+def compare(
+    runs: Mapping[str, Run], minimums: Minimums, *, costs: Mapping[str, float] | None = None
+) -> CandidateComparison:
     """Set candidates side by side, and suggest a strategy for each minimum that one misses.
 
     Args:
@@ -146,7 +148,7 @@ def compare(runs: Mapping[str, Run], minimums: Minimums, *, costs: Mapping[str, 
                 changes=tuple(told),
             )
         )
-    return Comparison(
+    return CandidateComparison(
         concept=first.run.concept.name,
         minimums=minimums,
         candidates=tuple(assessed),

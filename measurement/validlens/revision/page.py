@@ -9,7 +9,7 @@ from validlens.reports.document import Block, Document, Line, Paragraph, Section
 from validlens.reports.rendering import check_target
 from validlens.reports.writers.html import to_html
 from validlens.reports.writers.markdown import to_markdown
-from validlens.revision.compare import Assessed, Comparison
+from validlens.revision.compare import Assessed, CandidateComparison
 from validlens.revision.criteria import Criterion, Status
 from validlens.revision.minimums import Minimums
 from validlens.wording import figure, quoted, sentence, series
@@ -25,7 +25,7 @@ _QUESTIONS: dict[Criterion, str] = {
 }
 
 
-def render_comparison(comparison: Comparison, path: str | Path) -> Path:
+def render_comparison(comparison: CandidateComparison, path: str | Path) -> Path:
     """Write a comparison as .html, .md or .json, by the file's ending. It holds no item text and no reviewer's name."""
     path = Path(path)
     writers = {
@@ -41,7 +41,7 @@ def render_comparison(comparison: Comparison, path: str | Path) -> Path:
     return path
 
 
-def _document(comparison: Comparison) -> Document:
+def _document(comparison: CandidateComparison) -> Document:
     candidates, minimums = comparison.candidates, comparison.minimums
     rows: list[list[Line]] = [
         [sentence(criterion), *(_mark(each.criteria[criterion].status) for each in candidates)]

@@ -192,4 +192,5 @@ def _missing(finding: Finding) -> str:
     if finding.worst_case is None or finding.worst_case[0] == finding.worst_case[1]:
         return f"{text}."
     bounds = ends(*finding.worst_case, finding.unit) + UNITS[finding.unit]
-    return f"{text}; depending on those, the {finding.label.partition(',')[0] or 'figure'} could be from {bounds}."
+    name, _, _gloss = finding.label.partition(",")  # The two parts that `Finding.label` documents.
+    return f"{text}; depending on those, the {name or 'figure'} could be from {bounds}."

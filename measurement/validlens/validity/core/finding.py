@@ -87,7 +87,8 @@ class Finding(Spec):
         question: What was asked, for a lay reader.
         summary: What was seen, in a sentence or two that do not state the verdict.
         verdict: The interval compared with the bar.
-        label: What the figure is, in plain words, such as "agreement beyond chance".
+        label: What the figure is, in plain words, such as "agreement beyond chance". A gloss may follow a comma, as in
+            "improvement in prediction, where 0 is none": a chart's title shows it, and a sentence leaves it out.
         unit: How the figure reads.
         value: The statistic, or None where it is undefined or does not apply.
         low: The lower end of its 90% interval.
