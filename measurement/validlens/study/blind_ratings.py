@@ -15,7 +15,8 @@ from validlens.validity.consequential import Harms
 from validlens.validity.content import ClauseReview
 from validlens.validity.convergent import BlindRatings
 from validlens.validity.core.check import Check
-from validlens.validity.core.evidence import Evidence, Profile
+from validlens.validity.core.evidence import Evidence
+from validlens.validity.core.profile import Profile
 from validlens.validity.reliability import Raters
 from validlens.validity.reviews import Rating, Review, standing
 from validlens.validity.shared.spot_checks import digests

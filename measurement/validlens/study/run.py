@@ -23,8 +23,8 @@ from validlens.study.sign_off import SCHEME, Signature, SignOff
 from validlens.tables.items import ItemTable
 from validlens.tables.observations import Observations
 from validlens.validity.core.bars import Verdict
-from validlens.validity.core.evidence import Profile
 from validlens.validity.core.finding import Lens
+from validlens.validity.core.profile import Profile
 from validlens.validity.core.verdicts import LENSES, verdict_of
 from validlens.validity.reviews import Review
 from validlens.validity.shared.objections import Contribution, Objection, contributions, objections

@@ -30,7 +30,8 @@ from validlens.tables.declared import WITHOUT_DATA, portable
 from validlens.tables.items import Items, ItemTable
 from validlens.tables.observations import Observations
 from validlens.validity.core.check import Check, ColumnName, InstrumentName, Trial
-from validlens.validity.core.evidence import Evidence, Profile
+from validlens.validity.core.evidence import Evidence
+from validlens.validity.core.profile import Profile
 from validlens.validity.reviews import Review
 
 

@@ -8,8 +8,8 @@ from validlens.reports.document import Block, Fold, Line, Note, Paragraph, Quote
 from validlens.reports.edition import Edition
 from validlens.reports.phrases import clipped, column
 from validlens.reports.sections.topics import Topic, gather, shown_verdict, worst_first
-from validlens.validity.core.evidence import Profile
 from validlens.validity.core.finding import LEVEL, Finding
+from validlens.validity.core.profile import Profile
 from validlens.validity.core.verdicts import LENSES
 from validlens.wording import VERDICTS, moment, sentence, series
 

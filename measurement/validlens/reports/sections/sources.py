@@ -7,7 +7,7 @@ from validlens.reports.document import Block, Fold, Note, Paragraph, spaced
 from validlens.reports.edition import Edition
 from validlens.reports.phrases import MODEL_LABELLED, REASONS, clipped, stopped
 from validlens.study.figures.results import Tally
-from validlens.validity.core.evidence import Profile
+from validlens.validity.core.profile import Profile
 from validlens.wording import sentence, series
 
 _MOST_NOTES = 40

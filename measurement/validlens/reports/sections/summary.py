@@ -14,6 +14,7 @@ from validlens.reports.sections.topics import Topic, gather, is_tested, provenan
 from validlens.study.figures.results import Tally
 from validlens.study.run import Run
 from validlens.validity.core.finding import Lens
+from validlens.validity.core.references import drawbacks
 from validlens.wording import quoted, sentence, series
 
 _MOST_POINTS = 3
@@ -69,7 +70,7 @@ def _who_counted(edition: Edition) -> Paragraph:
     own = run.profiles[run.instrument]
     text = f"{own.label} ({own.provenance.method}) rated {_rated(tallies[own.name])} {edition.noun}"
     references = [each for each in run.profiles.values() if each.role == "reference" and each.scale is None]
-    if best := min(references, key=lambda each: (each.provenance.kind != "human", not each.qualified), default=None):
+    if best := min(references, key=drawbacks, default=None):
         who = {"human": "people", "model": "an AI model", "rule": "fixed rules"}[best.provenance.kind]
         untested = "" if best.qualified else ", whose answers nobody checked against the definition"
         text += f"; {best.label} ({who}{untested}) rated {_rated(tallies[best.name])}"

@@ -9,6 +9,7 @@ from validlens.instruments.aggregation import Mean
 from validlens.instruments.scales import bounds_of
 from validlens.stats.estimate import Bools, Design, Estimate, Floats
 from validlens.study.blind_ratings import REVIEWERS
+from validlens.validity.core import references
 from validlens.validity.core.answers import Scores
 from validlens.validity.core.evidence import Evidence
 
@@ -17,12 +18,8 @@ def correcting_reference(evidence: Evidence) -> str | None:
     """Return the reference whose labels correct the instrument: the best placed of those that are a random sample."""
     if evidence.profile().scale is not None or not isinstance(evidence.plan.population, Mean):
         return None
-
-    def drawbacks(name: str) -> tuple[bool, ...]:
-        profile = evidence.profile(name)
-        return profile.qualified is None, evidence.was_tuned_on(name), profile.provenance.kind != "human"
-
-    return min(filter(evidence.is_probability_sample, _candidates(evidence)), key=drawbacks, default=None)
+    samples = filter(evidence.is_probability_sample, _candidates(evidence))
+    return min(samples, key=lambda name: references.drawbacks(evidence.profile(name)), default=None)
 
 
 def why_uncorrected(evidence: Evidence) -> str | None:
@@ -99,21 +96,9 @@ class Correction:
 
     def _caveats(self) -> list[str]:
         evidence, name = self.evidence, self.reference
-        theirs, ours, profile = evidence.label(name), evidence.label(), evidence.profile(name)
-        imbalance = evidence.imbalance(name)
-        limits = {
-            f"{imbalance}, so the correction may be wrong.": imbalance is not None,
-            f"It rests on the answers from {theirs}, which nobody checked against the definition.": (
-                profile.qualified is None
-            ),
-            f"The same labels were used to adjust {ours}, so the correction may be too small.": (
-                evidence.was_tuned_on(name)
-            ),
-            f"The answers from {ours} were visible to {theirs}, so the correction may be too small.": (
-                profile.provenance.saw_answers
-            ),
-        }
-        return [*evidence.caveats(name), *(sentence for sentence, holds in limits.items() if holds)]
+        return references.correction_caveats(
+            evidence.profile(name), evidence.profile(), evidence.noun, evidence.imbalance(name)
+        )
 
 
 def _candidates(evidence: Evidence) -> list[str]:

@@ -56,11 +56,9 @@ class ErrorGaps(Check):
                     f"{typical(wrong, second, design)} elsewhere.",
                     by=by,
                     group=group,
-                    reference=self.reference,
-                    cannot_support=evidence.reservations(self.reference),
-                    caveats=evidence.caveats(self.reference),
                     remedy="Do not compare groups, or act on single items, with this instrument until the gap is "
                     "mended.",
+                    **evidence.limits(self.reference),
                 )
 
 
@@ -75,6 +73,7 @@ class Suppression(Check):
     """
 
     lens = "consequential"
+    reference_is_standard = False
 
     by: Columns = ()
     threshold: float | None = None

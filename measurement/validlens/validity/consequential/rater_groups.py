@@ -13,7 +13,7 @@ from validlens.stats.sides import Side, compare_groups, rater_residuals
 from validlens.validity.core.bars import Bar, Between, Verdict
 from validlens.validity.core.evidence import Evidence
 from validlens.validity.core.finding import LEVEL, Chart, Exhibit, Finding, Series
-from validlens.validity.shared.panel import Names, Panel, PanelCheck, raters_in, unexamined
+from validlens.validity.shared.panel import Names, Panel, PanelCheck, raters_in
 from validlens.wording import quoted, series
 
 _SIGNIFICANT = (1 - LEVEL) / 2
@@ -65,7 +65,14 @@ class RaterGroups(PanelCheck):
         if not sides:
             because = f"there were no two groups of at least {self.smallest} raters with enough ratings to compare"
             step = "Recruit more raters from each group, and record their groups with their consent."
-            yield unexamined("rater_group_gap", question, because, step, reference=self.reference, n_missing=missing)
+            yield Finding.unexamined(
+                because,
+                statistic="rater_group_gap",
+                question=question,
+                next_step=step,
+                reference=self.reference,
+                n_missing=missing,
+            )
             return
         gaps = [_gap(side, residuals, evidence.seed) for side in sides]
         clearest = min(range(len(sides)), key=lambda row: (sides[row].p_value, -abs(sides[row].gap)))

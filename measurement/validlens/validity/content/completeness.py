@@ -6,7 +6,6 @@ from typing import Any
 from pydantic import SerializeAsAny
 
 from validlens.instruments.scales import Binary
-from validlens.validity.content.exact import exact
 from validlens.validity.core.answers import Scores
 from validlens.validity.core.bars import AtMost, Bar
 from validlens.validity.core.check import Check
@@ -36,9 +35,9 @@ class Completeness(Check):
             "question": f"Did {evidence.label()} answer for nearly all of the {evidence.noun}?",
         }
         if not failed.any():
-            sound = f"{sentence(evidence.label())} answered for all {int(asked.sum()):,} {evidence.noun}."
-            yield exact(
-                int(asked.sum()), faults=0, sound=sound, faulty="", remedy="", value=0.0, unit="share", **fields
+            summary = f"{sentence(evidence.label())} answered for all {int(asked.sum()):,} {evidence.noun}."
+            yield Finding.exact(
+                True, summary=summary, n=int(asked.sum()), value=0.0, unit="share", sufficient=False, **fields
             )
             return
         yield share(Scores(Binary(), failed.astype(float), asked), asked, evidence.design()).finding(

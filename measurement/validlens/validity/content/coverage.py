@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from validlens.validity.content.exact import exact
 from validlens.validity.core.check import Check
 from validlens.validity.core.evidence import Evidence
 from validlens.validity.core.finding import Finding
@@ -16,25 +15,29 @@ class Coverage(Check):
 
     def examine(self, evidence: Evidence) -> Iterator[Finding]:
         concept = evidence.plan.concept
-        meanings, undecided = len(concept.background.meanings), concept.undecided
-        yield exact(
-            meanings,
-            faults=len(undecided),
+        summary = f"Every listed meaning of {quoted(concept.name)} was adopted, or set aside with a reason."
+        if concept.undecided:
+            summary = f"The definition does not say whether {series(map(quoted, concept.undecided))} counts."
+        yield Finding.exact(
+            not concept.undecided,
             statistic="meanings_decided",
             subject="concept",
             question="Was each listed meaning either adopted or set aside?",
-            sound=f"Every listed meaning of {quoted(concept.name)} was adopted, or set aside with a reason.",
-            faulty=f"The definition does not say whether {series(map(quoted, undecided))} counts.",
+            summary=summary,
+            n=len(concept.background.meanings),
+            sufficient=False,
             remedy="Adopt each of these meanings, or set it aside and say why.",
         )
         reflected = {indicator.reflects for indicator in evidence.plan.indicators.values()}
-        unseen = [name for name in concept.phenomena if name not in reflected]
-        yield exact(
-            len(concept.phenomena),
-            faults=len(unseen),
+        summary = "Every part of the definition has a question that looks for it."
+        if unseen := [name for name in concept.phenomena if name not in reflected]:
+            summary = f"Nothing looks for {series(map(quoted, unseen), 'or')}."
+        yield Finding.exact(
+            not unseen,
             statistic="phenomena_indicated",
             question="Is each part of the definition looked for?",
-            sound="Every part of the definition has a question that looks for it.",
-            faulty=f"Nothing looks for {series(map(quoted, unseen), 'or')}.",
+            summary=summary,
+            n=len(concept.phenomena),
+            sufficient=False,
             remedy="Add an indicator for each of these, or narrow the definition.",
         )

@@ -29,6 +29,7 @@ class FailurePattern(Check):
     """
 
     lens = "content"
+    reference_is_standard = False
 
     reference: Named | None = None
     by: Columns = ()

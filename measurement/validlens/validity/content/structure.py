@@ -9,7 +9,6 @@ import numpy as np
 from validlens.instruments.aggregation import named
 from validlens.instruments.operationalization import Operationalization
 from validlens.instruments.scales import Binary, Categorical, Scale
-from validlens.validity.content.exact import exact
 from validlens.validity.core.check import Check
 from validlens.validity.core.evidence import Evidence
 from validlens.validity.core.finding import Exhibit, Finding
@@ -40,15 +39,21 @@ class Structure(Check):
             columns=(*phenomena, "By the definition", "As computed"),
             rows=rows,
         )
-        yield exact(
-            len(table),
-            faults=len(wrong),
+        summary = (
+            f"In all {len(table):,} combinations of answers, the result was the one that the definition calls for."
+        )
+        if len(wrong):
+            summary = (
+                f"The definition says: {quoted(str(plan.concept.relation))} The study takes {plan.per_item}, which "
+                f"gives another result in {len(wrong):,} of {len(table):,} combinations of answers."
+            )
+        yield Finding.exact(
+            len(wrong) == 0,
             statistic="truth_table",
             question="Are the parts added up as the definition says?",
-            sound=f"In all {len(table):,} combinations of answers, the result was the one that the definition calls "
-            f"for.",
-            faulty=f"The definition says: {quoted(str(plan.concept.relation))} The study takes {plan.per_item}, which "
-            f"gives another result in {len(wrong):,} of {len(table):,} combinations of answers.",
+            summary=summary,
+            n=len(table),
+            sufficient=False,
             remedy="Change the aggregation for each item so that it matches the definition.",
             exhibits=(exhibit,) if rows else (),
         )

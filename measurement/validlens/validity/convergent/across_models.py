@@ -51,7 +51,8 @@ class AcrossModels(Check):
 
     def names(self, kind: Any) -> Iterator[Any]:
         yield from super().names(kind)
-        yield from self.instruments if kind is InstrumentName else ()
+        if kind is InstrumentName:
+            yield from self.instruments
 
     def trials(self, instrument: Instrument, items: ItemTable, plan: Operationalization) -> Iterator[Trial]:
         if not items.having(self.among).any():
@@ -82,7 +83,11 @@ class AcrossModels(Check):
             columns=("Model", "This measurement", self.benchmark),
             rows=tuple((sentence(evidence.label(model)), *map(_shown, pair)) for model, pair in pairs.items()),
         )
-        finding = Finding.measured(
+        caveats = ["Models of one family are alike, so they carry less evidence than their number suggests."]
+        if lost:
+            caveats.append(f"The results leave out {counted(lost, 'missing answer')}, which could change the order.")
+        more = f"Take both measurements of at least {FEWEST_MODELS} models, from several families."
+        yield Finding.measured(
             estimate,
             self.expect,
             statistic="model_spearman",
@@ -90,16 +95,11 @@ class AcrossModels(Check):
             question=f"Does it put models in the same order as {self.benchmark} does?",
             summary=summary,
             n_missing=len(pairs) - len(known),
-            caveats=[
-                "Models of one family are alike, so they carry less evidence than their number suggests.",
-                *[f"The results leave out {counted(lost, 'missing answer')}, which could change the order."]
-                * bool(lost),
-            ],
+            caveats=caveats,
+            unsettled=more if few else None,
             exhibits=(table,),
             remedy="Find out whether the two measure different things, or whether one of them is faulty.",
         )
-        more = f"Take both measurements of at least {FEWEST_MODELS} models, from several families."
-        yield finding.settled().model_copy(update={"next_step": more}) if few else finding
 
 
 def _average(evidence: Evidence, scores: Scores) -> Estimate:

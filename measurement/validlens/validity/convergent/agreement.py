@@ -35,6 +35,12 @@ class Agreement(Check):
         sensitivity: The bar for the share of the reference's flags that the instrument raises too. None omits it.
         precision: The bar for the share of the instrument's flags that the reference raises too. None omits it.
         by: Columns whose groups must each clear the same bars.
+
+    Examples:
+        >>> from validlens import AtLeast, validity as v
+        >>> check = v.convergent.Agreement(reference="panel", expect=AtLeast(0.7, why="Raters reach 0.75."), by="topic")
+        >>> check.lens, check.expect.low, check.by
+        ('convergent', 0.7, ('topic',))
     """
 
     lens = "convergent"
@@ -55,12 +61,12 @@ class Agreement(Check):
                 f"they cannot agree or disagree. Use convergent.Association."
             )
         shared = evidence.population & ours.asked & theirs.asked
-        limits = {"cannot_support": evidence.reservations(self.reference), "caveats": evidence.caveats(self.reference)}
+        limits = evidence.limits(self.reference)
         if evidence.design(self.reference).weights is not None:
             limits["caveats"].append("The figure is weighted for how the items were chosen; the counts are not.")
         for by, group, members in [(None, None, shared), *groups_in(evidence, self.by, shared)]:
             pair = _Pair(evidence, self.reference, ours, theirs, members, group)
-            fields = {"by": by, "group": group, "reference": self.reference, **limits}
+            fields = {"by": by, "group": group, **limits}
             yield pair.overall(self.expect, fields)
             if isinstance(pair.options, Binary):
                 if self.sensitivity:
@@ -217,12 +223,13 @@ class _Pair:
             for one, other in ((ours, theirs), (theirs, ours))
         ]
         middle, neither = (low + high) / 2, ours.missing & theirs.missing
+        directions = [True, False] if (neither & self.members).any() else [True]
         return [(agreeing[0], agreeing[1])] + [
             (
                 ours.filled((theirs.values < middle) | (neither & up)),
                 theirs.filled((ours.values < middle) | (neither & ~up)),
             )
-            for up in np.array([True, False][: 1 + bool((neither & self.members).any())])
+            for up in np.array(directions)
         ]
 
     def _confusion(self, scale: Categorical) -> Exhibit:

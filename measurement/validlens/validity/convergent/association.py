@@ -43,8 +43,6 @@ class Association(Check):
                 f"{describe_link(link.estimate.value)}.",
                 by=by,
                 group=group,
-                reference=self.reference,
-                cannot_support=evidence.reservations(self.reference),
-                caveats=evidence.caveats(self.reference),
                 remedy="Find out whether the two measure different things, or whether one of them is faulty.",
+                **evidence.limits(self.reference),
             )

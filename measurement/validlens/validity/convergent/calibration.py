@@ -69,12 +69,10 @@ class Calibration(Check):
                 f"{figure(worst.stated, 'share')}, and {theirs} gave that answer for "
                 f"{figure(worst.seen.value or 0, 'share')}. That was the mismatch that weighed most.",
                 n_missing=n_missing,
-                reference=self.reference,
-                cannot_support=evidence.reservations(self.reference),
-                caveats=evidence.caveats(self.reference),
                 sufficient=False,
                 charts=(_chart(bands, ours, theirs),),
                 remedy="Do not read its probabilities as chances, and do not add them up into a rate.",
+                **evidence.limits(self.reference),
             )
         return Finding(
             statistic="calibration_error",

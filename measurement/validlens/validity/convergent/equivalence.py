@@ -71,9 +71,7 @@ class Equivalence(Check):
             n_missing=n_missing,
             by=by,
             group=group,
-            reference=self.reference,
             sufficient=False,
-            cannot_support=evidence.reservations(self.reference),
-            caveats=evidence.caveats(self.reference),
             remedy="Do not use one in place of the other. Report the corrected figure, not the raw one.",
+            **evidence.limits(self.reference),
         )

@@ -13,7 +13,7 @@ from validlens.stats.ghost import ghost_chance, is_ghost, nonconformity
 from validlens.validity.core.bars import AtMost, Bar
 from validlens.validity.core.evidence import Evidence
 from validlens.validity.core.finding import Case, Chart, Exhibit, Finding, Series
-from validlens.validity.shared.panel import Panel, PanelCheck, described, nothing_shared, per_row, unexamined
+from validlens.validity.shared.panel import Panel, PanelCheck, nothing_shared, per_row
 from validlens.wording import coefficient, in_100, quoted, sentence
 
 _LARGEST_PANEL = 10
@@ -47,7 +47,7 @@ class GhostRate(PanelCheck):
         ghosts = is_ghost(panel.counts, labels) & used
         estimate, bounds = panel.mean(ghosts, used, missing=missing)
         fewest, most = panel.size[used].min(), panel.size[used].max()
-        yield described(
+        yield Finding.described(
             estimate,
             statistic="ghost_rate",
             question=question,
@@ -82,7 +82,9 @@ class GhostRate(PanelCheck):
         if not used.any():
             because = f"none of the {evidence.noun} that {ours} answered had {size + 1} ratings"
             step = f"Have at least {size + 1} people rate the same {evidence.noun}."
-            return unexamined("ghost_excess", question, because, step, reference=self.reference)
+            return Finding.unexamined(
+                because, statistic="ghost_excess", question=question, next_step=step, reference=self.reference
+            )
         sizes = range(1, size + 1)
         chances = np.array([ghost_chance(panel.counts[used], labels[used], each) for each in sizes])
         judge, person = np.average(chances, axis=2, weights=panel.design.subset(used).weights).T
@@ -116,7 +118,7 @@ class GhostRate(PanelCheck):
             sufficient=False,
             remedy=f"Read the {evidence.noun} on which {ours} stood alone, and look for what they have in common.",
             charts=[chart] if size > 1 else [],
-            **panel.limits(),
+            **evidence.limits(self.reference),
         )
 
 
@@ -147,7 +149,7 @@ def _confidence(panel: Panel, probs: Floats, ghosts: Bools, used: Bools) -> Iter
     }
     alone, otherwise = means["Probability of its own answer"]
     link = pearson(doubt, entr(shares).sum(axis=1), design).value
-    yield described(
+    yield Finding.described(
         difference(top, ghosts, design),
         statistic="ghost_confidence",
         question=f"Did {ours} show any doubt when no rater agreed?",

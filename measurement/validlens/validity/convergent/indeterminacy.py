@@ -16,7 +16,7 @@ from validlens.stats.selection import Answers, agreement_metrics, item_metrics
 from validlens.validity.core.bars import AtLeast, Bar, Between
 from validlens.validity.core.evidence import Evidence
 from validlens.validity.core.finding import LEVEL, Chart, Exhibit, Finding, Series
-from validlens.validity.shared.panel import described, nothing_shared
+from validlens.validity.shared.panel import nothing_shared
 from validlens.validity.shared.response_sets import (
     METRIC_NAMES,
     SWEEP,
@@ -130,7 +130,7 @@ class Indeterminacy(ReasonableCheck):
             columns=("Measure", "Value"),
             rows=tuple((title, "undefined" if value is None else f"{value:z.3f}") for title, value in rows),
         )
-        return described(
+        return Finding.described(
             estimate,
             statistic=source.metric,
             question=question,
@@ -178,7 +178,10 @@ class Indeterminacy(ReasonableCheck):
     def _tested(self, both: _Comparison, metric: str, bar: Bar, **fields: Any) -> Finding:
         source, limits = both.source, (-1.0 if metric == "bias" else 0.0, 1.0)
         estimate = both.estimate(metric, limits)
-        fields |= source.panel.limits() | {"n_missing": int(both.missing.sum()), "sufficient": False}
+        fields |= source.panel.evidence.limits(self.reference) | {
+            "n_missing": int(both.missing.sum()),
+            "sufficient": False,
+        }
         bounds = [both.estimate(metric, limits, fill) for fill in (False, True)] if both.missing.any() else []
         if source.basis != "choices":
             fields["caveats"] = source.caveats()

@@ -12,7 +12,7 @@ from validlens.stats.selection import Answers, Selection, Task, select_judge
 from validlens.validity.core.check import Named
 from validlens.validity.core.evidence import Evidence
 from validlens.validity.core.finding import Chart, Exhibit, Finding, Series
-from validlens.validity.shared.panel import Several, unexamined
+from validlens.validity.shared.panel import Several
 from validlens.validity.shared.response_sets import METRIC_NAMES, SWEEP, ReasonableCheck, flag_or_not, known
 from validlens.wording import in_100, sentence, series
 
@@ -43,8 +43,13 @@ class JudgeChoice(ReasonableCheck):
         if not used.any():
             because = f"none of the {evidence.noun} had answers from the raters and from every judge"
             step = f"Run every judge on the rated {evidence.noun}."
-            yield unexamined(
-                "selection_frequency", question, because, step, reference=self.reference, n_missing=missing
+            yield Finding.unexamined(
+                because,
+                statistic="selection_frequency",
+                question=question,
+                next_step=step,
+                reference=self.reference,
+                n_missing=missing,
             )
             return
         people, judges = people.subset(used), [judge.subset(used) for judge in judges]

@@ -20,10 +20,8 @@ from validlens.validity.shared.panel import (
     Names,
     Panel,
     PanelCheck,
-    described,
     nothing_shared,
     raters_in,
-    unexamined,
 )
 from validlens.wording import in_100, quoted, sentence, series
 
@@ -58,7 +56,9 @@ class PredictionSets(PanelCheck):
         if (probs := panel.probabilities()) is None:
             because = f"there were no probabilities from {ours} for the answer examined"
             step = "Use a judge that gives a probability for each option. If there are several indicators, name one."
-            yield unexamined("set_coverage", question, because, step, reference=self.reference)
+            yield Finding.unexamined(
+                because, statistic="set_coverage", question=question, next_step=step, reference=self.reference
+            )
             return
         answered = evidence.population & ~np.isnan(probs[:, 0])
         scores = nonconformity(probs, ordinal=panel.scale.level == "ordinal")
@@ -66,7 +66,7 @@ class PredictionSets(PanelCheck):
         if not result.held_out.any():
             yield nothing_shared(panel, "set_coverage", question, (panel.size > 0) & ~answered)
             return
-        limits = panel.limits()
+        limits = evidence.limits(self.reference)
         if np.isinf(result.threshold):
             limits["cannot_support"].append("There were too few ratings to rule out any answer, so none was.")
         if panel.design.weights is not None:
@@ -131,7 +131,7 @@ class PredictionSets(PanelCheck):
             return f"It could be {series(map(quoted, options[sets[row]]), 'or')}." if sizes[row] else "No answer fits."
 
         spread = np.bincount(sizes[answered], minlength=len(options) + 1)
-        return described(
+        return Finding.described(
             proportion(send[population], replace(evidence.design(), weights=None).subset(population)),
             statistic="needs_a_person",
             question=f"Which {evidence.noun} should a person look at?",

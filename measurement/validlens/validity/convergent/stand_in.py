@@ -10,7 +10,7 @@ from validlens.stats.alt_test import FEWEST_ITEMS, alt_test
 from validlens.validity.core.bars import AtLeast, Bar
 from validlens.validity.core.evidence import Evidence
 from validlens.validity.core.finding import LEVEL, Exhibit, Finding
-from validlens.validity.shared.panel import PanelCheck, unexamined
+from validlens.validity.shared.panel import PanelCheck
 from validlens.wording import in_100
 
 
@@ -48,11 +48,16 @@ class StandIn(PanelCheck):
         estimate, missing = test.winning_rate, int(((panel.size > 1) & np.isnan(judge)).sum())
         if estimate.value is None or test.advantage_probability is None:
             step = f"Have at least three people rate the same {FEWEST_ITEMS} {evidence.noun}, or better 100."
-            yield unexamined(
-                "winning_rate", question, str(estimate.undefined), step, reference=self.reference, n_missing=missing
+            yield Finding.unexamined(
+                str(estimate.undefined),
+                statistic="winning_rate",
+                question=question,
+                next_step=step,
+                reference=self.reference,
+                n_missing=missing,
             )
             return
-        tested, limits = len(test.raters), panel.limits()
+        tested, limits = len(test.raters), evidence.limits(self.reference)
         if skipped := len(np.unique(ratings.rater)) - tested:
             limits["caveats"].append(f"Not tested, for having too few {evidence.noun}: {skipped:,} of the raters.")
         if panel.size.max() == 2:

@@ -1,4 +1,4 @@
-"""What a check is."""
+"""The base class of checks, and the types of the fields that name an instrument or a column."""
 
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator
@@ -54,11 +54,35 @@ class Check(Kind):
     """Examines evidence through one lens. Subclass it, set `lens` and write `examine` to add your own.
 
     Attributes:
+        lens: The lens that its findings count towards. Set it on the class.
+        reference_is_standard: Whether the reference that a finding names is taken to give the right answers. If so,
+            the finding cannot support unless that reference is qualified and independent of the instrument. Set it to
+            False on the class where the reference is a rival, a baseline or an outcome, such as a text's length.
         instrument: Examines this instrument in place of the study's own. The findings are then exploratory.
         required: False makes the findings exploratory: they are shown, and do not decide the lens.
+
+    Examples:
+        >>> import validlens as vl
+        >>> class RarelyFlags(vl.Check):
+        ...     lens = "hypothesis"
+        ...     most: float = 0.1
+        ...
+        ...     def examine(self, evidence):
+        ...         scores = evidence.scores()
+        ...         used = evidence.population & scores.known
+        ...         yield vl.Finding.measured(
+        ...             vl.stats.proportion(scores.values[used], evidence.design().subset(used)),
+        ...             vl.AtMost(self.most),
+        ...             statistic="flag_rate",
+        ...             question="Were flags rare?",
+        ...             summary=f"{scores.values[used].sum():.0f} of {used.sum()} {evidence.noun} were flagged.",
+        ...         )
+        >>> RarelyFlags(most=0.05).most  # Give it to a study as checks=[RarelyFlags(most=0.05)].
+        0.05
     """
 
     lens: ClassVar[Lens]
+    reference_is_standard: ClassVar[bool] = True
 
     instrument: Named | None = None
     required: bool = True
@@ -73,6 +97,7 @@ class Check(Kind):
 
     @classmethod
     def type_name(cls) -> str:
+        """Return the name under which a run saves the check, such as `convergent.Agreement`."""
         name = super().type_name()
         return f"{cls.lens}.{name}" if "." not in name and hasattr(cls, "lens") else name
 

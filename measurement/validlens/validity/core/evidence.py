@@ -4,49 +4,26 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
-from typing import Any, Literal, Self, TypeVar
+from typing import Any, Self, TypeVar
 
 import numpy as np
 import pandas as pd
-from pydantic import SerializeAsAny
 
 from validlens.concepts import Context
 from validlens.errors import InputError, suggest
 from validlens.instruments.aggregation import consensus
-from validlens.instruments.base import Attestation, Provenance
 from validlens.instruments.operationalization import Operationalization
-from validlens.instruments.sample import Sample, population_digest
-from validlens.instruments.scales import Categorical, Scale
-from validlens.spec import Spec
+from validlens.instruments.sample import population_digest
+from validlens.instruments.scales import Categorical
 from validlens.stats.estimate import Bools, Design, Floats
-from validlens.stats.intervals import FEW_CLUSTERS
-from validlens.stats.ranks import cliffs_delta
 from validlens.tables.items import ItemTable
 from validlens.tables.observations import OVERALL, Observations
+from validlens.validity.core import references
 from validlens.validity.core.answers import Answers, Scores, read_answers
+from validlens.validity.core.profile import Profile
 from validlens.validity.reviews import Review
 
 _T = TypeVar("_T")
-
-
-class Profile(Spec):
-    """What is known about one of a study's instruments, as plain data that needs none of its code.
-
-    Attributes:
-        name: Its name in the observations.
-        label: What a sentence calls it, such as "the judge".
-        role: The instrument under study, a reference, the same measurement of another object, or a check's trial.
-        provenance: Where its answers come from.
-        qualified: Who checked it against the concept.
-        scale: Its own scale, if it measures something other than the concept.
-    """
-
-    name: str
-    label: str
-    role: Literal["instrument", "reference", "compared", "trial"]
-    provenance: Provenance
-    qualified: Attestation | None = None
-    scale: SerializeAsAny[Scale] | None = None
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -186,70 +163,51 @@ class Evidence:
 
     def sampling_flaw(self, reference: str) -> str | None:
         """Return why a reference's items cannot stand for the population, as a sentence without its full stop."""
-        sample, labelled = self.profile(reference).provenance.sample, self._given(reference)[self.population]
-        given = f"the {self.noun} given to {self.label(reference)}"
-        if labelled.all():
+        if self._given(reference)[self.population].all():
             return None
-        if sample is None:
-            return f"There is no record that {given} were chosen at random"
-        if sample.population is not None:
-            ids = self._once(("ids",), lambda: population_digest(self.items.ids[self.population]))
-            return None if ids == sample.population else f"The {self.noun} have changed since {given} were drawn"
-        return None
+
+        def digest() -> str:
+            return self._once(("ids",), lambda: population_digest(self.items.ids[self.population]))
+
+        return references.sampling_flaw(self.profile(reference), self.noun, digest)
 
     def imbalance(self, reference: str) -> str | None:
-        """Test a claim of simple random sampling: the instrument should answer alike inside and outside the sample."""
+        """Return why a reference's items do not look like the simple random sample that they are said to be."""
 
-        def is_lopsided() -> bool:
+        def test() -> str | None:
             scores = self.scores()
             used = scores.known & self.population
-            inside = self._given(reference)[used]
-            low, high = cliffs_delta(scores.values[used], inside, self.design().subset(used)).interval(0.9999) or (0, 0)
-            return min(inside.sum(), (~inside).sum()) >= FEW_CLUSTERS and (low > 0 or high < 0)
+            values, sampled, design = scores.values[used], self._given(reference)[used], self.design().subset(used)
+            return references.imbalance(self.profile(reference), self.profile(), self.noun, values, sampled, design)
 
-        if self._weights(reference) is None and self._once(("lopsided", reference, self.instrument), is_lopsided):
-            return (
-                f"The {self.noun} given to {self.label(reference)} are said to be a simple random sample, but "
-                f"{self.label()} answered them very differently from the rest"
-            )
-        return None
+        if self._weights(reference) is not None:
+            return None
+        return self._once(("imbalance", reference, self.instrument), test)
 
     def was_tuned_on(self, reference: str) -> bool:
         """Return whether a reference's answers may have been used to choose or adjust the instrument."""
-        provenance = self.profile(reference).provenance
-        sample = provenance.sample or Sample()
-        return provenance.used_for_tuning or sample.part == "development" or sample.versions > 1
+        return references.was_tuned_on(self.profile(reference))
 
     def reservations(self, reference: str) -> list[str]:
         """Return, in sentences, every reason why a comparison with a reference cannot count as support."""
-        profile, ours = self.profile(reference), self.label()
-        theirs, provenance = profile.label, profile.provenance
-        shared = {_model(name) for name in provenance.models} & {_model(m) for m in self.profile().provenance.models}
-        tuned = f"The answers from {theirs} were used to choose or adjust {ours}"
-        if provenance.sample and provenance.sample.versions > 1:
-            tuned = f"{provenance.sample.versions} versions of {ours} have been tried on these sealed {self.noun}"
         flaw = self.sampling_flaw(reference) or self.imbalance(reference)
-        reasons = {
-            f"Nobody checked {theirs} against the definition": profile.qualified is None,
-            f"The same AI model is behind {ours} and {theirs}": bool(shared),
-            tuned: self.was_tuned_on(reference),
-            f"The answers from {ours} were visible to {theirs}": provenance.saw_answers,
-            flaw: flaw is not None,
-        }
-        return [f"{reason}, so this cannot count as support." for reason, holds in reasons.items() if holds]
+        return references.reservations(self.profile(reference), self.profile(), self.noun, flaw)
 
     def caveats(self, reference: str) -> list[str]:
         """Return what a reader must be told wherever a reference is used."""
-        provenance = self.profile(reference).provenance
-        sample = provenance.sample or Sample()
-        notes = {
-            f"The answers from {self.label(reference)} are model-labelled: no person gave them.": (
-                provenance.kind == "model"
-            ),
-            f"The sealed {self.noun} have been looked at {sample.looks} times, with labels added or changed in "
-            "between. Stopping at a good result would make support too likely.": sample.looks > 1 == sample.versions,
+        return references.caveats(self.profile(reference), self.noun)
+
+    def limits(self, reference: str) -> dict[str, Any]:
+        """Return `reference`, `cannot_support` and `caveats`, to pass on as `Finding.measured(..., **limits)`.
+
+        A study adds these limits to any finding that names the reference. Ask for them to add to the two lists, or to
+        get the same verdict from a check that is run by hand.
+        """
+        return {
+            "reference": reference,
+            "cannot_support": self.reservations(reference),
+            "caveats": self.caveats(reference),
         }
-        return [note for note, holds in notes.items() if holds]
 
     def _weights(self, reference: str) -> Floats | None:
         """Return one over each item's recorded chance of being labelled, and NaN where it was not drawn."""
@@ -286,8 +244,3 @@ class Evidence:
         if key not in self._memo:
             self._memo[key] = compute()
         return self._memo[key]  # type: ignore[no-any-return]
-
-
-def _model(name: str) -> str:
-    """Return a model's name without its publisher, since one model is often served under both spellings."""
-    return name.rpartition("/")[2].casefold()

@@ -1,6 +1,7 @@
 """The one result type of every check, with the exhibits that let a reader trace it."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from math import inf
 from typing import Any, Literal, Self
 
@@ -9,7 +10,7 @@ from pydantic import PrivateAttr, SerializeAsAny
 from validlens.spec import Spec
 from validlens.stats.estimate import Estimate
 from validlens.validity.core.bars import Bar, Verdict
-from validlens.wording import Unit
+from validlens.wording import Unit, why_undefined
 
 Lens = Literal[
     "face", "content", "convergent", "discriminant", "predictive", "hypothesis", "consequential", "reliability"
@@ -17,6 +18,9 @@ Lens = Literal[
 
 LEVEL = 0.90
 """The level of the intervals behind verdicts: 5% on each side."""
+
+_REMEDY = "Read the items behind this finding, mend the cause, and check again on fresh items."
+_BARRED = "The figure clears the bar. Remove the limits noted here, and it can count as support."
 
 
 class Exhibit(Spec):
@@ -78,7 +82,10 @@ class Judgement(Spec):
 
 
 class Finding(Spec):
-    """What one check found about one statistic. Make one with `Finding.measured`, or directly if it has no interval.
+    """What one check found about one statistic.
+
+    Make one with `measured` (an estimate against a bar), `exact` (a plain yes or no), `described` (a figure for
+    information) or `unexamined` (no evidence). Call the class itself for anything else.
 
     No sentence in a finding holds item text or a rater's name: those go in `cases`, `judgements` or a private exhibit.
 
@@ -153,8 +160,10 @@ class Finding(Spec):
         *,
         bounds: Sequence[Estimate] = (),
         cannot_support: Sequence[str] = (),
-        remedy: str = "Read the items behind this finding, mend the cause, and check again on fresh items.",
+        remedy: str = _REMEDY,
         caveats: Sequence[str] = (),
+        unsettled: str | None = None,
+        inconclusive_because: str | None = None,
         **fields: Any,
     ) -> Self:
         """Return a finding whose verdict compares an estimate with a bar.
@@ -167,29 +176,64 @@ class Finding(Spec):
             cannot_support: Sentences that say why this evidence cannot support, however good the figure.
             remedy: The next step if the verdict is `against`.
             caveats: Other limits of the finding.
+            unsettled: The next step if the interval is missing or spans the bar. By default, how many more items
+                would settle it.
+            inconclusive_because: Makes the verdict inconclusive whatever the figure, with this as the next step.
             **fields: `statistic`, `question`, `summary`, `label` and any other field.
+
+        Examples:
+            >>> from validlens import AtLeast, Finding, stats
+            >>> words = {"statistic": "recall", "question": "Were they caught?", "summary": "Nine in ten were."}
+            >>> Finding.measured(stats.proportion([1] * 90 + [0] * 10), AtLeast(0.8), **words).verdict
+            'supports'
+            >>> Finding.measured(stats.proportion([1] * 9 + [0]), AtLeast(0.8), **words).verdict
+            'inconclusive'
         """
-        interval = estimate.interval(LEVEL)
         values = [each.value for each in (estimate, *bounds) if each.value is not None]
-        undefined = [f"There is no {'figure' if estimate.value is None else 'range'}, because {estimate.undefined}."]
         finding = cls(
             verdict="inconclusive",
-            value=estimate.value,
-            low=interval[0] if interval else None,
-            high=interval[1] if interval else None,
             worst_case=(min(values), max(values)) if bounds and values else None,
             bar=bar,
-            method=estimate.method,
-            caveats=(
-                *(undefined if estimate.undefined else []),
-                *cannot_support,
-                *([estimate.warning] if estimate.warning else []),
-                *caveats,
-            ),
+            **_figures(estimate, cannot_support, caveats),
             **{"n": estimate.n, **fields},
         )
-        finding._test = _Test(estimate, bar, bounds, bool(cannot_support), remedy)
+        finding._test = _Test(estimate, bar, bounds, bool(cannot_support), remedy, unsettled, inconclusive_because)
         return finding.decided(LEVEL)
+
+    @classmethod
+    def exact(cls, passed: bool, *, remedy: str = _REMEDY, **fields: Any) -> Self:
+        """Return the finding of a check that tried every case, and so has no sampling error.
+
+        Args:
+            passed: Whether all was as it should be.
+            remedy: The next step if it was not.
+            **fields: `statistic`, `question`, `summary`, `n` and any other field.
+        """
+        if passed:
+            return cls(verdict="supports", method="exact", **fields)
+        return cls(verdict="against", method="exact", next_step=remedy, **fields)
+
+    @classmethod
+    def described(cls, estimate: Estimate, *, caveats: Sequence[str] = (), **fields: Any) -> Self:
+        """Return a finding that gives a figure for information, with no bar and no part in its lens's verdict.
+
+        Args:
+            estimate: The statistic.
+            caveats: Limits of the finding.
+            **fields: `statistic`, `question`, `summary`, `label` and any other field.
+        """
+        figures = _figures(estimate, (), caveats)
+        return cls(verdict="inconclusive", required=False, **figures, **{"n": estimate.n, **fields})
+
+    @classmethod
+    def unexamined(cls, because: str, **fields: Any) -> Self:
+        """Return the finding of a check for which the study holds no evidence.
+
+        Args:
+            because: The end of the sentence "This could not be checked, because ...", without its full stop.
+            **fields: `statistic`, `question`, `next_step` and any other field.
+        """
+        return cls(verdict="not_examined", summary=f"This could not be checked, because {because}.", **fields)
 
     @property
     def is_test(self) -> bool:
@@ -211,25 +255,55 @@ class Finding(Spec):
         return plain
 
 
+def limited(finding: Finding, cannot_support: Sequence[str], caveats: Sequence[str]) -> Finding:
+    """Return a finding with more limits, each told once. Any reason in `cannot_support` keeps it from support."""
+    if finding._test is None and finding.verdict != "supports":
+        cannot_support = ()  # It was never going to.
+    added = [note for note in (*cannot_support, *caveats) if note not in finding.caveats]
+    finding = finding.model_copy(update={"caveats": (*finding.caveats, *added)})
+    if not cannot_support:
+        return finding
+    if finding._test is not None:
+        finding._test = replace(finding._test, barred=True)
+    if finding.verdict == "supports":
+        return finding.model_copy(update={"verdict": "inconclusive", "next_step": _BARRED})
+    return finding
+
+
+def _figures(estimate: Estimate, cannot_support: Sequence[str], caveats: Sequence[str]) -> dict[str, Any]:
+    """Return the fields that an estimate fills in, with its own warnings among the caveats."""
+    low, high = estimate.interval(LEVEL) or (None, None)
+    undefined = [why_undefined(estimate.value, estimate.undefined)] if estimate.undefined else []
+    warning = [estimate.warning] if estimate.warning else []
+    notes = (*undefined, *cannot_support, *warning, *caveats)
+    return {"value": estimate.value, "low": low, "high": high, "method": estimate.method, "caveats": notes}
+
+
+@dataclass(frozen=True, eq=False)
 class _Test:
     """The decision rule, kept with a finding until the number of findings in its lens is known."""
 
-    def __init__(self, estimate: Estimate, bar: Bar, bounds: Sequence[Estimate], barred: bool, remedy: str) -> None:
-        self.estimate, self.bar, self.bounds, self.barred, self.remedy = estimate, bar, bounds, barred, remedy
+    estimate: Estimate
+    bar: Bar
+    bounds: Sequence[Estimate]
+    barred: bool
+    remedy: str
+    unsettled: str | None
+    inconclusive_because: str | None
 
     def decide(self, level: float) -> tuple[Verdict, str | None]:
+        """Return the verdict and the next step, with `against` judged on an interval at this level."""
+        if self.inconclusive_because:
+            return "inconclusive", self.inconclusive_because
         verdict = self._compare(self.estimate, level)
         if verdict == "inconclusive":
-            return verdict, self._what_would_settle()
+            return verdict, self.unsettled or self._what_would_settle()
         if any(self._compare(bound, level) != verdict for bound in self.bounds):
             return "inconclusive", "Obtain the missing answers: the verdict depends on what they would have been."
         if verdict == "against":
             return verdict, self.remedy
         if self.barred:
-            return (
-                "inconclusive",
-                "The figure clears the bar. Remove the limits noted here, and it can count as support.",
-            )
+            return "inconclusive", _BARRED
         return verdict, None
 
     def _compare(self, estimate: Estimate, level: float) -> Verdict:

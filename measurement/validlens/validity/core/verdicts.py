@@ -7,7 +7,7 @@ from validlens.errors import ValidlensError
 from validlens.validity.core.bars import Verdict
 from validlens.validity.core.check import Check
 from validlens.validity.core.evidence import Evidence
-from validlens.validity.core.finding import LEVEL, Finding, Lens
+from validlens.validity.core.finding import LEVEL, Finding, Lens, limited
 
 LENSES: tuple[Lens, ...] = get_args(Lens)
 
@@ -37,7 +37,7 @@ def verdict_of(lens: Lens, findings: Sequence[Finding]) -> Verdict:
 def _run(check: Check, evidence: Evidence) -> list[Finding]:
     examined = evidence.about(check.instrument)
     try:
-        findings = list(check.examine(examined))
+        findings = [_with_limits(each, check, examined) for each in check.examine(examined)]
     except ValidlensError:
         raise
     except Exception as error:  # One faulty check must not cost a study its other results.
@@ -54,6 +54,22 @@ def _run(check: Check, evidence: Evidence) -> list[Finding]:
     required = check.required and examined.instrument == evidence.instrument
     origin = {"lens": check.lens, "check": check.type_name(), "instrument": examined.instrument}
     return [each.model_copy(update=origin | {"required": required and each.required}) for each in findings]
+
+
+def _with_limits(finding: Finding, check: Check, evidence: Evidence) -> Finding:
+    """Return a finding with the limits of the reference that it names, whether or not its check passed them."""
+    name = finding.reference
+    if name is None or name not in evidence.profiles or finding.verdict == "not_examined":
+        return finding
+    reference = evidence.profile(name)
+    if name == evidence.instrument or reference.role in ("compared", "trial"):
+        return finding
+    rates_the_concept = reference.scale is None
+    is_rival_or_outcome = check.lens in ("discriminant", "predictive") and not rates_the_concept
+    # A finding on reliability names the raters whose consistency it examines, and holds nothing against them.
+    if check.reference_is_standard and not is_rival_or_outcome and check.lens != "reliability":
+        return limited(finding, evidence.reservations(name), evidence.caveats(name))
+    return limited(finding, (), evidence.caveats(name)) if rates_the_concept else finding
 
 
 def _holm(findings: list[Finding]) -> list[Finding]:

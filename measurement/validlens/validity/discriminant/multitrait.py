@@ -36,6 +36,7 @@ class Multitrait(Check):
     """
 
     lens = "discriminant"
+    reference_is_standard = False
 
     matrix: dict[Text, dict[Text, Named]] = Field(min_length=2)
     expect: SerializeAsAny[Bar] = AtLeast(0.0, default=True)

@@ -41,6 +41,7 @@ class Association(Check):
     """
 
     lens = "discriminant"
+    reference_is_standard = False
 
     reference: Named | None = None
     column: Column | None = None

@@ -34,6 +34,7 @@ class Exceeds(Check):
     """
 
     lens = "hypothesis"
+    reference_is_standard = False
 
     lower: Named
     known_from: Text

@@ -15,7 +15,7 @@ from validlens.validity.core.bars import AtLeast, Bar
 from validlens.validity.core.check import Named
 from validlens.validity.core.evidence import Evidence
 from validlens.validity.core.finding import LEVEL, Exhibit, Finding
-from validlens.validity.shared.panel import PanelCheck, first_ratings, unexamined
+from validlens.validity.shared.panel import PanelCheck, first_ratings
 from validlens.wording import in_100, quoted, sentence
 
 
@@ -49,7 +49,9 @@ class AnswerKey(PanelCheck):
         if not len(ratings.item):
             because = f"none of the {evidence.noun} in the key was answered by {theirs}"
             step = f"Mix the key's {evidence.noun} into each rater's work."
-            yield unexamined("key_agreement", question, because, step, reference=self.reference)
+            yield Finding.unexamined(
+                because, statistic="key_agreement", question=question, next_step=step, reference=self.reference
+            )
             return
         intended = key.values[ratings.item]
         right = np.abs(ratings.value - intended) <= self.within + 1e-9

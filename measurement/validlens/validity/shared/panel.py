@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Annotated, Any
+from typing import Annotated
 
 import numpy as np
 from pydantic import BeforeValidator, ConfigDict
@@ -19,7 +19,7 @@ from validlens.tables.cells import fold
 from validlens.validity.core.answers import Answers
 from validlens.validity.core.check import Check, Named
 from validlens.validity.core.evidence import Evidence
-from validlens.validity.core.finding import LEVEL, Finding
+from validlens.validity.core.finding import Finding
 from validlens.wording import quoted
 
 Several = BeforeValidator(lambda value: value if isinstance(value, list | tuple | set | range) else (value,))
@@ -146,14 +146,6 @@ class Panel:
             return over(values, used), []
         return over(values, used), [over(np.where(missing, end, values), used | missing) for end in limits]
 
-    def limits(self) -> dict[str, Any]:
-        """Return the fields by which a measured finding says what the reference can and cannot show."""
-        return {
-            "reference": self.reference,
-            "cannot_support": self.evidence.reservations(self.reference),
-            "caveats": self.evidence.caveats(self.reference),
-        }
-
 
 class PanelCheck(Check):
     """A check of the instrument against the separate answers of a panel.
@@ -192,33 +184,16 @@ def per_row(totals: Floats | Ints, counts: Floats | Ints) -> Floats:
     return np.asarray(totals / np.where(counts > 0, counts, np.nan)[:, None])
 
 
-def described(estimate: Estimate, *, caveats: Sequence[str] = (), **fields: Any) -> Finding:
-    """Return a finding that gives a figure for information, with no bar and no part in its lens's verdict."""
-    low, high = estimate.interval(LEVEL) or (None, None)
-    notes = [estimate.undefined and f"There is no range, because {estimate.undefined}.", estimate.warning, *caveats]
-    return Finding(
-        verdict="inconclusive",
-        required=False,
-        value=estimate.value,
-        low=low,
-        high=high,
-        method=estimate.method,
-        caveats=tuple(note for note in notes if note),
-        **{"n": estimate.n, **fields},
-    )
-
-
-def unexamined(statistic: str, question: str, because: str, next_step: str, **fields: Any) -> Finding:
-    """Return the finding of a check for which the study holds no evidence."""
-    summary = f"This could not be checked, because {because}."
-    return Finding(
-        statistic=statistic, question=question, summary=summary, verdict="not_examined", next_step=next_step, **fields
-    )
-
-
 def nothing_shared(panel: Panel, statistic: str, question: str, missing: Bools) -> Finding:
     """Return the finding of a check for which no item has answers from both sides."""
     ours, theirs = panel.evidence.label(), panel.evidence.label(panel.reference)
     because = f"none of the {panel.evidence.noun} had answers from both {ours} and {theirs}"
     step = f"Obtain answers from both about the same {panel.evidence.noun}."
-    return unexamined(statistic, question, because, step, reference=panel.reference, n_missing=int(missing.sum()))
+    return Finding.unexamined(
+        because,
+        statistic=statistic,
+        question=question,
+        next_step=step,
+        reference=panel.reference,
+        n_missing=int(missing.sum()),
+    )
