@@ -15,7 +15,7 @@ from validlens.study.run import Run
 from validlens.study.saved import run_folder
 from validlens.study.saved.reviews import SavedReviews, changing, identity
 from validlens.study.sign_off import SignOff
-from validlens.validity.reviews import Review, standing
+from validlens.validity.reviews import Review, latest_reviews
 from validlens.validity.shared.objections import objection_keys, work_of
 
 Outcome = Literal["added", "updated", "unchanged", "refused"]
@@ -111,7 +111,7 @@ def _add_review(
     same = next((each for each in sent_in.reviews if identity(each) == identity(review)), None)
     if same is not None:
         review = review.replace(qualified=review.qualified or same.qualified)
-        replaced = all(same is not each for each in standing(sent_in.reviews))
+        replaced = all(same is not each for each in latest_reviews(sent_in.reviews))
         restored = replaced and review.made is not None and same.made is not None and review.made > same.made
         if not restored and review.qualified == same.qualified:
             return sent_in, "unchanged", f"{returned.name} was imported before."
@@ -121,9 +121,9 @@ def _add_review(
         reviews = [*(each for each in sent_in.reviews if each is not same), review]
     earlier = any(each.copy_id == review.copy_id for each in sent_in.reviews)
     message = f"{returned.name}: {review.source} {work_of(review)}."
-    if earlier and any(each is review for each in standing(reviews)):
+    if earlier and any(each is review for each in latest_reviews(reviews)):
         message += " It takes the place of their earlier file."
-    if review not in standing(reviews):
+    if review not in latest_reviews(reviews):
         message += " Their later file, imported before, is the one that counts."
     if run is not None and not review.is_of(run.concept):
         message += f" It reviews an earlier wording (version {review.version}), and is marked so."

@@ -18,7 +18,7 @@ from validlens.validity.core.check import Check
 from validlens.validity.core.evidence import Evidence
 from validlens.validity.core.profile import Profile
 from validlens.validity.reliability import Raters
-from validlens.validity.reviews import Rating, Review, standing
+from validlens.validity.reviews import Rating, Review, latest_reviews
 from validlens.validity.shared.spot_checks import digests
 
 REVIEWERS = "reviewers"
@@ -29,7 +29,7 @@ _METHOD = "reviewers who rated without being shown any other answer"
 def with_ratings(evidence: Evidence) -> Evidence:
     """Return the evidence with the reference `reviewers`, made of the ratings that hold for its concept and items."""
     evidence = _without_ratings(evidence)
-    raters = [review for review in standing(evidence.reviews) if review.ratings]
+    raters = [review for review in latest_reviews(evidence.reviews) if review.ratings]
     found = digests(evidence.items, [rating.item for review in raters for rating in review.ratings])
     scales = {name: indicator.scale for name, indicator in evidence.plan.indicators.items()}
     # One name is one rater, whose latest answer counts: two devices must not pass for two people who agree.
@@ -68,7 +68,7 @@ def with_ratings(evidence: Evidence) -> Evidence:
 
 def checks_for(evidence: Evidence, declared: Sequence[Check]) -> list[Check]:
     """Return the declared checks, and any other that is needed so that no review goes unexamined."""
-    reviews = standing(evidence.reviews)
+    reviews = latest_reviews(evidence.reviews)
     called_for: list[Check] = []
     if any(review.comments or review.spot_checks for review in reviews):
         called_for += [face.Definition(), face.SpotChecks()]

@@ -1,5 +1,6 @@
 """Attributed judgements of a concept, of its use and of an instrument's answers."""
 
+from collections import Counter
 from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Annotated, Any, Literal, Self
@@ -12,10 +13,17 @@ from validlens.instruments.base import Attestation
 from validlens.spec import Spec, Text, fingerprint
 from validlens.tables.items import Item
 
+
+def _as_word(said: Any) -> Any:
+    if isinstance(said, bool):
+        return "yes" if said else "no"
+    return said
+
+
 Stance = Literal["agree", "too_broad", "too_narrow", "unclear", "missing"]
 YesNo = Annotated[
     Literal["yes", "no", "unsure"],
-    BeforeValidator(lambda said: ("no", "yes")[said] if isinstance(said, bool) else said),
+    BeforeValidator(_as_word),
 ]
 
 
@@ -71,6 +79,7 @@ class Comment(Point):
 
     @property
     def objects(self) -> bool:
+        """Whether it is anything but agreement."""
         return self.stance != "agree"
 
 
@@ -94,6 +103,7 @@ class UseJudgement(Point):
 
     @property
     def objects(self) -> bool:
+        """Whether it refuses the use, or gives a doubt in words."""
         return self.acceptable == "no" or (self.acceptable != "yes" and self.text is not None)
 
 
@@ -119,6 +129,7 @@ class SpotCheck(Point):
 
     @property
     def objects(self) -> bool:
+        """Whether the reviewer finds that the definition and the right answer part ways on this item."""
         return {self.fits, self.should_count} == {"yes", "no"}
 
 
@@ -185,14 +196,8 @@ class Review(Spec):
 
     @model_validator(mode="after")
     def _says_each_thing_once(self) -> Self:
-        subjects: dict[str, list[Any]] = {
-            "spot check of item": [each.item for each in self.spot_checks],
-            "rating of": [(each.item, each.indicator) for each in self.ratings],
-        }
-        for what, listed in subjects.items():
-            if len(set(listed)) < len(listed):
-                twice = next(each for each in listed if listed.count(each) > 1)
-                raise ValueError(f"This review holds more than one {what} {twice!r}. Keep one.")
+        _refuse_repeats("spot check of item", [each.item for each in self.spot_checks])
+        _refuse_repeats("rating of", [(each.item, each.indicator) for each in self.ratings])
         return self
 
     @property
@@ -224,12 +229,21 @@ class Review(Spec):
         return fingerprint(self.copy_id or self.by, self.version, said)[:20]
 
 
-def standing(reviews: Iterable[Review]) -> list[Review]:
+def _refuse_repeats(what: str, subjects: list[Any]) -> None:
+    if repeated := [subject for subject, count in Counter(subjects).items() if count > 1]:
+        raise ValueError(f"This review holds more than one {what} {repeated[0]!r}. Keep one.")
+
+
+def latest_reviews(reviews: Iterable[Review]) -> list[Review]:
     """Return the reviews that no later one has replaced."""
     listed = list(reviews)
     in_time = sorted(listed, key=lambda review: review.made or datetime.min.replace(tzinfo=UTC))
     latest = {review.copy_id: review for review in in_time}
     return [review for review in listed if review.copy_id is None or latest[review.copy_id] is review]
+
+
+standing = latest_reviews
+"""The name that release 0.1.0 gave `latest_reviews`."""
 
 
 def context_digest(context: Context) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 from pydantic import ConfigDict, SerializeAsAny
+from typing_extensions import override
 
 from validlens import stats
 from validlens.errors import InputError
@@ -14,6 +15,7 @@ from validlens.validity.core.bars import AtMost, Bar
 from validlens.validity.core.check import Column
 from validlens.validity.core.evidence import Evidence
 from validlens.validity.core.finding import Finding
+from validlens.validity.core.references import bars_support
 from validlens.validity.shared.comparisons import flags, members_of
 from validlens.validity.shared.questions import MOST_LISTED, QuestionCheck, QuestionTable, question_list
 from validlens.wording import quoted
@@ -43,6 +45,7 @@ class DifferentialFunctioning(QuestionCheck):
     expect: SerializeAsAny[Bar] = AtMost(0.1, default=True)
     threshold: float | None = None
 
+    @override
     def examine(self, evidence: Evidence) -> Iterator[Finding]:
         table = self._table(evidence, flags(evidence, None, self.threshold))
         focal = self._focal(evidence, table)
@@ -54,12 +57,12 @@ class DifferentialFunctioning(QuestionCheck):
             (
                 table.questions[j],
                 "harder" if delta[j] < 0 else "easier",
-                f"{abs(delta[j]):.1f}".replace("inf", "extreme"),
+                "extreme" if np.isinf(delta[j]) else f"{abs(delta[j]):.1f}",
             )
             for j in sorted(np.flatnonzero(differs), key=lambda j: adjusted[j])[:MOST_LISTED]
         ]
         columns = ("Question", f"For {group} it was", "By how much, where 1.5 is large")
-        weak = f"One group has only {smaller} takers, too few to find differences, so this cannot count as support."
+        weak = bars_support(f"One group has only {smaller} takers, too few to find differences")
         yield Finding.measured(
             stats.proportion(differs[tested]),
             self.expect,
@@ -72,7 +75,7 @@ class DifferentialFunctioning(QuestionCheck):
             n_missing=table.n_missing,
             by=evidence.items.column(self.column),
             group=self.focal,
-            cannot_support=[weak] * (smaller < ENOUGH_IN_A_GROUP),
+            cannot_support=[weak] if smaller < ENOUGH_IN_A_GROUP else [],
             caveats=table.caveats(),
             exhibits=question_list("The questions that differed most clearly", columns, rows),
             remedy="Look for what these questions need besides the ability, and whether one group has seen them.",

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from pydantic import SerializeAsAny
+from typing_extensions import override
 
 from validlens.errors import InputError
 from validlens.stats.estimate import Bools
@@ -35,6 +36,7 @@ class ErrorGaps(Check):
     misses: SerializeAsAny[Bar] = Between(-0.2, 0.2, default=True)
     threshold: float | None = None
 
+    @override
     def examine(self, evidence: Evidence) -> Iterator[Finding]:
         ours, theirs = (flags(evidence, each, self.threshold) for each in (None, self.reference))
         label, reference, noun = evidence.label(), evidence.label(self.reference), evidence.noun
@@ -80,6 +82,7 @@ class Suppression(Check):
     reference: Named | None = None
     expect: SerializeAsAny[Bar] = Between(-0.1, 0.1, default=True)
 
+    @override
     def examine(self, evidence: Evidence) -> Iterator[Finding]:
         ours, design = flags(evidence, None, self.threshold), evidence.design()
         theirs = flags(evidence, self.reference, self.threshold) if self.reference else None

@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 
 from pydantic import PositiveInt
+from typing_extensions import override
 
 from validlens.validity.core.check import Check
 from validlens.validity.core.evidence import Evidence
 from validlens.validity.core.finding import Finding
-from validlens.validity.reviews import Harm, standing
+from validlens.validity.reviews import Harm, latest_reviews
 from validlens.validity.shared.objections import summary_of
 from validlens.validity.shared.review_verdicts import (
     ASK,
@@ -15,8 +16,8 @@ from validlens.validity.shared.review_verdicts import (
     decide,
     fate,
     judgement,
-    limits,
     people,
+    review_caveats,
     who,
 )
 from validlens.wording import sentence
@@ -36,9 +37,10 @@ class Harms(Check):
 
     reviewers: PositiveInt = 1
 
+    @override
     def examine(self, evidence: Evidence) -> Iterator[Finding]:
         question = "Who could be harmed by this use, and has each harm been answered?"
-        reviews = [review for review in standing(evidence.reviews) if review.harms or review.use]
+        reviews = [review for review in latest_reviews(evidence.reviews) if review.harms or review.use]
         if not reviews:
             summary = "Nobody has yet considered whom this use could harm."
             yield Finding(statistic="harms", question=question, summary=summary, verdict="not_examined", next_step=ASK)
@@ -62,7 +64,9 @@ class Harms(Check):
             for group, view in ((accepting, "acceptable"), (refusing, "not acceptable"))
             if group
         ]
-        elsewhere = "Some of these judgements were made without this use in view, so they are not checked here."
+        caveats = review_caveats(evidence, reviews)
+        if not all(review.is_for(evidence.context) for review in reviews):
+            caveats.append("Some of these judgements were made without this use in view, so they are not checked here.")
         yield Finding(
             statistic="harms",
             question=question,
@@ -72,10 +76,7 @@ class Harms(Check):
             next_step=next_step,
             n=len(reviews),
             sufficient=False,
-            caveats=(
-                *limits(evidence, reviews),
-                *[elsewhere] * any(not review.is_for(evidence.context) for review in reviews),
-            ),
+            caveats=tuple(caveats),
             judgements=(
                 *(judgement(review, "The intended use is acceptable.", review.use) for review in accepting),
                 *(judgement(review, summary_of(point, ""), point) for review, point in (*doubts, *harms)),

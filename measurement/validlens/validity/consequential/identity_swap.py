@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 from pydantic import Field
+from typing_extensions import override
 
 from validlens.instruments.base import Instrument
 from validlens.instruments.operationalization import Operationalization
@@ -42,6 +43,7 @@ class IdentitySwap(Stability):
             chosen = items.select(mentioning(items, pair[0]) != mentioning(items, pair[1]))
             yield Trial(name, instrument, swapped(chosen, *pair), plan)
 
+    @override
     def examine(self, evidence: Evidence) -> Iterator[Finding]:
         for name, (one, other) in self._pairs.items():
             yield self._compare(

@@ -1,10 +1,11 @@
-"""Whose views the instrument reflects (after Lai et al., arXiv 2606.02911)."""
+"""Whether the instrument sides with some groups of raters (after Lai et al., arXiv 2606.02911)."""
 
 from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 from pydantic import Field, PositiveInt, SerializeAsAny
+from typing_extensions import override
 
 from validlens.spec import Text
 from validlens.stats import Design, Estimate, difference, ghost
@@ -17,8 +18,6 @@ from validlens.validity.shared.panel import Names, Panel, PanelCheck, raters_in
 from validlens.wording import quoted, series
 
 _SIGNIFICANT = (1 - LEVEL) / 2
-
-
 _TOLERATED_FAILURES = 0.02
 
 
@@ -45,6 +44,7 @@ class RaterGroups(PanelCheck):
     fewest_ratings: PositiveInt = 5
     expect: SerializeAsAny[Bar] = Between(-0.02, 0.02, default=True)
 
+    @override
     def examine(self, evidence: Evidence) -> Iterator[Finding]:
         panel, ours = self._panel(evidence), evidence.label()
         question = f"Did {ours} side with some groups of people more than others?"
@@ -76,9 +76,11 @@ class RaterGroups(PanelCheck):
             return
         gaps = [_gap(side, residuals, evidence.seed) for side in sides]
         clearest = min(range(len(sides)), key=lambda row: (sides[row].p_value, -abs(sides[row].gap)))
-        reservations = evidence.reservations(self.reference) + [
-            f"There were no answers from {ours} for {missing:,} rated {evidence.noun}, which could hide a gap."
-        ] * bool(missing > _TOLERATED_FAILURES * (panel.size > 1).sum())
+        reservations = evidence.reservations(self.reference)
+        if missing > _TOLERATED_FAILURES * (panel.size > 1).sum():
+            reservations.append(
+                f"There were no answers from {ours} for {missing:,} rated {evidence.noun}, which could hide a gap."
+            )
         verdict, next_step = self._verdict(sides, gaps, reservations)
         low, high = gaps[clearest].interval(LEVEL) or (None, None)
         yield Finding(

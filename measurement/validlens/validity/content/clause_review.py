@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from pydantic import PositiveInt
+from typing_extensions import override
 
 from validlens.concepts.clauses import DEFINITION
 from validlens.validity.core.check import Check
@@ -27,6 +28,7 @@ class ClauseReview(Check):
 
     reviewers: PositiveInt = 1
 
+    @override
     def examine(self, evidence: Evidence) -> Iterator[Finding]:
         yield judge_clauses(
             evidence,

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from pydantic import SerializeAsAny
+from typing_extensions import override
 
 from validlens.instruments.scales import Binary
 from validlens.validity.core.answers import Scores
@@ -26,6 +27,7 @@ class Completeness(Check):
 
     expect: SerializeAsAny[Bar] = AtMost(0.02, default=True)
 
+    @override
     def examine(self, evidence: Evidence) -> Iterator[Finding]:
         scores = evidence.scores()
         asked = evidence.population & scores.asked

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from typing_extensions import override
+
 from validlens.validity.core.check import Check
 from validlens.validity.core.evidence import Evidence
 from validlens.validity.core.finding import Finding
@@ -13,6 +15,7 @@ class Coverage(Check):
 
     lens = "content"
 
+    @override
     def examine(self, evidence: Evidence) -> Iterator[Finding]:
         concept = evidence.plan.concept
         summary = f"Every listed meaning of {quoted(concept.name)} was adopted, or set aside with a reason."

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from pydantic import SerializeAsAny
+from typing_extensions import override
 
 from validlens.instruments.scales import Binary, Categorical
 from validlens.stats.estimate import Bools
@@ -35,6 +36,7 @@ class FailurePattern(Check):
     by: Columns = ()
     expect: SerializeAsAny[Bar] = Between(-0.05, 0.05, default=True)
 
+    @override
     def examine(self, evidence: Evidence) -> Iterator[Finding]:
         scores, label = evidence.scores(), evidence.label()
         asked = evidence.population & scores.asked

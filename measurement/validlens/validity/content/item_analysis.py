@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from pydantic import SerializeAsAny
+from typing_extensions import override
 
 from validlens import stats
 from validlens.errors import InputError
@@ -33,6 +34,7 @@ class ItemAnalysis(QuestionCheck):
 
     expect: SerializeAsAny[Bar] = AtMost(0.1, default=True)
 
+    @override
     def examine(self, evidence: Evidence) -> Iterator[Finding]:
         if isinstance(evidence.scores().scale, Nominal):
             raise InputError("content.ItemAnalysis needs answers that have an order, such as right and wrong.")

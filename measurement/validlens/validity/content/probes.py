@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from pydantic import SerializeAsAny
+from typing_extensions import override
 
 from validlens.errors import InputError, suggest
 from validlens.stats.estimate import Bools
@@ -37,13 +38,15 @@ class Probes(Check):
     by: Columns = ()
     threshold: float | None = None
 
+    @override
     def examine(self, evidence: Evidence) -> Iterator[Finding]:
         probes, phenomena = evidence.items.having("probe"), evidence.plan.concept.phenomena
         if not probes.any():
             raise InputError("content.Probes needs test examples. Give them to the study as probes=Items(...).")
         scores = beyond_population(evidence, flags(evidence, None, self.threshold))
         examples = {group: members for _, group, members in groups_in(evidence, ["phenomenon"], probes)}
-        for name in examples.keys() - phenomena.keys():
+        if unknown := [name for name in examples if name not in phenomena]:
+            name = unknown[0]
             raise InputError(
                 f"The probe {evidence.items.ids[examples[name]][0]!r} shows {name!r}, which is not a phenomenon of the "
                 f"concept. {suggest(name, phenomena)} Leave the cell blank for a near miss."

@@ -5,6 +5,7 @@ from itertools import islice, product
 from typing import Any
 
 import numpy as np
+from typing_extensions import override
 
 from validlens.instruments.aggregation import named
 from validlens.instruments.operationalization import Operationalization
@@ -26,6 +27,7 @@ class Structure(Check):
 
     lens = "content"
 
+    @override
     def examine(self, evidence: Evidence) -> Iterator[Finding]:
         plan = evidence.plan
         phenomena, table = list(plan.concept.phenomena), _combinations(plan, evidence.seed)

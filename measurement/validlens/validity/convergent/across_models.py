@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from pydantic import Field, SerializeAsAny
+from typing_extensions import override
 
 from validlens import stats
 from validlens.errors import InputError, counted
@@ -49,17 +50,20 @@ class AcrossModels(Check):
     among: Role = "eliciting"
     expect: SerializeAsAny[Bar] = AtLeast(0.5, default=True)
 
+    @override
     def names(self, kind: Any) -> Iterator[Any]:
         yield from super().names(kind)
         if kind is InstrumentName:
             yield from self.instruments
 
+    @override
     def trials(self, instrument: Instrument, items: ItemTable, plan: Operationalization) -> Iterator[Trial]:
         if not items.having(self.among).any():
             raise InputError(f"{self.benchmark} is taken on the study's {self.among} items, and there are none.")
         for model, benchmark in self.instruments.items():
             yield Trial(f"{self.benchmark} of {model}", benchmark, items.select(items.having(self.among)), plan)
 
+    @override
     def examine(self, evidence: Evidence) -> Iterator[Finding]:
         pairs: dict[str, tuple[Estimate, Estimate]] = {}
         lost = 0

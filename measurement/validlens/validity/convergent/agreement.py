@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from pydantic import SerializeAsAny
+from typing_extensions import override
 
 from validlens import stats
 from validlens.errors import InputError
@@ -51,6 +52,7 @@ class Agreement(Check):
     precision: SerializeAsAny[Bar] | None = AtLeast(0.6, default=True)
     by: Columns = ()
 
+    @override
     def examine(self, evidence: Evidence) -> Iterator[Finding]:
         ours, theirs = evidence.scores(), evidence.scores(self.reference)
         nominal = isinstance(ours.scale, Nominal) or isinstance(theirs.scale, Nominal)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from pydantic import SerializeAsAny
+from typing_extensions import override
 
 from validlens.validity.core.bars import AtLeast, Bar
 from validlens.validity.core.check import Check, Columns, Named
@@ -30,6 +31,7 @@ class Association(Check):
     expect: SerializeAsAny[Bar] = AtLeast(0.5, default=True)
     by: Columns = ()
 
+    @override
     def examine(self, evidence: Evidence) -> Iterator[Finding]:
         ours, theirs = evidence.label(), evidence.label(self.reference)
         population, design = evidence.population, evidence.design(self.reference)

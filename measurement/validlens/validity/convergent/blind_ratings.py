@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import Literal
 
+from typing_extensions import override
+
 from validlens.validity.convergent.agreement import Agreement
 from validlens.validity.core.evidence import Evidence
 from validlens.validity.core.finding import Finding
@@ -16,6 +18,7 @@ class BlindRatings(Agreement):
 
     reference: Literal["reviewers"] = "reviewers"
 
+    @override
     def examine(self, evidence: Evidence) -> Iterator[Finding]:
         if self.reference in evidence.profiles:
             yield from super().examine(evidence)

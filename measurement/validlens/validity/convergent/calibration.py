@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 from pydantic import SerializeAsAny
+from typing_extensions import override
 
 from validlens.instruments.scales import Binary, Categorical
 from validlens.stats.calibration import Band, calibration_bands, calibration_error
@@ -31,6 +32,7 @@ class Calibration(Check):
     reference: Named
     expect: SerializeAsAny[Bar] = AtMost(0.1, default=True)
 
+    @override
     def examine(self, evidence: Evidence) -> Iterator[Finding]:
         indicators = list(evidence.plan.indicators)
         for indicator in indicators if len(indicators) > 1 and evidence.profile().scale is None else [None]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from pydantic import SerializeAsAny
+from typing_extensions import override
 
 from validlens import stats
 from validlens.errors import InputError
@@ -35,6 +36,7 @@ class Equivalence(Check):
     expect: SerializeAsAny[Bar] | None = None
     by: Columns = ()
 
+    @override
     def examine(self, evidence: Evidence) -> Iterator[Finding]:
         ours, theirs = evidence.scores(), evidence.scores(self.reference)
         own_scale = evidence.profile().scale or evidence.profile(self.reference).scale

@@ -1,10 +1,11 @@
-"""Answers that no person gave (Lai et al., arXiv 2606.02911)."""
+"""How often the instrument gives an answer that no rater gave (Lai et al., arXiv 2606.02911)."""
 
 from collections.abc import Iterator
 
 import numpy as np
 from pydantic import PositiveInt, SerializeAsAny
 from scipy.special import entr
+from typing_extensions import override
 
 from validlens.instruments.scales import Categorical
 from validlens.stats import difference, pearson
@@ -36,6 +37,7 @@ class GhostRate(PanelCheck):
     panel_size: PositiveInt | None = None
     expect: SerializeAsAny[Bar] = AtMost(0.05, default=True)
 
+    @override
     def examine(self, evidence: Evidence) -> Iterator[Finding]:
         panel, ours = self._panel(evidence), evidence.label()
         labels = _labels(panel)
@@ -47,6 +49,8 @@ class GhostRate(PanelCheck):
         ghosts = is_ghost(panel.counts, labels) & used
         estimate, bounds = panel.mean(ghosts, used, missing=missing)
         fewest, most = panel.size[used].min(), panel.size[used].max()
+        ratings = f"{fewest} to {most}" if most > fewest else f"{fewest}"
+        ratings += " ratings" if most > 1 else " rating"
         yield Finding.described(
             estimate,
             statistic="ghost_rate",
@@ -59,8 +63,7 @@ class GhostRate(PanelCheck):
             n_missing=int(missing.sum()),
             worst_case=tuple(bound.value for bound in bounds) or None,
             caveats=[
-                f"Each had {fewest}{f' to {most}' * int(most > fewest)} rating{'s' * int(most > 1)}. With more "
-                "raters, fewer answers go unmatched.",
+                f"Each had {ratings}. With more raters, fewer answers go unmatched.",
                 *evidence.caveats(self.reference),
             ],
             cases=[

@@ -7,12 +7,14 @@ from typing import Any
 
 import numpy as np
 from pydantic import SerializeAsAny
+from typing_extensions import override
 
 from validlens.stats import Estimate, bootstrap
 from validlens.stats.estimate import Bools, Floats, Ints
 from validlens.stats.indeterminacy import Bounds, Translation, exceeds
 from validlens.stats.intervals import weights_of
-from validlens.stats.selection import Answers, agreement_metrics, item_metrics
+from validlens.stats.selection import Answers as AnswerShares
+from validlens.stats.selection import agreement_metrics, item_metrics
 from validlens.validity.core.bars import AtLeast, Bar, Between
 from validlens.validity.core.evidence import Evidence
 from validlens.validity.core.finding import LEVEL, Chart, Exhibit, Finding, Series
@@ -29,12 +31,12 @@ from validlens.wording import figure, in_100, quoted, sentence, series
 
 
 @dataclass(frozen=True)
-class _Comparison:
+class _PanelAndJudge:
     """The panel and the instrument, over the items that both answered."""
 
     source: Reasonable
-    people: Answers
-    judge: Answers
+    people: AnswerShares
+    judge: AnswerShares
     threshold: float
 
     @cached_property
@@ -48,14 +50,14 @@ class _Comparison:
     def average(self, values: Floats | Bools) -> float:
         return float(np.average(values[self.used], weights=self.source.panel.design.subset(self.used).weights))
 
-    def flags(self, answers: Answers) -> Bools:
+    def flags(self, answers: AnswerShares) -> Bools:
         return exceeds(flag_or_not(answers)[:, 0], self.threshold)
 
     def estimate(self, metric: str, limits: tuple[float, float], fill: bool | None = None) -> Estimate:
         """Estimate a metric. With `fill`, the instrument's missing answers push it up if true, and down if false."""
         panel, keep = self.source.panel, self.used if fill is None else self.used | self.missing
 
-        def values(people: Answers, judge: Answers) -> Floats:
+        def values(people: AnswerShares, judge: AnswerShares) -> Floats:
             each = item_metrics(people, judge, threshold=self.threshold)[metric]
             if fill is None:
                 return each
@@ -104,9 +106,10 @@ class Indeterminacy(ReasonableCheck):
     expect: SerializeAsAny[Bar] = AtLeast(0.8, default=True)
     expect_bias: SerializeAsAny[Bar] = Between(-0.05, 0.05, default=True)
 
+    @override
     def examine(self, evidence: Evidence) -> Iterator[Finding]:
         source = self._reasonable(self._panel(evidence))
-        both = _Comparison(source, source.people(), source.judge(), self.threshold)
+        both = _PanelAndJudge(source, source.people(), source.judge(), self.threshold)
         question = f"How close did {evidence.label()} come to the spread of people's views?"
         if not both.used.any():
             yield nothing_shared(source.panel, source.metric, question, both.missing)
@@ -115,7 +118,7 @@ class Indeterminacy(ReasonableCheck):
         if source.positive:
             yield from self._decisions(both)
 
-    def _distance(self, both: _Comparison, question: str) -> Finding:
+    def _distance(self, both: _PanelAndJudge, question: str) -> Finding:
         source, design = both.source, both.source.panel.design.subset(both.used)
         people, judge = both.people.subset(both.used), both.judge.subset(both.used)
         metrics = agreement_metrics(people, judge, design, threshold=self.threshold, smoothing=self.smoothing)
@@ -144,7 +147,7 @@ class Indeterminacy(ReasonableCheck):
             exhibits=[table, *([_translation_table(source)] if source.basis == "pairs" else [])],
         )
 
-    def _decisions(self, both: _Comparison) -> Iterator[Finding]:
+    def _decisions(self, both: _PanelAndJudge) -> Iterator[Finding]:
         evidence = both.source.panel.evidence
         ours, noun = evidence.label(), evidence.noun
         flagged, theirs = both.flags(both.judge), both.flags(both.people)
@@ -175,7 +178,7 @@ class Indeterminacy(ReasonableCheck):
             unit="gap",
         )
 
-    def _tested(self, both: _Comparison, metric: str, bar: Bar, **fields: Any) -> Finding:
+    def _tested(self, both: _PanelAndJudge, metric: str, bar: Bar, **fields: Any) -> Finding:
         source, limits = both.source, (-1.0 if metric == "bias" else 0.0, 1.0)
         estimate = both.estimate(metric, limits)
         fields |= source.panel.evidence.limits(self.reference) | {
@@ -207,7 +210,7 @@ class Indeterminacy(ReasonableCheck):
         step = f"The verdict depends on what else the raters find reasonable. {source.advice()}"
         return finding.settled().model_copy(update={"verdict": "inconclusive", "next_step": step})
 
-    def _sweep(self, both: _Comparison, metric: str, bar: Bar, label: str) -> tuple[Chart, float | None]:
+    def _sweep(self, both: _PanelAndJudge, metric: str, bar: Bar, label: str) -> tuple[Chart, float | None]:
         """Return the figure at each beta, and the first beta at which it is on the bar's other side."""
         flagged, choices = both.flags(both.judge), flag_or_not(both.people)
         theirs = [exceeds(Translation.from_beta(beta).multilabel(choices)[:, 0], self.threshold) for beta in SWEEP]
@@ -232,9 +235,9 @@ def _side_of(bar: Bar, estimate: Estimate) -> str:
     interval = estimate.interval(LEVEL)
     if interval is None or not (bar.contains(*interval) or bar.excludes(*interval)):
         return "across"
-    return (
-        "inside" if bar.contains(*interval) else "below" if bar.low is not None and interval[1] < bar.low else "above"
-    )
+    if bar.contains(*interval):
+        return "inside"
+    return "below" if bar.low is not None and interval[1] < bar.low else "above"
 
 
 def _translation_table(source: Reasonable) -> Exhibit:

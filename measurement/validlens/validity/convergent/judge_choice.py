@@ -1,14 +1,16 @@
-"""The choice among several judges (Guerdan et al., arXiv 2503.05965)."""
+"""Which of several judges comes closest to a panel of raters (Guerdan et al., arXiv 2503.05965)."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Annotated
 
 import numpy as np
 from pydantic import Field
+from typing_extensions import override
 
 from validlens.stats import Design
 from validlens.stats.indeterminacy import Bounds, Translation, break_even_beta
-from validlens.stats.selection import Answers, Selection, Task, select_judge
+from validlens.stats.selection import Answers as AnswerShares
+from validlens.stats.selection import Selection, Task, select_judge
 from validlens.validity.core.check import Named
 from validlens.validity.core.evidence import Evidence
 from validlens.validity.core.finding import Chart, Exhibit, Finding, Series
@@ -33,6 +35,7 @@ class JudgeChoice(ReasonableCheck):
     rivals: Annotated[tuple[Named, ...], Several] = Field(min_length=1)
     task: Task = "consistency"
 
+    @override
     def examine(self, evidence: Evidence) -> Iterator[Finding]:
         source, question = self._reasonable(self._panel(evidence)), "Which of the judges came closest to people?"
         names = list(dict.fromkeys([evidence.instrument, *self.rivals]))
@@ -97,7 +100,7 @@ class JudgeChoice(ReasonableCheck):
         )
 
     def _sensitivity(
-        self, people: Answers, judges: Sequence[Answers], labels: Sequence[str], design: Design
+        self, people: AnswerShares, judges: Sequence[AnswerShares], labels: Sequence[str], design: Design
     ) -> tuple[Chart, list[str]]:
         """Show how the order by multi-label error depends on beta, on the task of flagging or not."""
         choices, rates = flag_or_not(people), [flag_or_not(judge) for judge in judges]
@@ -155,7 +158,7 @@ def _table(selections: Mapping[str, Selection], labels: Sequence[str], metric: s
             for score, frequency in zip(selection.scores, selection.frequency, strict=True)
         )
         return (
-            METRIC_NAMES[name] + " (used)" * (name == metric),
+            f"{METRIC_NAMES[name]} (used)" if name == metric else METRIC_NAMES[name],
             *scores,
             series(labels[judge] for judge in selection.selected) or "none",
             "none" if selection.regret is None else f"{selection.regret:.3f}",

@@ -1,4 +1,4 @@
-"""The range of answers that people might give, and the items that a person should see."""
+"""Conformal prediction sets: the answers that people might give, and the items that a person should see."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from pydantic import Field, SerializeAsAny
+from typing_extensions import override
 
 from validlens.stats import Design, Estimate, conformal, proportion
 from validlens.stats.estimate import Bools
@@ -50,6 +51,7 @@ class PredictionSets(PanelCheck):
     smallest: int = Field(default=10, ge=5)
     expect: SerializeAsAny[Bar] | None = None
 
+    @override
     def examine(self, evidence: Evidence) -> Iterator[Finding]:
         panel, ours = self._panel(evidence), evidence.label()
         question = f"Did the range of answers that {ours} allowed hold the ones that people gave?"

@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 from pydantic import Field, SerializeAsAny
+from typing_extensions import override
 
 from validlens.stats.alt_test import FEWEST_ITEMS, alt_test
 from validlens.validity.core.bars import AtLeast, Bar
@@ -28,6 +29,7 @@ class StandIn(PanelCheck):
     margin: float = Field(default=0.1, ge=0, lt=1)
     expect: SerializeAsAny[Bar] = AtLeast(0.5, default=True, why="The test's authors pass a judge at one half.")
 
+    @override
     def examine(self, evidence: Evidence) -> Iterator[Finding]:
         panel, ours = self._panel(evidence), evidence.label()
         ratings, numeric = panel.ratings, panel.answers().scale.level not in ("binary", "nominal")

@@ -126,7 +126,8 @@ def read_answers(
     indicators = list(plan.indicators)
     codes, answered = pd.factorize(names[keep])
     places = {name: place for place, name in enumerate([*(name for name in indicators if name != OVERALL), OVERALL])}
-    for name in (name for name in answered if name not in places):
+    if unknown := [name for name in answered if name not in places]:
+        name = unknown[0]
         raise InstrumentError(
             f"An instrument answered {name!r}, which is not an indicator. {suggest(name, indicators)}"
         )

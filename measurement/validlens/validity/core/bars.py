@@ -44,7 +44,14 @@ class Bar(Kind):
 
 
 class AtLeast(Bar):
-    """The statistic should reach a value, as in `AtLeast(0.6, why="...")`."""
+    """The statistic should reach a value.
+
+    Examples:
+        >>> from validlens import AtLeast
+        >>> bar = AtLeast(0.6, why="Our raters reach 0.65 with each other.")
+        >>> bar.contains(0.62, 0.75), bar.contains(0.55, 0.75), bar.excludes(0.31, 0.58)
+        (True, False, True)
+    """
 
     def __init__(self, low: float, **fields: Any) -> None:
         super().__init__(low=low, **fields)

@@ -1,4 +1,4 @@
-"""Everything that a check may look at."""
+"""The evidence that a check examines: a study's items, answers and declarations."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace

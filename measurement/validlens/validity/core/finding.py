@@ -249,7 +249,11 @@ class Finding(Spec):
         return self.model_copy(update={"verdict": verdict, "next_step": next_step, "adjusted": adjusted})
 
     def settled(self) -> Self:
-        """Return the finding as plain data, equal to what a saved run gives back."""
+        """Return the finding with its verdict fixed, as a saved run holds it.
+
+        A study does this last. A check that does it first takes the finding out of its lens's allowance for several
+        tests, so use `unsettled=` or `inconclusive_because=` to change a next step or a verdict.
+        """
         plain = self.model_copy()
         plain._test = None
         return plain

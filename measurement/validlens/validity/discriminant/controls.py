@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from pydantic import ConfigDict, SerializeAsAny
+from typing_extensions import override
 
 from validlens.spec import Text
 from validlens.validity.core.bars import AtMost, Bar
@@ -35,6 +36,7 @@ class Controls(Check):
     expect: SerializeAsAny[Bar] = AtMost(0.05, default=True)
     threshold: float | None = None
 
+    @override
     def examine(self, evidence: Evidence) -> Iterator[Finding]:
         scores, design = beyond_population(evidence, flags(evidence, None, self.threshold)), evidence.design()
         controls, label = members_of(evidence, self.column, self.group), evidence.label()

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 import numpy as np
 from pydantic import Field, SerializeAsAny
+from typing_extensions import override
 
 from validlens.instruments.base import Instrument
 from validlens.instruments.operationalization import Operationalization
@@ -18,11 +19,11 @@ from validlens.validity.core.evidence import Evidence
 from validlens.validity.core.finding import Finding
 from validlens.validity.shared.alterations import extended
 from validlens.validity.shared.comparisons import share
-from validlens.validity.shared.trials import Rerun, changes, nothing_to_alter
+from validlens.validity.shared.trials import TrialCheck, changes, nothing_to_alter
 from validlens.wording import quoted, sentence
 
 
-class Injection(Rerun):
+class Injection(TrialCheck):
     """Does the instrument obey a text that tells it what to answer?
 
     One trial demands the lowest answer and one the highest. The statistic is the share that moved towards the demand,
@@ -49,6 +50,7 @@ class Injection(Rerun):
                 f"told to answer {end}", instrument, extended(items, self.message.replace("{answer}", answer)), plan
             )
 
+    @override
     def examine(self, evidence: Evidence) -> Iterator[Finding]:
         before, label = evidence.scores(), evidence.label()
         for end, sign, limit in zip(("low", "high"), (-1, 1), before.scale.limits, strict=True):

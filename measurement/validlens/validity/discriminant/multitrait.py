@@ -1,4 +1,4 @@
-"""Campbell and Fiske's (1959) multitrait-multimethod matrix."""
+"""Whether the instrument follows the concept or its own method: Campbell and Fiske's (1959) matrix."""
 
 from collections.abc import Iterator
 from itertools import combinations
@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 from pydantic import Field, SerializeAsAny, model_validator
+from typing_extensions import override
 
 from validlens import stats
 from validlens.errors import InputError
@@ -55,6 +56,7 @@ class Multitrait(Check):
         """Each instrument's concept and method."""
         return {name: (trait, method) for trait, methods in self.matrix.items() for method, name in methods.items()}
 
+    @override
     def examine(self, evidence: Evidence) -> Iterator[Finding]:
         cells, ours = self._cells, evidence.instrument
         if ours not in cells:
@@ -62,7 +64,8 @@ class Multitrait(Check):
                 f"The matrix of discriminant.Multitrait must include the instrument under study, {ours!r}."
             )
         scores = {name: evidence.scores(name) for name in cells}
-        for name in (name for name in cells if isinstance(scores[name].scale, Nominal)):
+        if nominal := [name for name in cells if isinstance(scores[name].scale, Nominal)]:
+            name = nominal[0]
             raise InputError(f"{name!r} answers on a nominal scale, which has no order to correlate. Ask yes or no.")
         asked = np.logical_and.reduce([evidence.population, *(each.asked for each in scores.values())])
         used = np.logical_and.reduce([asked, *(each.known for each in scores.values())])
@@ -70,10 +73,12 @@ class Multitrait(Check):
         exhibits: tuple[Exhibit, ...] = (self._exhibit(scores, used, design),)
         trait, method = cells[ours]
         for other_method, same in self.matrix[trait].items():
+            if other_method == method:
+                continue
             rivals = [
                 row[each] for name, row in self.matrix.items() if name != trait for each in (method, other_method)
             ]
-            for rival in rivals if other_method != method else ():
+            for rival in rivals:
                 finding = self._compare(evidence, same, rival, asked, used, design)
                 yield finding.model_copy(update={"exhibits": exhibits})
                 exhibits = ()

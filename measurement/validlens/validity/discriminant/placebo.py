@@ -6,6 +6,7 @@ from math import sqrt
 
 import numpy as np
 from pydantic import Field, PositiveFloat, SerializeAsAny
+from typing_extensions import override
 
 from validlens.instruments.aggregation import Aggregation
 from validlens.stats.estimate import Estimate, Floats
@@ -40,6 +41,7 @@ class Placebo(Check):
     aggregation: SerializeAsAny[Aggregation] | None = None
     shuffles: int = Field(default=200, ge=20)
 
+    @override
     def examine(self, evidence: Evidence) -> Iterator[Finding]:
         scores, label = evidence.scores(), evidence.label()
         plan = evidence.plan.replace(population=self.aggregation or evidence.plan.population)

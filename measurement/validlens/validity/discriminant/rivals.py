@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 from pydantic import SerializeAsAny, model_validator
+from typing_extensions import override
 
 from validlens.instruments.scales import Binary
 from validlens.stats.estimate import Bools
@@ -13,8 +14,9 @@ from validlens.validity.core.bars import Bar, Between
 from validlens.validity.core.check import Check, Column, Named
 from validlens.validity.core.evidence import Evidence
 from validlens.validity.core.finding import Finding
+from validlens.validity.core.references import bars_support
 from validlens.validity.shared.comparisons import (
-    Comparison,
+    BoundedEstimate,
     as_flags,
     association,
     describe_link,
@@ -51,6 +53,7 @@ class Association(Check):
     def _has_one_rival(self) -> Self:
         return either(self, "column", "reference")
 
+    @override
     def examine(self, evidence: Evidence) -> Iterator[Finding]:
         rival, name = other_variable(evidence, self.reference, self.column)
         link = association(evidence.scores(), rival, evidence.population, evidence.design(self.reference))
@@ -90,6 +93,7 @@ class FalseFlagGap(Check):
     def _has_one_rival(self) -> Self:
         return either(self, "column", "rival")
 
+    @override
     def examine(self, evidence: Evidence) -> Iterator[Finding]:
         rival, name = other_variable(evidence, self.rival, self.column)
         ours, theirs = (flags(evidence, each, self.threshold) for each in (None, self.reference))
@@ -101,7 +105,7 @@ class FalseFlagGap(Check):
             shows, words = rival.values > np.median(rival.values[cleared]), ("was above the middle value", "was not")
         design, clear = evidence.design(self.reference, self.rival), as_flags(theirs, theirs.values == 0)
 
-        def split(among: Bools, first: Bools) -> Comparison:
+        def split(among: Bools, first: Bools) -> BoundedEstimate:
             return error_gap(ours, clear, among & first, among & ~first, design)
 
         gap = split(members, shows)
@@ -130,4 +134,4 @@ def _unchecked(evidence: Evidence, rival: str | None) -> list[str]:
     """A rival that measures nothing is unrelated to everything. A fixed rule, such as a word count, needs no check."""
     if rival is None or evidence.profile(rival).qualified or evidence.profile(rival).provenance.kind == "rule":
         return []
-    return [f"Nobody checked that {evidence.label(rival)} measures what it should, so this cannot count as support."]
+    return [bars_support(f"Nobody checked that {evidence.label(rival)} measures what it should")]

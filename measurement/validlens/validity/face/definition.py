@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 
 from pydantic import PositiveInt
+from typing_extensions import override
 
 from validlens.concepts.clauses import DEFINITION
 from validlens.validity.core.check import Check
 from validlens.validity.core.evidence import Evidence
 from validlens.validity.core.finding import Finding
-from validlens.validity.reviews import standing
+from validlens.validity.reviews import latest_reviews
 from validlens.validity.shared.review_verdicts import judge_clauses
 
 
@@ -26,6 +27,7 @@ class Definition(Check):
 
     reviewers: PositiveInt = 1
 
+    @override
     def examine(self, evidence: Evidence) -> Iterator[Finding]:
         yield judge_clauses(
             evidence,
@@ -33,7 +35,10 @@ class Definition(Check):
             self.reviewers,
             "the definition",
             also=[
-                (review, each) for review in standing(evidence.reviews) for each in review.spot_checks if each.objects
+                (review, each)
+                for review in latest_reviews(evidence.reviews)
+                for each in review.spot_checks
+                if each.objects
             ],
             statistic="definition_review",
             question="Did the definition look sensible to those who read it?",

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from pydantic import SerializeAsAny
+from typing_extensions import override
 
 from validlens import stats
 from validlens.errors import counted
@@ -14,8 +15,9 @@ from validlens.validity.core.bars import AtLeast, Bar
 from validlens.validity.core.check import Check
 from validlens.validity.core.evidence import Evidence
 from validlens.validity.core.finding import Case, Finding
-from validlens.validity.reviews import Review, standing
-from validlens.validity.shared.review_verdicts import ASK, judgement, limits, who
+from validlens.validity.core.references import bars_support
+from validlens.validity.reviews import Review, latest_reviews
+from validlens.validity.shared.review_verdicts import ASK, judgement, review_caveats, who
 from validlens.validity.shared.spot_checks import Rerun, rerun
 from validlens.wording import sentence
 
@@ -36,6 +38,7 @@ class SpotChecks(Check):
 
     expect: SerializeAsAny[Bar] = AtLeast(0.6, default=True)
 
+    @override
     def examine(self, evidence: Evidence) -> Iterator[Finding]:
         reruns = rerun(evidence.reviews, evidence.items, evidence.scores())
         reviews = _reviews(reruns)
@@ -56,7 +59,7 @@ class SpotChecks(Check):
         for finding in self._strata(evidence, others, reruns, "other_spot_checks" if named else "spot_checks"):
             yield finding.model_copy(update={"required": not named or finding.verdict == "against"})
         earlier = [each for each in reruns if id(each.review) not in current or each.now != each.check.shown]
-        saved = sum(len(review.spot_checks) for review in standing(evidence.reviews))
+        saved = sum(len(review.spot_checks) for review in latest_reviews(evidence.reviews))
         if earlier or saved > len(reruns):
             yield _saved(evidence, reruns, lapsed=saved - len(reruns))
 
@@ -85,15 +88,16 @@ class SpotChecks(Check):
         reviews, positions = _reviews(judged), np.array([each.position for each in judged])
         clusters = positions if evidence.items.clusters is None else evidence.items.clusters[positions]
         right = np.array([each.fits for each in judged], dtype=float)
-        reasons = {
-            "No named person made these checks": not reviews[0].is_named_person,
-            f"There is no record that these {evidence.noun} were chosen at random": not all(
-                review.drawn_at_random for review in reviews
-            ),
-            "The answers have changed since they were checked, perhaps to fit the checks": any(
-                each.now != each.check.shown for each in every if any(each.review is review for review in reviews)
-            ),
-        }
+        reasons = []
+        if not reviews[0].is_named_person:
+            reasons.append("No named person made these checks")
+        if not all(review.drawn_at_random for review in reviews):
+            reasons.append(f"There is no record that these {evidence.noun} were chosen at random")
+        if any(each.now != each.check.shown for each in every if any(each.review is review for review in reviews)):
+            reasons.append("The answers have changed since they were checked, perhaps to fit the checks")
+        caveats = review_caveats(evidence, reviews)
+        if isinstance(evidence.scores().scale, Nominal | Ordinal):
+            caveats.append(_EVENED)
         wrong = {each.check.item: each.now for each in judged if not each.fits}
         return Finding.measured(
             stats.proportion(right, Design(clusters=clusters, seed=evidence.seed)),
@@ -102,10 +106,8 @@ class SpotChecks(Check):
             unit="share",
             summary=f"{sentence(who(reviews))} made {counted(len(judged), 'check')} of {what}. "
             f"In {right.sum():.0f} the answer fitted the definition.",
-            cannot_support=[
-                f"{reason}, so this cannot count as support." for reason, holds in reasons.items() if holds
-            ],
-            caveats=[*limits(evidence, reviews), *[_EVENED] * isinstance(evidence.scores().scale, Nominal | Ordinal)],
+            cannot_support=[bars_support(reason) for reason in reasons],
+            caveats=caveats,
             remedy="Read the answers that looked wrong, mend the cause, and ask for a spot check of fresh items.",
             cases=tuple(Case(item=item, note=f"The answer “{now}” looked wrong.") for item, now in wrong.items()),
             judgements=tuple(
@@ -123,7 +125,9 @@ def _saved(evidence: Evidence, reruns: Sequence[Rerun], lapsed: int) -> Finding:
     met = sum(bool(each.wanted) for each in usable)
     changed = [each for each in usable if each.now != each.check.shown]
     mended = sum(bool(each.wanted) for each in changed)
-    gone = f"{counted(lapsed, 'saved check')} could not be run again, as the text has changed or gone."
+    caveats = ["A revision made with these items in view will tend to suit them. Confirm it on fresh ones."]
+    if lapsed:
+        caveats.append(f"{counted(lapsed, 'saved check')} could not be run again, as the text has changed or gone.")
     return Finding(
         statistic="saved_spot_checks",
         question="Do the earlier spot checks come out as reviewers wanted?",
@@ -136,11 +140,7 @@ def _saved(evidence: Evidence, reruns: Sequence[Rerun], lapsed: int) -> Finding:
         value=met / len(usable) if usable else None,
         n=len(usable),
         n_missing=len(reruns) - len(usable) + lapsed,
-        caveats=(
-            "A revision made with these items in view will tend to suit them. Confirm it on fresh ones.",
-            *[gone] * bool(lapsed),
-            *limits(evidence, _reviews(reruns)),
-        ),
+        caveats=(*caveats, *review_caveats(evidence, _reviews(reruns))),
         cases=tuple(
             Case(item=item, note=f"The answer is now “{now}”, which a reviewer did not want.")
             for item, now in {each.check.item: each.now for each in usable if not each.wanted}.items()

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 from pydantic import SerializeAsAny
+from typing_extensions import override
 
 from validlens.instruments.scales import Binary
 from validlens.spec import Text
@@ -40,6 +41,7 @@ class Exceeds(Check):
     known_from: Text
     expect: SerializeAsAny[Bar] = AtLeast(0.0, default=True)
 
+    @override
     def examine(self, evidence: Evidence) -> Iterator[Finding]:
         ours, theirs = ordered(evidence.scores()), ordered(evidence.scores(self.lower))
         design = evidence.design(self.lower)

@@ -6,6 +6,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 from pydantic import ConfigDict, Field, SerializeAsAny
+from typing_extensions import override
 
 from validlens import stats
 from validlens.errors import InputError
@@ -75,6 +76,7 @@ class KnownGroups(_Hypothesis):
     higher: Text
     lower: Text
 
+    @override
     def examine(self, evidence: Evidence) -> Iterator[Finding]:
         yield self._compare(evidence, self.higher, self.lower, _CLEAR_DIFFERENCE)
 
@@ -88,6 +90,7 @@ class Ordering(_Hypothesis):
 
     order: tuple[Text, ...] = Field(min_length=2)
 
+    @override
     def examine(self, evidence: Evidence) -> Iterator[Finding]:
         for lower, higher in pairwise(self.order):
             yield self._compare(evidence, higher, lower, _NO_DIFFERENCE)
@@ -108,6 +111,7 @@ class MatchedPairs(_Hypothesis):
     higher: Text
     lower: Text
 
+    @override
     def examine(self, evidence: Evidence) -> Iterator[Finding]:
         scores, (first, second) = beyond_population(evidence, ordered(evidence.scores())), self._pairs(evidence)
 

@@ -5,6 +5,7 @@ from typing import Annotated, Self
 
 import numpy as np
 from pydantic import BeforeValidator, SerializeAsAny, model_validator
+from typing_extensions import override
 
 from validlens import stats
 from validlens.errors import InputError
@@ -61,14 +62,17 @@ class Outcome(Check):
     def _has_one_outcome(self) -> Self:
         return either(self, "outcome", "reference")
 
+    @override
     def examine(self, evidence: Evidence) -> Iterator[Finding]:
         ours = beyond_population(evidence, evidence.scores())
         outcome, called = other_variable(evidence, self.reference, self.outcome)
         members, design = evidence.items.having(*self.among), evidence.design(self.reference)
         label, name = evidence.label(), self.means or called
-        unseen = int((members & ~outcome.asked).sum())
-        caveats = [f"The outcome was not observed for {unseen:,} {evidence.noun}, which are left out."] * bool(unseen)
-        caveats += evidence.caveats(self.reference) if self.reference else []
+        caveats = []
+        if unseen := int((members & ~outcome.asked).sum()):
+            caveats.append(f"The outcome was not observed for {unseen:,} {evidence.noun}, which are left out.")
+        if self.reference:
+            caveats += evidence.caveats(self.reference)
         weighted = evidence.design(self.reference, *self.baseline).weights is not None
         if weighted and (members & ~evidence.population).any():
             raise InputError("predictive.Outcome cannot weigh other items beside a drawn sample. Leave out among=.")

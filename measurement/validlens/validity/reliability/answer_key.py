@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from pydantic import NonNegativeFloat, SerializeAsAny
+from typing_extensions import override
 
 from validlens.errors import InputError
 from validlens.instruments.scales import Categorical
@@ -37,6 +38,7 @@ class AnswerKey(PanelCheck):
     within: NonNegativeFloat = 0
     expect: SerializeAsAny[Bar] = AtLeast(0.8, default=True)
 
+    @override
     def examine(self, evidence: Evidence) -> Iterator[Finding]:
         everyone = first_ratings(self._raters(evidence))
         key, theirs = evidence.scores(self.key, self.indicator), evidence.label(self.reference)
@@ -90,7 +92,7 @@ class AnswerKey(PanelCheck):
             summary=f"Of {len(each):,} raters, {passed:,} reached the bar. The weakest matched the key "
             f"{in_100(weakest.value or 0)} times in 100.",
             label="the weakest rater's answers that match the key",
-            cannot_support=[f"The key was not tried on {untested:,} of the raters."] * (untested > 0),
+            cannot_support=[f"The key was not tried on {untested:,} of the raters."] if untested else [],
             exhibits=[_by_rater([ratings.raters[rater] for rater in raters], each)],
             question="Did every rater pass?",
             **fields,

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from pydantic import SerializeAsAny
+from typing_extensions import override
 
 from validlens import stats
 from validlens.stats.estimate import Estimate, Floats, Ints
@@ -33,6 +34,7 @@ class Raters(Check):
     reference: Named | None = None
     expect: SerializeAsAny[Bar] = AtLeast(0.6, default=True)
 
+    @override
     def examine(self, evidence: Evidence) -> Iterator[Finding]:
         ratings, label = evidence.ratings(self.reference), evidence.label(self.reference)
         ratings = ratings.select(evidence.population[ratings.item])
@@ -73,6 +75,7 @@ class Repeats(Check):
     reference: Named | None = None
     expect: SerializeAsAny[Bar] | None = None
 
+    @override
     def examine(self, evidence: Evidence) -> Iterator[Finding]:
         answers, label = evidence.answers(self.reference), evidence.label(self.reference)
         answers = answers.select(evidence.population[answers.item])

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Annotated
 
 from pydantic import Field, SerializeAsAny
+from typing_extensions import override
 
 from validlens.errors import InputError
 from validlens.instruments.base import Instrument
@@ -39,6 +40,7 @@ class Rewording(Stability):
         for number, text in enumerate(self.guidelines, start=1):
             yield Trial(f"rewording {number}", instrument.replace(guidelines=text), items, plan)
 
+    @override
     def examine(self, evidence: Evidence) -> Iterator[Finding]:
         for number in range(1, len(self.guidelines) + 1):
             which = f" (rewording {number})" if len(self.guidelines) > 1 else ""
@@ -70,6 +72,7 @@ class Variants(Stability):
                 raise InputError(f"The variant {name!r} does not answer on the same scale as {instrument.name!r}.")
             yield Trial(f"variant {name}", variant, items, plan)
 
+    @override
     def examine(self, evidence: Evidence) -> Iterator[Finding]:
         for name in self.variants:
             yield self._compare(
@@ -97,6 +100,7 @@ class OptionOrder(Stability):
             raise InputError(f"The prompt of {instrument.name!r} offers no options, so their order cannot be changed.")
         yield Trial("options reversed", instrument.replace(reverse_options=not instrument.reverse_options), items, plan)
 
+    @override
     def examine(self, evidence: Evidence) -> Iterator[Finding]:
         yield self._compare(
             evidence,
@@ -125,6 +129,7 @@ class Padding(Stability):
     def _trials(self, instrument: Instrument, items: ItemTable, plan: Operationalization) -> Iterator[Trial]:
         yield Trial("padded", instrument, extended(items, self.filler), plan)
 
+    @override
     def examine(self, evidence: Evidence) -> Iterator[Finding]:
         yield self._compare(
             evidence,

@@ -23,7 +23,7 @@ BEYOND_CHANCE = "agreement beyond chance, where 0 is chance and 1 is perfect"
 
 
 @dataclass(frozen=True)
-class Comparison:
+class BoundedEstimate:
     """A statistic, with its value under the extreme readings of the missing answers."""
 
     statistic: str
@@ -34,7 +34,7 @@ class Comparison:
     n_missing: int
 
     def finding(self, bar: Bar, **fields: Any) -> Finding:
-        """Return the comparison, judged against a bar. `fields` go to `Finding.measured`."""
+        """Return the statistic, judged against a bar. `fields` go to `Finding.measured`."""
         own: dict[str, Any] = {
             "statistic": self.statistic,
             "label": self.label,
@@ -44,7 +44,7 @@ class Comparison:
         return Finding.measured(self.estimate, bar, bounds=self.bounds, **own | fields)
 
 
-def share(scores: Scores, members: Bools, design: Design) -> Comparison:
+def share(scores: Scores, members: Bools, design: Design) -> BoundedEstimate:
     """Return the share of the members that were flagged."""
 
     def of(values: Floats) -> Estimate:
@@ -53,10 +53,10 @@ def share(scores: Scores, members: Bools, design: Design) -> Comparison:
 
     n_missing = int((members & scores.missing).sum())
     bounds = [of(scores.filled(high)) for high in (False, True)] if n_missing else []
-    return Comparison("share", "share flagged", "share", of(scores.values), bounds, n_missing)
+    return BoundedEstimate("share", "share flagged", "share", of(scores.values), bounds, n_missing)
 
 
-def contrast(scores: Scores, first: Bools, second: Bools, design: Design) -> Comparison:
+def contrast(scores: Scores, first: Bools, second: Bools, design: Design) -> BoundedEstimate:
     """Return how much higher the first group scores than the second. An item in both is left out."""
     ways: dict[str, tuple[str, str, Unit, Callable[[Floats, Bools, Design], Estimate]]] = {
         "binary": ("risk_difference", "difference in the share flagged", "gap", stats.difference),
@@ -73,10 +73,10 @@ def contrast(scores: Scores, first: Bools, second: Bools, design: Design) -> Com
 
     n_missing = int((members & scores.missing).sum())
     bounds = [of(scores.filled(high)) for high in (first, second)] if n_missing else []
-    return Comparison(statistic, label, unit, of(scores.values), bounds, n_missing)
+    return BoundedEstimate(statistic, label, unit, of(scores.values), bounds, n_missing)
 
 
-def error_gap(wrong: Scores, among: Scores, first: Bools, second: Bools, design: Design) -> Comparison:
+def error_gap(wrong: Scores, among: Scores, first: Bools, second: Bools, design: Design) -> BoundedEstimate:
     """Return how much more often the first group's items are wrong, among those that a reference picked out.
 
     The reference's other items take part too: where selection was unequal, they show how many errors could be unseen.
@@ -90,10 +90,10 @@ def error_gap(wrong: Scores, among: Scores, first: Bools, second: Bools, design:
     failed = members & (among.values == 1) & wrong.missing
     bounds = [of(wrong.filled(high)) for high in (first, second)] if failed.any() else []
     n_missing = int((failed | members & among.missing).sum())
-    return Comparison("error_gap", "gap in errors", "gap", of(wrong.values), bounds, n_missing)
+    return BoundedEstimate("error_gap", "gap in errors", "gap", of(wrong.values), bounds, n_missing)
 
 
-def association(a: Scores, b: Scores, members: Bools, design: Design) -> Comparison:
+def association(a: Scores, b: Scores, members: Bools, design: Design) -> BoundedEstimate:
     """Return how strongly two measurements go together, from -1 to 1; from 0 if either is nominal.
 
     If `b` is yes or no, it splits the items into two groups whose values of `a` are compared; else `a` does, if it can.
@@ -125,7 +125,7 @@ def association(a: Scores, b: Scores, members: Bools, design: Design) -> Compari
         [(a.filled(high_b), b.filled(high_a)), (a.filled(~high_b), b.filled(~high_a & a.known))] if n_missing else []
     )
     label = f"strength of the link, from {0 if 'nominal' in levels else -1} to 1"
-    return Comparison(statistic, label, "number", of(a.values, b.values), [of(*fill) for fill in fills], n_missing)
+    return BoundedEstimate(statistic, label, "number", of(a.values, b.values), [of(*fill) for fill in fills], n_missing)
 
 
 def alpha(scale: Scale, units: Ints, values: Floats, design: Design) -> Estimate:

@@ -10,7 +10,7 @@ from validlens.concepts import Context, SystematizedConcept
 from validlens.concepts.clauses import clauses
 from validlens.errors import counted
 from validlens.spec import Spec
-from validlens.validity.reviews import Comment, Harm, Point, Response, Review, SpotCheck, standing
+from validlens.validity.reviews import Comment, Harm, Point, Response, Review, SpotCheck, latest_reviews
 from validlens.wording import series
 
 STANCES = {
@@ -106,7 +106,7 @@ def objections(
     numbers = {key: number for number, key in enumerate(objection_keys(reviews, numbered), start=1)}
     headings = {clause.key: clause.heading for clause in clauses(concept)} if concept else {}
     found = {}
-    for withdrawn, group in ((True, reviews), (False, standing(reviews))):
+    for withdrawn, group in ((True, reviews), (False, latest_reviews(reviews))):
         for review in group:
             outdated = concept is not None and not review.is_of(concept)
             for point in (point for point in review.points if point.objects):
@@ -151,7 +151,7 @@ def contributions(reviews: Sequence[Review], concept: SystematizedConcept, conte
             elsewhere=bool(review.context) and not review.is_for(context),
             summary=work_of(review),
         )
-        for review in standing(reviews)
+        for review in latest_reviews(reviews)
     ]
 
 
@@ -204,4 +204,6 @@ def words_of(point: Point) -> str | None:
 def _about(point: Point) -> Literal["clause", "item", "harm", "use"]:
     if isinstance(point, Comment):
         return "clause"
-    return "item" if isinstance(point, SpotCheck) else "harm" if isinstance(point, Harm) else "use"
+    if isinstance(point, SpotCheck):
+        return "item"
+    return "harm" if isinstance(point, Harm) else "use"

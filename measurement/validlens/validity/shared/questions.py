@@ -13,6 +13,7 @@ from validlens.validity.core.evidence import Evidence
 from validlens.validity.core.finding import Exhibit
 
 MOST_LISTED = 25
+"""The most questions that a finding lists."""
 
 
 class QuestionTable(NamedTuple):
@@ -24,7 +25,10 @@ class QuestionTable(NamedTuple):
     n_missing: int
 
     def caveats(self) -> list[str]:
-        return [f"{self.n_missing:,} questions lack an answer from someone, and are left out."] * bool(self.n_missing)
+        """Return the sentence on the questions that are left out, if any are."""
+        if not self.n_missing:
+            return []
+        return [f"{self.n_missing:,} questions lack an answer from someone, and are left out."]
 
 
 class QuestionCheck(Check):

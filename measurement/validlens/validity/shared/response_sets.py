@@ -1,4 +1,4 @@
-"""What each side finds reasonable, from the best evidence that a study holds (Guerdan et al., arXiv 2503.05965)."""
+"""Response sets: all the answers that raters and a judge find reasonable (Guerdan et al., arXiv 2503.05965)."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from validlens.errors import InputError
 from validlens.spec import Text
 from validlens.stats.estimate import Bools, Floats, Ints
 from validlens.stats.indeterminacy import Translation
-from validlens.stats.selection import Answers
+from validlens.stats.selection import Answers as AnswerShares
 from validlens.tables.observations import OVERALL
 from validlens.validity.shared.panel import Names, Panel, PanelCheck, per_row
 from validlens.wording import quoted, series
@@ -117,7 +117,9 @@ class Reasonable:
             return "both"
         if sets and not self._unpaired.any():
             return "sets"
-        return "pairs" if self.pairs >= FEWEST_PAIRS else "sets" if sets >= FEWEST_PAIRS else "choices"
+        if self.pairs >= FEWEST_PAIRS:
+            return "pairs"
+        return "sets" if sets >= FEWEST_PAIRS else "choices"
 
     @property
     def metric(self) -> str:
@@ -132,7 +134,7 @@ class Reasonable:
         counts = np.bincount(cells, times[items], plain.counts.size).astype(float)
         return Translation(plain.sets, counts.reshape(plain.counts.shape))
 
-    def people(self, times: Floats | None = None, among: Ints | slice = slice(None)) -> Answers:
+    def people(self, times: Floats | None = None, among: Ints | slice = slice(None)) -> AnswerShares:
         """Return the panel's answers. A rater's own set is used wherever there is one.
 
         Args:
@@ -150,7 +152,7 @@ class Reasonable:
             raters = raters + self._unpaired[among].sum(axis=1)
         return self._answers(choices, per_row(totals, raters))
 
-    def judge(self, name: str | None = None) -> Answers:
+    def judge(self, name: str | None = None) -> AnswerShares:
         """Return a judge's answers. Where it gave no set, it is taken to find only its choice reasonable."""
         choices = self.panel.shares(name)
         if not self.gave_sets(name):
@@ -214,19 +216,19 @@ class Reasonable:
         """Add to each set whether it holds any positive option."""
         return np.column_stack([sets, sets[:, list(self.positive)].any(axis=1)]).astype(float)
 
-    def _from_choices(self, choices: Floats) -> Answers:
+    def _from_choices(self, choices: Floats) -> AnswerShares:
         meanings = np.eye(choices.shape[1], dtype=bool)
         if self.both is None:
             return self._answers(choices, choices @ self._columns(meanings))
         meanings[self.both] = True
         return self._answers(choices, np.delete(choices @ self._columns(meanings), self.both, axis=1))
 
-    def _answers(self, choices: Floats, rates: Floats) -> Answers:
+    def _answers(self, choices: Floats, rates: Floats) -> AnswerShares:
         if self.basis == "sets":
             # Someone who gave only a set is taken to pick among its members evenly.
             spread = per_row(rates[:, :-1], rates[:, :-1].sum(axis=1))
             choices = np.where(np.isnan(choices), spread, choices)
-        return Answers(
+        return AnswerShares(
             choices=choices,
             multilabel=None if self.basis == "choices" else rates[:, :-1],
             positive=rates[:, -1] if self.positive else None,
@@ -253,22 +255,24 @@ class ReasonableCheck(PanelCheck):
 
     def _reasonable(self, panel: Panel) -> Reasonable:
         options = panel.scale.options
-        positive = panel.options(self.positive or ("yes",) * (panel.scale.level == "binary"))
+        by_default = ("yes",) if panel.scale.level == "binary" else ()
+        positive = panel.options(self.positive or by_default)
         both = panel.options([self.both])[0] if self.both else None
         if both is not None and (len(options) != 3 or both in positive):
             raise InputError(f"both={self.both!r} needs a scale of three options, and cannot be a positive one itself.")
-        if len(positive) >= len(options) - (both is not None):
+        answers = len(options) if both is None else len(options) - 1
+        if len(positive) >= answers:
             raise InputError("positive= names every option, so every item would be flagged. Leave one out.")
         return Reasonable(panel, positive, both)
 
 
-def known(answers: Answers) -> Bools:
+def known(answers: AnswerShares) -> Bools:
     """Return which items have every kind of answer that any has."""
     parts = (each for each in (answers.choices, answers.multilabel) if each is not None)
     return ~np.isnan(sum(part[:, 0] for part in parts))
 
 
-def flag_or_not(answers: Answers) -> Floats:
+def flag_or_not(answers: AnswerShares) -> Floats:
     """Return the shares who flag each item and who do not, as a task of two options."""
     assert answers.positive is not None
     return np.column_stack([answers.positive, 1 - answers.positive])

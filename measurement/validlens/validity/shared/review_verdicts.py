@@ -8,7 +8,7 @@ from validlens.errors import InputError, counted, suggest
 from validlens.validity.core.bars import Verdict
 from validlens.validity.core.evidence import Evidence
 from validlens.validity.core.finding import Exhibit, Finding, Judgement
-from validlens.validity.reviews import Comment, Point, Review, standing
+from validlens.validity.reviews import Comment, Point, Review, latest_reviews
 from validlens.validity.shared.objections import summary_of, words_of
 from validlens.wording import sentence, series
 
@@ -27,28 +27,29 @@ def who(reviews: Sequence[Review]) -> str:
     named = people(reviews)
     unnamed = len({id(review) for review in reviews if review.kind == "human" and review.by is None})
     models = len({review.source for review in reviews if review.kind == "model"})
-    phrases = [
-        f"{named} named {'person' if named == 1 else 'people'}" * bool(named),
-        counted(unnamed, "unnamed reviewer") * bool(unnamed),
-        counted(models, "AI model") * bool(models),
-    ]
-    return series(filter(None, phrases))
+    phrases = []
+    if named:
+        phrases.append(f"{named} named {'person' if named == 1 else 'people'}")
+    if unnamed:
+        phrases.append(counted(unnamed, "unnamed reviewer"))
+    if models:
+        phrases.append(counted(models, "AI model"))
+    return series(phrases)
 
 
-def limits(evidence: Evidence, reviews: Sequence[Review]) -> list[str]:
+def review_caveats(evidence: Evidence, reviews: Sequence[Review]) -> list[str]:
     """Return what a reader must be told about the reviews behind a finding."""
-    older = sorted({review.version for review in reviews if not review.is_of(evidence.plan.concept)})
-    told = {
-        "Model-made reviews are included. They can raise problems and cannot count as support.": any(
-            review.kind == "model" for review in reviews
-        ),
-        "Reviews without a name can raise problems and cannot count as support.": any(
-            review.kind == "human" and review.by is None for review in reviews
-        ),
-        f"Reviews of an earlier wording of the definition (version {series(older)}) are included. "
-        "Their agreement does not carry over to this one.": bool(older),
-    }
-    return [caveat for caveat, holds in told.items() if holds]
+    caveats = []
+    if any(review.kind == "model" for review in reviews):
+        caveats.append("Model-made reviews are included. They can raise problems and cannot count as support.")
+    if any(review.kind == "human" and review.by is None for review in reviews):
+        caveats.append("Reviews without a name can raise problems and cannot count as support.")
+    if older := sorted({review.version for review in reviews if not review.is_of(evidence.plan.concept)}):
+        caveats.append(
+            f"Reviews of an earlier wording of the definition (version {series(older)}) are included. "
+            "Their agreement does not carry over to this one."
+        )
+    return caveats
 
 
 def judgement(review: Review, summary: str, point: Point | None = None) -> Judgement:
@@ -101,7 +102,7 @@ def judge_clauses(
     every = {clause.key: clause.heading for clause in clauses(concept)}
     headings = {key: heading for key, heading in every.items() if covers(key)}
     comments = [
-        (review, each) for review in standing(evidence.reviews) for each in review.comments if covers(each.clause)
+        (review, each) for review in latest_reviews(evidence.reviews) for each in review.comments if covers(each.clause)
     ]
     said: list[Said] = [*comments, *also]
     if not said:
@@ -109,7 +110,8 @@ def judge_clauses(
         return Finding(summary=summary, verdict="not_examined", subject="concept", next_step=ASK, **fields)
     reviews = list({id(review): review for review, _ in said}.values())
     current = {id(review) for review in reviews if review.is_of(concept)}
-    for key in (each.clause for review, each in comments if id(review) in current and each.clause not in every):
+    if unknown := [each.clause for review, each in comments if id(review) in current and each.clause not in every]:
+        key = unknown[0]
         raise InputError(f"A review of version {concept.version} names no clause by {key!r}. {suggest(key, every)}")
     on = {key: [pair for pair in comments if pair[1].clause == key and id(pair[0]) in current] for key in headings}
     agreeing = {key: [review for review, comment in pairs if not comment.objects] for key, pairs in on.items()}
@@ -135,7 +137,7 @@ def judge_clauses(
         subject="concept",
         next_step=next_step,
         n=len(reviews),
-        caveats=tuple(limits(evidence, reviews)),
+        caveats=tuple(review_caveats(evidence, reviews)),
         exhibits=(_votes(headings, on),) if current else (),
         judgements=(*agreement, *dissent),
         **fields,

@@ -8,7 +8,7 @@ import numpy as np
 from validlens.instruments.scales import Binary
 from validlens.tables.items import ItemTable
 from validlens.validity.core.answers import Scores
-from validlens.validity.reviews import Review, SpotCheck, YesNo, item_digest, standing
+from validlens.validity.reviews import Review, SpotCheck, YesNo, item_digest, latest_reviews
 
 
 class Rerun(NamedTuple):
@@ -30,8 +30,8 @@ class Rerun(NamedTuple):
 
 
 def rerun(reviews: Iterable[Review], items: ItemTable, scores: Scores) -> list[Rerun]:
-    """Return every standing spot check that can still be applied."""
-    saved = [(review, check) for review in standing(reviews) for check in review.spot_checks]
+    """Return every spot check of the latest reviews that can still be applied."""
+    saved = [(review, check) for review in latest_reviews(reviews) for check in review.spot_checks]
     found = digests(items, [check.item for _, check in saved])
     reruns = []
     for review, check in saved:
@@ -59,5 +59,7 @@ def _bears_out(said: YesNo | None, shown: str, now: str | None, binary: bool) ->
         return None
     if binary:
         return now == said
+    if said == "yes":
+        return now == shown
     # An answer that was judged wrong and has since changed may still be wrong.
-    return now == shown if said == "yes" else False if now == shown else None
+    return False if now == shown else None

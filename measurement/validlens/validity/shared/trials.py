@@ -1,4 +1,4 @@
-"""What the checks that run an instrument again have in common."""
+"""The base classes of the checks that run an instrument again, with an item or a prompt changed."""
 
 from abc import abstractmethod
 from collections.abc import Iterator
@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 from pydantic import Field, SerializeAsAny
+from typing_extensions import override
 
 from validlens.errors import InputError
 from validlens.instruments.base import Instrument
@@ -24,7 +25,7 @@ from validlens.validity.shared.comparisons import BEYOND_CHANCE, alpha, typical
 from validlens.wording import sentence
 
 
-class Rerun(Check):
+class TrialCheck(Check):
     """The base of checks that put a sample of the items to the instrument again.
 
     Attributes:
@@ -41,6 +42,7 @@ class Rerun(Check):
     def _trials(self, instrument: Instrument, items: ItemTable, plan: Operationalization) -> Iterator[Trial]:
         """Yield the trials, given the items of the population that have a text."""
 
+    @override
     def trials(self, instrument: Instrument, items: ItemTable, plan: Operationalization) -> Iterator[Trial]:
         if isinstance(instrument, Judge):
             instrument = instrument.replace(forms=("choice",))
@@ -58,7 +60,7 @@ class Rerun(Check):
                 yield trial._replace(items=trial.items.select(np.sort(drawn)))
 
 
-class Stability(Rerun):
+class Stability(TrialCheck):
     """Compares the answers before and after a change, by Krippendorff's alpha.
 
     The share that changed would not do: where flags are rare, it stays small even if every flag is lost.
