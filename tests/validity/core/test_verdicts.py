@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 import validlens as vl
-from builders import study
+from builders import finding, study
 from validlens import stats
+from validlens import validity as v
 
 
 def test_every_lens_appears_even_when_nothing_was_checked():
@@ -75,3 +76,22 @@ def test_against_allows_for_the_other_findings_by_holms_method(hits, verdicts):
     # 41 of 100 is 1.8 standard errors below a half: beyond the one-sided 5% point, and short of the 2.5% point.
     run = study({"judge": [0, 1]}, checks=[Shares(hits=hits)]).interrogate()
     assert [each.verdict for each in run.findings] == verdicts
+
+
+@pytest.mark.parametrize(
+    ("check", "statistic", "step", "tests"),
+    [
+        (v.convergent.StandIn(reference="panel"), "winning_rate", "rate more", 2),
+        (v.convergent.Indeterminacy(reference="panel"), "decision_consistency", "find reasonable", 3),
+    ],
+)
+def test_a_finding_with_its_own_next_step_still_shares_the_error_rate(check, statistic, step, tests):
+    patterns = [(20, (1, 1, 1, 1)), (16, (0, 0, 0, 0)), (8, (0, 1, 0, 0)), (8, (0, 0, 1, 0)), (9, (1, 0, 0, 0))]
+    judge, *raters = np.array([row for count, row in patterns for _ in range(count)]).T
+    agreement = v.convergent.Agreement(reference="panel", sensitivity=None, precision=None)
+    columns = {"judge": judge, **dict(zip("abc", raters, strict=True))}
+    run = study(columns, humans=list("abc"), checks=[agreement, check]).interrogate()
+    assert finding(run, statistic).verdict == "inconclusive"
+    assert step in finding(run, statistic).next_step
+    kappa = stats.cohen_kappa(judge, (sum(raters) >= 2).astype(int), categories=2)
+    assert finding(run, "kappa").adjusted == pytest.approx(kappa.interval(1 - 0.1 / tests))

@@ -204,11 +204,10 @@ class Indeterminacy(ReasonableCheck):
             + (f"the figure is still {low}." if low == high else f"the figure lies between {low} and {high}."),
             *([f"It crosses the bar once about {in_100(crossing)} in 100 of them would."] if crossing else []),
         ]
-        finding = Finding.measured(estimate, bar, bounds=bounds, charts=[chart], **fields)
-        if len({_side_of(bar, each) for each in (estimate, *ends)}) == 1:
-            return finding
-        step = f"The verdict depends on what else the raters find reasonable. {source.advice()}"
-        return finding.settled().model_copy(update={"verdict": "inconclusive", "next_step": step})
+        if len({_side_of(bar, each) for each in (estimate, *ends)}) > 1:
+            step = f"The verdict depends on what else the raters find reasonable. {source.advice()}"
+            fields["inconclusive_because"] = step
+        return Finding.measured(estimate, bar, bounds=bounds, charts=[chart], **fields)
 
     def _sweep(self, both: _PanelAndJudge, metric: str, bar: Bar, label: str) -> tuple[Chart, float | None]:
         """Return the figure at each beta, and the first beta at which it is on the bar's other side."""

@@ -10,7 +10,7 @@ from typing_extensions import override
 from validlens.stats.alt_test import FEWEST_ITEMS, alt_test
 from validlens.validity.core.bars import AtLeast, Bar
 from validlens.validity.core.evidence import Evidence
-from validlens.validity.core.finding import LEVEL, Exhibit, Finding
+from validlens.validity.core.finding import Exhibit, Finding
 from validlens.validity.shared.panel import PanelCheck
 from validlens.wording import in_100
 
@@ -64,7 +64,7 @@ class StandIn(PanelCheck):
             limits["caveats"].append(f"Not tested, for having too few {evidence.noun}: {skipped:,} of the raters.")
         if panel.size.max() == 2:
             limits["caveats"].append("With two ratings each, the only rater to compare with was the other one.")
-        finding = Finding.measured(
+        yield Finding.measured(
             estimate,
             self.expect,
             bounds=[run(unanswered="lose").winning_rate, run(unanswered="win").winning_rate] if missing else [],
@@ -80,6 +80,8 @@ class StandIn(PanelCheck):
             # Where one answer is rare, never giving it ties with most ratings.
             sufficient=False,
             remedy=f"Keep people rating, or improve {ours} and test again on fresh {evidence.noun}.",
+            # This interval counts undecided raters, so it does not shrink with the sample as others do.
+            unsettled=f"Have each rater rate more {evidence.noun}: for too many of them, the comparison is still open.",
             exhibits=[
                 Exhibit(
                     title="Against each rater",
@@ -93,9 +95,3 @@ class StandIn(PanelCheck):
             ],
             **limits,
         )
-        low, high = estimate.interval(LEVEL) or (0, 1)
-        if not (self.expect.contains(low, high) or self.expect.excludes(low, high)):
-            # This interval counts undecided raters, so it does not shrink with the sample as others do.
-            step = f"Have each rater rate more {evidence.noun}: for too many of them, the comparison is still open."
-            finding = finding.settled().model_copy(update={"next_step": step})
-        yield finding
