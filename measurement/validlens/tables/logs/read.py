@@ -22,6 +22,17 @@ def read_log(path: str | Path, *, repeats_as_items: bool = False) -> Log:
 
     Raises:
         InputError: If it is no such log, or is damaged.
+
+    Example:
+        A Label Studio export of one rated text:
+
+        >>> import json, pathlib
+        >>> import validlens as vl
+        >>> answer = {"from_name": "rude", "type": "choices", "value": {"choices": ["yes"]}}
+        >>> task = {"id": 1, "data": {"text": "Go away."}, "annotations": [{"completed_by": 7, "result": [answer]}]}
+        >>> _ = pathlib.Path("export.json").write_text(json.dumps([task]))
+        >>> vl.read_log("export.json").select("rude")["value"].tolist()
+        ['yes']
     """
     path = Path(path).expanduser()
     tool, contents = _recognize(path, read_bytes(path))

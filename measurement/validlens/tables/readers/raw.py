@@ -119,10 +119,10 @@ def _is_broken_unicode(data: bytes) -> bool:
     if data[:4096].count(0) * 20 > len(data[:4096]):
         return True  # UTF-16 without a mark, or no text at all.
     # Accented letters in Windows-1252 hardly ever form valid UTF-8, so a file with both has been spliced.
-    text = data.decode(errors="replace")
-    invalid = text.count("\ufffd")
-    valid = len(text) - len(text.encode("ascii", errors="ignore")) - invalid
-    return valid * 20 >= invalid
+    text = data.decode(errors="ignore")
+    valid_characters = len(text) - len(text.encode("ascii", errors="ignore"))
+    invalid_bytes = len(data) - len(text.encode())
+    return valid_characters * 20 >= invalid_bytes
 
 
 def _undecodable(name: str, data: bytes) -> InputError:
