@@ -68,7 +68,8 @@ def quick(
         raise InputError("--concept is empty. Say what is being measured.")
     shared.check_folder(out)
 
-    from validlens.drafting.from_table import Spreadsheet
+    from validlens.drafting.from_table import draft_study
+    from validlens.drafting.spreadsheet import Spreadsheet
 
     sheet = Spreadsheet(
         path=file,
@@ -88,7 +89,7 @@ def quick(
         live_judge=_live_judge(judge_model, judge_url) if judge_model else None,
     )
     run = shared.interrogate(
-        sheet.study(), dry_run=dry_run, max_calls=max_calls, max_tokens=max_tokens, device=device, ray=ray
+        draft_study(sheet), dry_run=dry_run, max_calls=max_calls, max_tokens=max_tokens, device=device, ray=ray
     )
     publish(run, out)
 

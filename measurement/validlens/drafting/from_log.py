@@ -7,7 +7,8 @@ from pathlib import Path
 import pandas as pd
 
 from validlens import validity as v
-from validlens.drafting.from_table import Spreadsheet
+from validlens.drafting.from_table import draft_study
+from validlens.drafting.spreadsheet import Spreadsheet
 from validlens.errors import InputError, listing
 from validlens.instruments.aggregation import Mean
 from validlens.instruments.ratings import Ratings
@@ -83,7 +84,7 @@ class Imported:
         is_binary = all(Binary().parse(value) is not None for value in values)
         level = "binary" if is_binary else "interval" if all(isinstance(each, float) for each in values) else "nominal"
         items = self.log.items(frame=None, path=self.sheet, group=group)
-        draft = Spreadsheet(
+        sheet = Spreadsheet(
             path=self.sheet,
             concept=concept,
             judge=given["column"].iloc[0],
@@ -92,14 +93,10 @@ class Imported:
             text=items.text,
             cluster=items.cluster,
             group=group,
-            positive=(),
-            negative=(),
             level=level,
-            options=(),
             humans_checked=humans_checked,
-            random_labels=False,
-            live_judge=None,
-        ).study()
+        )
+        draft = draft_study(sheet)
         plan, checks = draft.operationalization, list(draft.checks)
         if automatic["missing"].notna().any() and not any(isinstance(each, v.content.Completeness) for each in checks):
             checks.append(v.content.Completeness())

@@ -1,0 +1,46 @@
+"""The checks of a drafted study: every one that a spreadsheet's columns allow."""
+
+from collections.abc import Iterator
+
+from validlens import validity as v
+from validlens.drafting.columns import Columns
+from validlens.instruments.scales import Categorical
+from validlens.validity.core.check import Check
+
+PEOPLE, LENGTH = "raters", "length"
+"""The names of a drafted study's references."""
+
+
+def draft_checks(columns: Columns) -> Iterator[Check]:
+    """Yield every check that the columns allow."""
+    sheet = columns.sheet
+    binary = sheet.level == "binary"
+    if sheet.live_judge or columns.unanswered.any():
+        yield v.content.Completeness()
+        if sheet.humans and sheet.level in ("binary", "nominal", "ordinal"):
+            yield v.content.FailurePattern(reference=PEOPLE, required=False)
+    if sheet.humans:
+        yield v.convergent.Agreement(reference=PEOPLE, by=sheet.group)
+        yield from _disagreement_checks(columns)
+    if len(sheet.humans) > 1:
+        yield v.reliability.Raters(reference=PEOPLE)
+    if sheet.humans and sheet.group and binary:
+        yield v.consequential.ErrorGaps(reference=PEOPLE)
+    if sheet.text and sheet.humans and binary:
+        yield v.discriminant.FalseFlagGap(reference=PEOPLE, rival=LENGTH)
+    elif sheet.text and sheet.level != "nominal":
+        # Length may truly go with the concept, and nobody has said how much, so this decides nothing.
+        yield v.discriminant.Association(reference=LENGTH, required=False)
+
+
+def _disagreement_checks(columns: Columns) -> Iterator[Check]:
+    """Yield exploratory checks: nobody chose their bars, so they must not overrule plain agreement."""
+    sheet = columns.sheet
+    if isinstance(columns.scale, Categorical):
+        yield v.convergent.GhostRate(reference=PEOPLE, required=False)
+        if len(sheet.humans) > 1:
+            yield v.convergent.Indeterminacy(reference=PEOPLE, required=False)
+            if sheet.live_judge:
+                yield v.convergent.PredictionSets(reference=PEOPLE, required=False)
+    if len(sheet.humans) > 2:
+        yield v.convergent.StandIn(reference=PEOPLE, required=False)

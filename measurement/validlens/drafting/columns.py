@@ -1,0 +1,127 @@
+"""What a spreadsheet's columns turn out to hold: the items, the scale and the judge's failures."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from validlens.drafting.spreadsheet import Spreadsheet
+from validlens.errors import InputError, listing
+from validlens.instruments.ratings.cells import Block, CellReader
+from validlens.instruments.scales import Binary, Interval, Nominal, Ordinal, Ratio, Scale
+from validlens.stats.estimate import Bools
+from validlens.tables.cells import fold, tidy, to_number
+from validlens.tables.items import Items
+from validlens.tables.observations import OVERALL
+from validlens.tables.readers.table_file import Table, read_table
+
+_MOST_OPTIONS = 30
+
+
+@dataclass(frozen=True)
+class Columns:
+    """The table behind a spreadsheet, and all that is inferred from its cells."""
+
+    sheet: Spreadsheet
+
+    @cached_property
+    def table(self) -> Table:
+        """The file's rows."""
+        return read_table(self.sheet.path, columns=self.sheet.named_columns)
+
+    def check(self) -> None:
+        """Refuse a column that is named twice, and a judge's column that holds no answer."""
+        sheet = self.sheet
+        columns = [self.table.column(name) for name in filter(None, [sheet.judge, *sheet.humans])]
+        if len(set(columns)) < len(columns):
+            raise InputError(f"--judge and --humans name a column twice ({listing(columns)}). Name each once.")
+        if sheet.judge and self.unanswered.all():
+            fix = (
+                "Give --positive and --negative, or --scale."
+                if sheet.level == "binary"
+                else "Check --scale and --options."
+            )
+            raise InputError(
+                f"{self.table.name}, column {sheet.judge!r}: no cell is {self.scale}. It holds "
+                f"{listing(label[:40] for label in self._labels(sheet.judge)) or 'only blanks'}. {fix}"
+            )
+
+    @cached_property
+    def id(self) -> str | None:
+        """The column of ids: the one given, or else one called `id` if it can serve."""
+        if self.sheet.id or not self.table.has("id"):
+            return self.sheet.id
+        cells = self.table.cells("id")
+        return "id" if len({tidy(cell) for cell in cells if cell}) == len(cells) else None
+
+    @cached_property
+    def items(self) -> Items:
+        """The declaration of the items."""
+        sheet = self.sheet
+        note = (
+            f"The id column of {self.table.name} has a blank or repeats a value, so every row was counted as an item "
+            "of its own. Give --id id to see where, or --cluster id if such rows belong together."
+        )
+        notes = (note,) if self.id is None and self.table.has("id") and fold(sheet.cluster or "") != "id" else ()
+        return Items(
+            path=sheet.path, id=self.id, text=sheet.text, cluster=sheet.cluster, group=sheet.group, notes=notes
+        )
+
+    @cached_property
+    def translation(self) -> dict[str, str]:
+        """The scale's label for each of the file's labels that needs one."""
+        positive, negative = self.sheet.positive, self.sheet.negative
+        if both := {fold(label) for label in positive} & {fold(label) for label in negative}:
+            raise InputError(f"{listing(sorted(both))} is in both --positive and --negative. Remove it from one.")
+        return dict.fromkeys(positive, "yes") | dict.fromkeys(negative, "no")
+
+    @cached_property
+    def scale(self) -> Scale:
+        """The scale of the answers."""
+        if self.sheet.level == "nominal":
+            return Nominal(options=self.sheet.options or self._named_options())
+        if self.sheet.level == "ordinal":
+            return Ordinal(options=self.sheet.options or self._numbered_options())
+        return {"binary": Binary(), "interval": Interval(), "ratio": Ratio()}[self.sheet.level]
+
+    @cached_property
+    def unanswered(self) -> Bools:
+        """Which cells of the judge's column hold no answer."""
+        assert self.sheet.judge is not None
+        reader = CellReader(labels=self.translation, blank="missing", off_scale="missing", missing=None, note=None)
+        block = Block(self.sheet.judge, np.arange(len(self.table)), OVERALL, self.scale)
+        return np.asarray(reader.answers(self.table, block, [])["missing"] != "")
+
+    def _labels(self, *columns: str | None) -> list[str]:
+        """Return the distinct labels in some columns, each in its first spelling."""
+        cells = (cell for name in columns if name for cell in pd.unique(self.table.cells(name)) if cell)
+        distinct: dict[str, str] = {}
+        for cell in cells:
+            distinct.setdefault(fold(cell), tidy(cell))
+        return list(distinct.values())
+
+    def _named_options(self) -> tuple[str, ...]:
+        # A label that only the judge used may be an error message, so the people's labels make the scale.
+        return self._enough(sorted(self._labels(*self.sheet.humans or [self.sheet.judge]), key=fold))
+
+    def _numbered_options(self) -> tuple[str, ...]:
+        if words := [label for label in self._labels(*self.sheet.humans) if to_number(label) is None]:
+            raise InputError(
+                f"{self.table.name}: the order of labels such as {listing(words)} is unknown. "
+                "List all the labels with --options, from low to high."
+            )
+        found = {to_number(label) for label in self._labels(self.sheet.judge, *self.sheet.humans)}
+        numbers = sorted(number for number in found if number is not None)
+        if numbers and all(number.is_integer() for number in numbers) and numbers[-1] - numbers[0] <= 1000:
+            numbers = list(range(int(numbers[0]), int(numbers[-1]) + 1))  # A step that nobody chose is still a step.
+        return self._enough([f"{number:.12g}" for number in numbers])
+
+    def _enough(self, options: list[str]) -> tuple[str, ...]:
+        if not 2 <= len(options) <= _MOST_OPTIONS:
+            raise InputError(
+                f"{self.table.name}: the answers suggest a scale of {len(options):,} options"
+                f"{f' ({listing(options)})' if options else ''}. List the real ones with --options, or choose another "
+                f"--scale."
+            )
+        return tuple(options)

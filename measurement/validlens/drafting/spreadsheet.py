@@ -1,0 +1,33 @@
+"""What the user said about a table of answers: the options of `validlens quick`."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from validlens.instruments.base import Instrument
+
+
+@dataclass(frozen=True, kw_only=True)
+class Spreadsheet:
+    """A table with a row an item, and what its columns hold. The fields are the options of `validlens quick`."""
+
+    path: Path
+    concept: str
+    judge: str | None = None
+    humans: tuple[str, ...] = ()
+    id: str | None = None
+    text: str | None = None
+    cluster: str | None = None
+    group: tuple[str, ...] = ()
+    positive: tuple[str, ...] = ()
+    negative: tuple[str, ...] = ()
+    level: str = "binary"
+    options: tuple[str, ...] = ()
+    humans_checked: str | None = None
+    random_labels: bool = False
+    live_judge: Instrument | None = None
+
+    @property
+    def named_columns(self) -> list[str]:
+        """Every column that an option names. They help to find the table's header and sheet."""
+        named = [self.judge, *self.humans, self.id, self.text, self.cluster, *self.group]
+        return [name for name in named if name]
