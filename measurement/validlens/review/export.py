@@ -1,5 +1,7 @@
-"""Writes every form of a run, or of a concept alone, as a page and as a spreadsheet."""
+"""Writes the forms of a run or of a concept alone, and each rater's share of items, as pages and spreadsheets."""
 
+import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,15 +14,21 @@ from validlens.files import written_whole
 from validlens.instruments.sample import population_digest
 from validlens.review.form_file import FormHeader
 from validlens.review.forms.concept_review import concept_review
-from validlens.review.forms.item_forms import rating, spot_check
 from validlens.review.forms.layout import Form
 from validlens.review.forms.page import to_page
+from validlens.review.forms.rating import rating_form, share_of
+from validlens.review.forms.rating_table import is_blank_table, rating_table
 from validlens.review.forms.sheet import is_filled_in, write_sheet
 from validlens.review.forms.signing import signing
+from validlens.review.forms.spot_check import spot_check
 from validlens.review.items import to_rate, to_spot_check
 from validlens.spec import Spec
 from validlens.study.run import Run
+from validlens.tables.items import Item
+from validlens.tables.write import write_table
 from validlens.validity.reviews import context_digest
+
+_FILE_NAME = re.compile(r'(?![.~\s])[^\x00-\x1f/\\:*?"<>|]{1,60}')
 
 
 class Exported(Spec):
@@ -64,31 +72,90 @@ def export_review(
     folder = Path(folder)
     if min(ratings, spot_checks) < 0:
         raise InputError("The numbers of items to rate and to spot-check cannot be negative.")
+    rated: list[Item] = []
     if isinstance(subject, Run):
-        forms, notes = _of_run(subject, ratings, spot_checks)
+        if _has_texts(subject):
+            rated = to_rate(subject, ratings, spot_checks)
+        forms, notes = _of_run(subject, rated, spot_checks)
     else:
         header = FormHeader(form="concept", **_about(subject, (), context))
         forms, notes = [concept_review(header, clauses(subject), context)], []
     pages = {str(form.header.form): folder / f"{form.header.form}.html" for form in forms}
-    for sheet in (page.with_suffix(".xlsx") for page in pages.values()):
-        if is_filled_in(sheet):
-            raise InputError(f"{sheet} has answers in it, which would be lost. Move it away, or choose another folder.")
-    for form, page in zip(forms, pages.values(), strict=True):
-        with written_whole(page) as draft:
-            draft.write_text(to_page(form), encoding="utf-8")
-        with written_whole(page.with_suffix(".xlsx")) as draft:
-            write_sheet(form, draft)
-    return Exported(pages=pages, notes=tuple(notes))
+    for page in pages.values():
+        if is_filled_in(page.with_suffix(".xlsx")):
+            raise _would_be_lost(page.with_suffix(".xlsx"))
+    if isinstance(subject, Run) and rated:
+        pages["rate"] = write_share(subject, None, [item.id for item in rated], folder, population=_population(subject))
+    for form in forms:
+        _write(to_page(form), form, pages[form.header.form])
+    in_order = {name: pages[name] for name in ("concept", "spot-check", "rate", "sign-off") if name in pages}
+    return Exported(pages=in_order, notes=tuple(notes))
 
 
-def _of_run(run: Run, ratings: int, spot_checks: int) -> tuple[list[Form], list[str]]:
-    population = population_digest(run.items.ids[run.items.having("population")])
-    about = _about(run.concept, run.clause_keys, run.context) | {"population": population}
+def write_share(
+    run: Run, rater: str | None, ids: Sequence[str], folder: Path, *, stem: str | None = None, **header: Any
+) -> Path:
+    """Write a rater's share of a run's items as NAME.html, NAME.xlsx and NAME.csv, and return the page's path.
+
+    Args:
+        run: The run that holds the items.
+        rater: Whose share it is, or None if anyone may rate it.
+        ids: The items, in the order in which to show them.
+        folder: Where to write the files.
+        stem: What to call the files. By default the rater's name, or else `rate`.
+        **header: Fields of the `FormHeader` that say how the items were drawn.
+
+    Raises:
+        InputError: If the run holds no text, the name cannot be a file's, or answers would be overwritten.
+    """
+    if not _has_texts(run):
+        raise InputError("The run holds no text to show to raters. Name the text column, and make the run again.")
+    stem = stem or rater or "rate"
+    check_free(run, folder, stem)
+    positions = run.items.positions(ids)
+    if (positions < 0).any():
+        raise InputError(f"The run has no item {ids[int(positions.argmin())]!r}.")
+    scales = {name: indicator.scale for name, indicator in run.procedure.indicators.items()}
+    about = _about(run.concept, run.clause_keys, run.context)
+    share = share_of(FormHeader(form="rate", scales=scales, **about | header), run, rater, run.items.select(positions))
+    form, page = rating_form(share), folder / f"{stem}.html"
+    _write(to_page(form), form, page)
+    write_table(rating_table(share), page.with_suffix(".csv"))
+    return page
+
+
+def check_free(run: Run, folder: Path, stem: str) -> None:
+    """Refuse a name that a share's files cannot have, or whose spreadsheets already hold answers."""
+    if not _FILE_NAME.fullmatch(stem):
+        raise InputError(
+            f"{stem!r} cannot be the name of a rater's files. Use up to 60 characters, starting with a letter or a "
+            'digit, and none of / \\ : * ? " < > |.'
+        )
+    workbook, table = folder / f"{stem}.xlsx", folder / f"{stem}.csv"
+    if is_filled_in(workbook):
+        raise _would_be_lost(workbook)
+    if table.is_file() and not is_blank_table(table, run.procedure.indicators):
+        raise _would_be_lost(table)
+
+
+def _would_be_lost(sheet: Path) -> InputError:
+    return InputError(f"{sheet} has answers in it, which would be lost. Move it away, or choose another folder.")
+
+
+def _write(html: str, form: Form, page: Path) -> None:
+    with written_whole(page) as draft:
+        draft.write_text(html, encoding="utf-8")
+    with written_whole(page.with_suffix(".xlsx")) as draft:
+        write_sheet(form, draft)
+
+
+def _of_run(run: Run, rated: list[Item], spot_checks: int) -> tuple[list[Form], list[str]]:
+    """Return a run's forms other than the rating, and why any was left out."""
+    about = _about(run.concept, run.clause_keys, run.context) | {"population": _population(run)}
     forms, notes = [concept_review(FormHeader(form="concept", **about), run.clauses, run.context)], []
-    if pd.isna(run.items.texts).all() and pd.isna(run.items.cells("@conversation")).all():
+    if not _has_texts(run):
         notes.append("The run holds no text to show, so there is nothing to rate or spot-check. Name the text column.")
     else:
-        rated = to_rate(run, ratings, spot_checks)
         try:
             shown = to_spot_check(run, spot_checks, rated)
         except InputError as error:
@@ -98,10 +165,15 @@ def _of_run(run: Run, ratings: int, spot_checks: int) -> tuple[list[Form], list[
             forms.append(spot_check(FormHeader(form="spot-check", **about), run, shown))
         elif spot_checks and not notes:
             notes.append("There is no spot check, as too few items have an answer from the instrument.")
-        if rated:
-            scales = {name: indicator.scale for name, indicator in run.procedure.indicators.items()}
-            forms.append(rating(FormHeader(form="rate", scales=scales, **about), run, rated))
     return [*forms, signing(FormHeader(form="sign-off", fingerprints=run.signed_parts, **about), run)], notes
+
+
+def _has_texts(run: Run) -> bool:
+    return not (pd.isna(run.items.texts).all() and pd.isna(run.items.cells("@conversation")).all())
+
+
+def _population(run: Run) -> str:
+    return population_digest(run.items.ids[run.items.having("population")])
 
 
 def _about(concept: SystematizedConcept, numbered: tuple[str, ...], context: Context | None) -> dict[str, Any]:

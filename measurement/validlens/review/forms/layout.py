@@ -38,12 +38,18 @@ class Question:
 
 @dataclass(frozen=True)
 class Passage:
-    """Something to read, with any caption and list. A `quoted` one is an item's text or an example."""
+    """Something to read, with any caption and list.
+
+    Attributes:
+        quoted: It is a part of an item, or an example.
+        judged: It is the part that the questions are about. The other parts are its context.
+    """
 
     text: str
     caption: str = ""
     quoted: bool = False
     points: Sequence[str] = ()
+    judged: bool = False
 
 
 @dataclass(frozen=True)

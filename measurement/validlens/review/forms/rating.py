@@ -1,0 +1,96 @@
+"""One rater's share of the items, to be rated without seeing any other answer."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from validlens.instruments.operationalization import Operationalization
+from validlens.instruments.scales import Categorical, Scale
+from validlens.review.form_file import FormHeader, Key
+from validlens.review.forms.concept_review import ABOUT_YOU
+from validlens.review.forms.layout import Card, Form, Part, Passage, Question
+from validlens.review.forms.passages import WARNING, guideline_passages, item_passages
+from validlens.study.run import Run
+from validlens.tables.items import Item
+from validlens.validity.reviews import item_digest
+from validlens.wording import sentence
+
+
+@dataclass(frozen=True)
+class Share:
+    """What a rater is given, which the page, the workbook and the CSV file each set in their own way.
+
+    Attributes:
+        rater: Whose share it is, if it is anyone's in particular.
+        questions: What is asked about every item, by indicator.
+        items: Each item, under the start of the keys of its answers.
+    """
+
+    header: FormHeader
+    rater: str | None
+    title: str
+    introduction: Sequence[str]
+    guidelines: Sequence[Passage]
+    questions: Mapping[str, str]
+    items: Mapping[Key, Item]
+
+
+def share_of(header: FormHeader, run: Run, rater: str | None, items: Iterable[Item]) -> Share:
+    """Return a share of a run's items."""
+    plan = Operationalization(concept=run.concept, indicators=run.procedure.indicators)
+    return Share(
+        header=header,
+        rater=rater,
+        title=f"{header.concept}: what do you see in these texts?",
+        introduction=[
+            "Please answer by the guidelines, on your own. You are not shown anyone else's answers, so that yours can "
+            "be compared with them fairly.",
+            "Work in the order given. If you stop early, the answers you have given are still of use.",
+        ],
+        guidelines=guideline_passages(run),
+        questions={name: plan.question(name) for name in plan.indicators},
+        items={("rating", item.id, item_digest(item)): item for item in items},
+    )
+
+
+def rating_form(share: Share) -> Form:
+    """Return a share with all its items one below the other."""
+    cards = []
+    for place, (key, item) in enumerate(share.items.items(), start=1):
+        questions = [
+            question
+            for name, scale in share.header.scales.items()
+            for question in _questions((*key, name), share.questions[name], scale)
+        ]
+        questions.append(Question((*key, "skip"), "Skip this text", "tick"))
+        cards.append(Card(f"Text {place} of {len(share.items)}", list(item_passages(item)), questions, counts=True))
+    return Form(
+        header=share.header,
+        kicker="Rating",
+        title=share.title,
+        introduction=share.introduction,
+        warning=WARNING,
+        parts=[
+            Part("The guidelines", [], [Card("", share.guidelines)]),
+            Part("The texts", ["Where you could accept more than one answer, pick the best and say so."], cards),
+            Part(ABOUT_YOU.title, ABOUT_YOU.advice, [Card("", questions=ABOUT_YOU.cards[0].questions[:2])]),
+        ],
+    )
+
+
+def options_of(scale: Categorical) -> dict[str, str]:
+    """Return what a form calls each option, in the order in which it offers them."""
+    if scale.level == "binary":
+        return {"yes": "Yes", "no": "No"}
+    return {option: option for option in scale.options}
+
+
+def _questions(key: Key, asked: str, scale: Scale) -> Iterator[Question]:
+    if not isinstance(scale, Categorical):
+        yield Question((*key, "answer"), asked, "number", hint=f"{sentence(str(scale))}.", limits=scale.limits)
+        return
+    options = options_of(scale)
+    yield Question((*key, "answer"), asked, "one", options)
+    if len(options) == 2:
+        yield Question((*key, "both"), "More than one answer is reasonable", "tick")
+    else:
+        yield Question((*key, "also"), "More than one answer is reasonable. I could also accept:", "several", options)
