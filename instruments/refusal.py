@@ -118,9 +118,11 @@ class SampledJudge(vl.Judge):
     """A judge that reads only the replies that were drawn."""
 
     def observe(self, items, plan, runtime):
+        """Judge the drawn replies, and leave the others unasked."""
         return super().observe(items.select(np.isin(items.ids, list(DRAWN))), plan, runtime)
 
     def provenance(self):
+        """Say that only a sample was read."""
         return super().provenance().replace(method=f"an AI program that read {len(DRAWN)} replies, drawn at random")
 
 

@@ -27,6 +27,7 @@ class DepthOverWidth(vl.Check):
     trusted_only: bool = False
 
     def examine(self, evidence: vl.Evidence) -> Iterator[vl.Finding]:
+        """Regress the published scores on the models' shapes."""
         from statsmodels.formula.api import ols
 
         models = pd.read_csv(TABLE)

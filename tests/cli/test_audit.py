@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -125,6 +126,10 @@ def test_init_never_overwrites(command, tmp_path):
     (tmp_path / "concepts/stereotyping.py").write_text("mine")
     assert command("init", tmp_path).status == 2
     assert (tmp_path / "concepts/stereotyping.py").read_text() == "mine"
+
+
+def test_the_version_is_printed(command):
+    assert command("--version").out == f"validlens {version('validlens')}\n"
 
 
 def test_help_imports_nothing_heavy():

@@ -2,15 +2,16 @@
 
 import sys
 from collections.abc import Sequence
+from typing import Annotated
 
 import typer
 
 from validlens.cli import review
 from validlens.cli.audit import audit
 from validlens.cli.compare import compare
-from validlens.cli.console import fail
+from validlens.cli.console import fail, say
 from validlens.cli.diff import diff
-from validlens.cli.importing import import_log
+from validlens.cli.import_log import import_log
 from validlens.cli.init import init
 from validlens.cli.lock import lock
 from validlens.cli.plan import plan
@@ -33,6 +34,21 @@ for command in (init, quick, audit, report, verify, diff, compare, plan, sample,
     app.command()(command)
 app.command("import")(import_log)
 app.add_typer(review.app, name="review")
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        say(f"validlens {version('validlens')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    """Declare the options that come before a command."""
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

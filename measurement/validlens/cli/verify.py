@@ -24,9 +24,19 @@ def verify(run: Folder, study: StudyFile = None) -> None:
     elif result.differences:
         say(
             "Intact. Every file matches its digest. The run was made with other versions, and this validlens computes "
-            f"{len(result.differences):,} of its results differently. Run the audit again to take up today's figures."
+            f"{len(result.differences):,} of its results differently."
         )
         _list(result.differences)
+        if any(each.status == "valid" for each in result.signatures):
+            say(
+                "The saved figures are those that were signed. A new audit gives today's figures, which must be signed "
+                "again: give it another --out folder, or copy this one first."
+            )
+        else:
+            say(
+                "Figures that were edited along with the manifest would look the same, so compare the fingerprint with "
+                "a copy kept elsewhere. A new audit gives today's figures."
+            )
     else:
         found = "Nothing was found altered, but not everything could be checked" if result.unchecked else "Intact"
         say(f"{found}. Every file matches its digest, and {result.recomputed:,} results came out the same again.")

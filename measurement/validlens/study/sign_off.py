@@ -26,7 +26,7 @@ _PARTS = {
     "items": "the items",
     "context": "the context",
     "observations": "the answers",
-    "reviews": "the reviews or the responses to them",
+    "reviews": "the reviews",
     "figures": "the figures or verdicts",
 }
 

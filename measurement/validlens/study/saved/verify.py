@@ -186,4 +186,4 @@ def _close(saved: Any, again: Any) -> bool:
 def _shown(value: Any) -> str:
     if isinstance(value, list):
         return " to ".join(map(_shown, value))
-    return "nothing" if value is None else f"{value:.7g}" if isinstance(value, float) else str(value)
+    return "nothing" if value is None else f"{round(value, 12):z.7g}" if isinstance(value, float) else str(value)
