@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -14,7 +15,7 @@ from validlens.tables.readers.table_file import read_table
 def rating_table(share: Share) -> pd.DataFrame:
     """Return the table. A part that none of its items has gets no column."""
     items = share.items.values()
-    parts = {
+    parts: dict[str, list[Any]] = {
         "conversation": [item.conversation and json.dumps(item.conversation, ensure_ascii=False) for item in items],
         "prompt": [item.prompt for item in items],
         "text": [item.text for item in items],
