@@ -54,11 +54,14 @@ class Design:
         clusters: Integer codes, in any order and with gaps, of what was sampled independently. None if each unit was.
         weights: One over each unit's probability of selection. None if they are equal.
         seed: Seeds every random draw made for an interval.
+        strata: Integer codes of the answers by which labels were drawn, such as those of an earlier version of the
+            judge. None if they are not known. Only corrected estimates read them.
     """
 
     clusters: Ints | None = None
     weights: Floats | None = None
     seed: int = 0
+    strata: Ints | None = None
 
     @cached_property
     def codes(self) -> Ints | None:
@@ -84,6 +87,7 @@ class Design:
             self,
             clusters=None if self.clusters is None else self.clusters[keep],
             weights=None if self.weights is None else self.weights[keep],
+            strata=None if self.strata is None else self.strata[keep],
         )
 
 

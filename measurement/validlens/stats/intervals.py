@@ -1,7 +1,7 @@
 """The pieces that intervals are made of: cluster totals, effective sample sizes and closed-form limits."""
 
 from dataclasses import replace
-from math import atanh, inf, sqrt, tanh
+from math import atanh, inf, log, sqrt, tanh
 
 import numpy as np
 from scipy import special
@@ -77,6 +77,46 @@ def clopper_pearson(share: float, n: float, level: float) -> Span:
     low = float(special.betaincinv(hits, misses + 1, tail)) if hits else 0.0
     high = float(special.betaincinv(hits + 1, misses, 1 - tail)) if misses else 1.0
     return low, high
+
+
+def jeffreys(share: Floats, n: Floats, level: float, worth: Floats | float = 1.0) -> tuple[Floats, Floats]:
+    """Return Jeffreys' limits, widened to the mid-p limit of a sample with no exception.
+
+    `n` may be an effective sample size. `worth` is how many yes-or-no labels one of them is as precise as.
+    """
+    tail, none = (1 - level) / 2, (1 - level) ** (1 / n)
+    hits, misses = share * n * worth + 0.5, (1 - share) * n * worth + 0.5
+    low = np.minimum(np.minimum(special.betaincinv(hits, misses, tail), none), share)
+    high = np.maximum(np.maximum(special.betaincinv(hits, misses, 1 - tail), 1 - none), share)
+    return low, high
+
+
+def score_margins(
+    value: Floats, variance: Floats, unseen: tuple[Floats, Floats], level: float, bounds: Span
+) -> tuple[Floats, Floats]:
+    """Return how far below and above a mean of scores its interval reaches.
+
+    A rare, severe score is often absent from a sample, which then looks precise. So each limit is the quantile of a
+    beta distribution that has been given half of such a score, as Jeffreys' interval is for a share.
+
+    Args:
+        value: The mean.
+        variance: Its variance.
+        unseen: How far it would fall with one more score at the bottom of the scale, and rise with one at the top.
+        level: The interval's level.
+        bounds: The values that it can take. Without both, the distribution is normal.
+    """
+    span, margins = bounds[1] - bounds[0], []
+    for step, behind in zip(unseen, (bounds[1] - value, value - bounds[0]), strict=True):
+        spread = variance + step**2 / 2
+        margin = step / 2 + normal_quantile(level) * np.sqrt(spread)
+        if np.isfinite(span):
+            centre = np.clip((behind + step / 2) / span, ROUNDING, 1 - ROUNDING)
+            size = np.maximum(centre * (1 - centre) * span**2 / np.maximum(spread, (ROUNDING * span) ** 2) - 1, 1)
+            quantile = special.betaincinv(centre * size, (1 - centre) * size, (1 + level) / 2)
+            margin = np.where(spread > (ROUNDING * span) ** 2, quantile * span - behind, 0.0)
+        margins.append(np.maximum(margin, -log(1 - level) * step))
+    return margins[0], margins[1]
 
 
 def clip(low: float, high: float, bounds: Span) -> Span:
