@@ -1,4 +1,4 @@
-"""P-values adjusted for several tests at once, by Holm's method or Benjamini and Hochberg's.
+"""Intervals that hold together, and p-values adjusted by Holm's method or Benjamini and Hochberg's.
 
 statsmodels has both, but importing its `multipletests` also imports `scipy.stats`, which would add over a second to
 every audit that adjusts a p-value.
@@ -7,7 +7,28 @@ every audit that adjusts a p-value.
 import numpy as np
 from numpy.typing import ArrayLike
 
-from validlens.stats.estimate import Floats
+from validlens.stats.estimate import Estimate, Floats
+from validlens.stats.intervals import UNBOUNDED, Span, normal_quantile
+
+_RESOLVED = 0.99
+"""The highest level whose limits a few thousand resamples can place."""
+
+
+def simultaneous_interval(estimate: Estimate, count: int) -> Span:
+    """Return one of `count` intervals that all hold together at 95%, by Bonferroni's method.
+
+    Resampling cannot reach far into a tail, so the margins grow from those at 99% at least as a normal's would.
+    An estimate without an interval rules nothing out.
+    """
+    level = 1 - 0.05 / count
+    value, interval = estimate.value, estimate.interval(level)
+    if value is None or interval is None:
+        return UNBOUNDED
+    if level <= _RESOLVED:
+        return interval
+    low, high = estimate.interval(_RESOLVED) or interval
+    growth = normal_quantile(level) / normal_quantile(_RESOLVED)
+    return min(interval[0], value + growth * (low - value)), max(interval[1], value + growth * (high - value))
 
 
 def holm(p: ArrayLike) -> Floats:

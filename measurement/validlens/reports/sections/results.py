@@ -1,6 +1,7 @@
 """Part 4: the measurements, overall and by group, and the differences between systems."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from math import comb
 
 from validlens.reports.document import Block, Fold, Note, Paragraph, Plot, Row, Section, Span, Table
 from validlens.reports.edition import Edition
@@ -177,7 +178,8 @@ def _ranks(edition: Edition, among: Among) -> Iterator[Block]:
         return
     yield Paragraph(
         f"The order is that of the {_BASES[ranks[0].kind]} figures, with the highest first; highest need not mean "
-        "best. Where plausible places overlap, the evidence does not settle the order.",
+        "best. The plausible places hold for all of them at once, whatever any missing answers were. Where they "
+        "overlap, the evidence does not settle the order.",
         "Ranking.",
     )
     places = [
@@ -198,11 +200,17 @@ def _differences(edition: Edition, among: Among) -> Iterator[Block]:
         pairs.setdefault(f"{first} minus {second}", []).append(each)
     if not pairs:
         return
-    yield Paragraph(
+    text = (
         "Each is the first figure minus the second. A range that takes in zero means that we cannot tell which is "
-        "higher. It does not mean that the two are the same.",
-        "Differences.",
+        "higher. It does not mean that the two are the same."
     )
+    count = len({name for each in edition.run.differences if each.among == among for name in (each.first, each.second)})
+    if len(pairs) < comb(count, 2):
+        text += (
+            f" With {count:,} to compare, each is set only against the next below it. Neighbours are close because "
+            "they were picked for it, so go by the plausible places to see how far apart any two are."
+        )
+    yield Paragraph(text, "Differences.")
     shown = [(label, each) for label in list(pairs)[:_MOST_ROWS] for each in pairs[label]]
     reference = shown[-1][1].reference
     caption = f"These are the first {_MOST_ROWS} pairs; the JSON report has them all."

@@ -75,7 +75,10 @@ class Difference(Spec):
 
 
 class Rank(Spec):
-    """A system's place when measurements are sorted from the highest, and the places that it could plausibly hold."""
+    """A system's place when measurements are sorted from the highest, and the places that it could plausibly hold.
+
+    `best` and `worst` hold for all the systems at once at 95%, whatever the missing answers were.
+    """
 
     system: str
     among: Among = "systems"
