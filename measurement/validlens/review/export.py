@@ -23,6 +23,7 @@ from validlens.review.forms.signing import signing
 from validlens.review.forms.spot_check import spot_check
 from validlens.review.items import to_rate, to_spot_check
 from validlens.spec import Spec
+from validlens.study.fingerprints import audit_id
 from validlens.study.run import Run
 from validlens.tables.items import Item
 from validlens.tables.write import write_table
@@ -116,7 +117,7 @@ def write_share(
     if (positions < 0).any():
         raise InputError(f"The run has no item {ids[int(positions.argmin())]!r}.")
     scales = {name: indicator.scale for name, indicator in run.procedure.indicators.items()}
-    about = _about(run.concept, run.clause_keys, run.context)
+    about = _about(run.concept, run.clause_keys, run.context) | {"audit": audit_id(run), "rater": rater}
     share = share_of(FormHeader(form="rate", scales=scales, **about | header), run, rater, run.items.select(positions))
     form, page = rating_form(share), folder / f"{stem}.html"
     _write(to_page(form), form, page)
@@ -151,7 +152,7 @@ def _write(html: str, form: Form, page: Path) -> None:
 
 def _of_run(run: Run, rated: list[Item], spot_checks: int) -> tuple[list[Form], list[str]]:
     """Return a run's forms other than the rating, and why any was left out."""
-    about = _about(run.concept, run.clause_keys, run.context) | {"population": _population(run)}
+    about = _about(run.concept, run.clause_keys, run.context) | {"population": _population(run), "audit": audit_id(run)}
     forms, notes = [concept_review(FormHeader(form="concept", **about), run.clauses, run.context)], []
     if not _has_texts(run):
         notes.append("The run holds no text to show, so there is nothing to rate or spot-check. Name the text column.")
@@ -165,7 +166,8 @@ def _of_run(run: Run, rated: list[Item], spot_checks: int) -> tuple[list[Form], 
             forms.append(spot_check(FormHeader(form="spot-check", **about), run, shown))
         elif spot_checks and not notes:
             notes.append("There is no spot check, as too few items have an answer from the instrument.")
-    return [*forms, signing(FormHeader(form="sign-off", fingerprints=run.signed_parts, **about), run)], notes
+    signed = FormHeader(form="sign-off", fingerprints=run.signed_parts, run_made=run.created.date(), **about)
+    return [*forms, signing(signed, run)], notes
 
 
 def _has_texts(run: Run) -> bool:

@@ -25,7 +25,7 @@ YES_NO_UNSURE = {"yes": "Yes", "no": "No", "unsure": "Not sure"}
 YES_NO = {"yes": "Yes", "no": "No"}
 SEVERITIES = {"low": "Minor", "medium": "Moderate", "high": "Serious"}
 
-_SUBJECTS = {"you": 0, "clause": 1, "harm": 1, "use": 0, "spot": 3, "rating": 2, "sign": 0}
+_SUBJECTS = {"you": 0, "clause": 1, "harm": 1, "use": 0, "spot": 3, "rating": 2, "keyed": 2, "sign": 0}
 
 
 class _Card:
@@ -100,7 +100,7 @@ def _review(returned: Returned, cards: Mapping[Key, _Card]) -> Review:
         by=tidy(you.text("by") or "") or None,
         kind="human",
         role=you.text("role"),
-        made=returned.made,
+        made=returned.made if returned.token else None,
         may_quote=you.choice(YES_NO, "may_quote") == "yes",
         version=header.version,
         wording=header.wording,
@@ -134,20 +134,22 @@ def _review(returned: Returned, cards: Mapping[Key, _Card]) -> Review:
             )
             for (item, digest, shown), card in about("spot")
         ),
-        ratings=tuple(_ratings(header.scales, cards)),
-        drawn_at_random=header.population is not None,
+        ratings=tuple(_ratings(returned, cards, "rating")),
+        keyed=tuple(_ratings(returned, cards, "keyed")),
+        drawn_at_random=header.population is not None and header.round is None,
         population=header.population,
     )
 
 
-def _ratings(scales: Mapping[str, Scale], cards: Mapping[Key, _Card]) -> Iterator[Rating]:
-    rated = [(subject[1:], card) for subject, card in cards.items() if subject[0] == "rating"]
-    # The order is random, so stopping early leaves a smaller random sample. A gap before the end is a chosen skip.
-    while rated and rated[-1][1].is_blank:
-        rated.pop()
-    for (item, digest), card in rated:
-        skipped = card.choice(YES_NO, "skip") == "yes"
-        for indicator, scale in scales.items():
+def _ratings(returned: Returned, cards: Mapping[Key, _Card], topic: str) -> Iterator[Rating]:
+    rated = [(subject[1:], card) for subject, card in cards.items() if subject[0] == topic]
+    reached = [place for place, (_, card) in enumerate(rated) if not card.is_blank]
+    # The order is random, so starting late or stopping early leaves a smaller random sample. A gap is a chosen skip.
+    if reached and returned.times is None:
+        reached = list(range(reached[0], reached[-1] + 1))
+    for (item, digest), card in (rated[place] for place in reached):
+        skipped, note = card.choice(YES_NO, "skip") == "yes", card.text("note")
+        for place, (indicator, scale) in enumerate(returned.header.scales.items()):
             answer, where = card.take(indicator, "answer")
             chosen = _on(scale, answer, where) if answer else None
             others = _also_reasonable(card, indicator, scale)
@@ -157,6 +159,7 @@ def _ratings(scales: Mapping[str, Scale], cards: Mapping[Key, _Card]) -> Iterato
                 indicator=indicator,
                 answer=None if skipped else chosen,
                 also_reasonable=() if skipped or not chosen else tuple(each for each in others if each != chosen),
+                note=None if place else note,
             )
 
 

@@ -1,14 +1,38 @@
 """Reads the file that a reviewer sends back, whether a page's download or a spreadsheet.
 
-Both hold a header, which says what was shown, and answers under keys that say what was asked. A key is a JSON list:
-a topic, whatever identifies the subject, and the question, as in `["clause", "definition", "stance"]`.
+Both hold a `FormHeader`, which says what was shown and to whom, and answers under keys that say what was asked. A key
+is a JSON list: a topic, whatever identifies the subject, and the question, as in `["clause", "definition", "stance"]`.
+
+A download is a JSON object:
+
+    header    the `FormHeader`
+    token     made up by the page. In a download with `times` it is one person's, and outlasts a change of name or of
+              browser. In one without, it is the browser's, which two people may have shared
+    made      when it was downloaded
+    answers   by key, in the order shown. A blank answer says nothing
+    times     optional: when each answer was last changed, by key. Any other answer dates from `made`
+
+A workbook has the header and the keys in a hidden column, and dates from the time of saving that it records.
+
+An item to rate has keys that start `"rating", ID, DIGEST`, or `"keyed", ID, DIGEST` if it tests the rater, and end:
+
+    INDICATOR, "answer"           an option or a number
+    INDICATOR, "both" or "also"   other answers that are reasonable
+    "skip"                        "yes" if the rater chose to pass over it
+    "note"                        the rater's own words
+
+In a download with `times`, an item with neither an answer nor a skip was not reached. In any other file, a blank item
+between two answered ones counts as skipped, unless another of that person's files answers it.
 """
 
 import json
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, date, datetime
+from io import BytesIO
 from pathlib import Path
 from typing import Any, Literal
+from xml.etree import ElementTree
+from zipfile import BadZipFile, ZipFile
 
 from pydantic import AwareDatetime, Field, SerializeAsAny, ValidationError
 
@@ -44,6 +68,10 @@ class FormHeader(Spec):
         population: A digest of the ids that its items were drawn from.
         scales: The scale of each indicator that it asks about.
         fingerprints: For a sign-off, the digests of the run.
+        audit: The `audit_id` of the run that it was made from. None for a concept alone, and in forms of validlens 0.1.
+        rater: Whom its items were given to, if anyone. The name under `["you", "by"]` says who answered.
+        round: The round of labelling that it belongs to. Such items are no simple random sample.
+        run_made: For a sign-off, the day on which the run was made.
     """
 
     format: int = FORMAT
@@ -56,6 +84,10 @@ class FormHeader(Spec):
     population: str | None = None
     scales: dict[str, SerializeAsAny[Scale]] = Field(default_factory=dict)
     fingerprints: dict[str, str] = Field(default_factory=dict)
+    audit: str | None = None
+    rater: str | None = None
+    round: int | None = None
+    run_made: date | None = None
 
 
 @dataclass(frozen=True)
@@ -66,8 +98,9 @@ class Returned:
         name: The file's name.
         header: What was shown.
         answers: For each key in the form's order, the answer or None, and where in the file it is.
-        token: What a browser made up to recognize later downloads of the same copy.
-        made: When it was downloaded.
+        token: What a page made up to recognize later downloads of the same copy.
+        made: When it was downloaded, or saved as a workbook. None if the file does not say.
+        times: When each answer was last changed. None if the file does not record that.
     """
 
     name: str
@@ -75,6 +108,7 @@ class Returned:
     answers: dict[Key, tuple[str | None, str]]
     token: str | None = None
     made: datetime | None = None
+    times: dict[Key, datetime] | None = None
 
 
 class _Download(Spec):
@@ -82,6 +116,7 @@ class _Download(Spec):
     token: str
     made: AwareDatetime
     answers: dict[str, str]
+    times: dict[str, AwareDatetime] | None = None
 
 
 def key_text(key: Key) -> str:
@@ -109,7 +144,7 @@ def read_returned(path: Path) -> Returned:
         raise InputError(f"{path.name} is the page itself. Ask for the file that its Download button saves.")
     data = read_bytes(path)
     is_download = path.suffix.lower() == ".json" or data.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{")
-    return _download(path.name, decode(path.name, data)[0]) if is_download else _spreadsheet(path)
+    return _download(path.name, decode(path.name, data)[0]) if is_download else _spreadsheet(path, _time_saved(data))
 
 
 def _download(name: str, text: str) -> Returned:
@@ -120,10 +155,22 @@ def _download(name: str, text: str) -> Returned:
     except ValidationError as error:
         raise _damaged(name, "a part of it is missing or changed") from error
     answers = {_key(name, key): (answer.strip() or None, name) for key, answer in download.answers.items()}
-    return Returned(name, header, answers, download.token, download.made)
+    times = None if download.times is None else {_key(name, key): time for key, time in download.times.items()}
+    return Returned(name, header, answers, download.token, download.made, times)
 
 
-def _spreadsheet(path: Path) -> Returned:
+def _time_saved(data: bytes) -> datetime | None:
+    """Return the time of saving that a workbook records. Unlike a file's date, it outlasts copying and mailing."""
+    try:
+        with ZipFile(BytesIO(data)) as book, book.open("docProps/core.xml") as part:
+            properties = ElementTree.fromstring(part.read(100_000))
+        time = datetime.fromisoformat(properties.findtext("{http://purl.org/dc/terms/}modified", ""))
+    except (BadZipFile, KeyError, ElementTree.ParseError, ValueError):
+        return None
+    return time if time.tzinfo else time.replace(tzinfo=UTC)
+
+
+def _spreadsheet(path: Path, saved: datetime | None) -> Returned:
     table = read_table(path, columns=[KEY_COLUMN, ANSWER_COLUMN])
     if not (table.has(KEY_COLUMN) and table.has(ANSWER_COLUMN)):
         raise InputError(
@@ -144,7 +191,7 @@ def _spreadsheet(path: Path) -> Returned:
             answers[key] = (answer and answer.strip(), where)
     if not any(parts):
         raise _damaged(path.name, "the row of its title has been deleted")
-    return Returned(path.name, _header(path.name, _json(path.name, "".join(parts))), answers)
+    return Returned(path.name, _header(path.name, _json(path.name, "".join(parts))), answers, made=saved)
 
 
 def _header(name: str, fields: Any) -> FormHeader:

@@ -148,7 +148,10 @@ def _copy_id(sent_in: SavedReviews, review: Review, returned: Returned) -> str:
     A page has the browser's token. A spreadsheet has only the name in it, or without one its own answers.
     """
     name = review.by and review.by.casefold()
-    questions = [returned.header, sorted(returned.answers)]
+    questions = [
+        returned.header.model_dump(mode="json", exclude={"audit", "rater", "round", "run_made"}),
+        sorted(returned.answers),
+    ]
     copy = fingerprint(questions, returned.token or name or identity(review))[:20]
     # A name added later is the same reviewer. Another name is another person at the same computer.
     names = [each.source.casefold() for each in sent_in.reviews if each.copy_id == copy and each.is_named_person]

@@ -4,10 +4,12 @@ A sign-off is bound to `signed_parts`. Those made with validlens 0.1 hold the di
 our sentences and every default.
 """
 
+import heapq
 import json
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
+from validlens.concepts.clauses import concept_digest
 from validlens.spec import Spec, fingerprint
 from validlens.study.defaults import without
 from validlens.study.figures.evaluate import Figures
@@ -19,6 +21,16 @@ if TYPE_CHECKING:
     from validlens.study.run import Run
 
 _BOOKKEEPING = {"created", "software", "sign_offs", "clause_keys", "objection_keys", "defaults", "earlier_parts"}
+
+
+def audit_id(run: "Run") -> str:
+    """Return what tells the forms of this run from another's: its concept's words and its items, and no answer.
+
+    A few items stand for all, so that it costs little however long the texts are.
+    """
+    few = run.items.select(run.items.positions(heapq.nsmallest(50, run.items.ids)))
+    shown = [(item.id, item.text, item.prompt) for item in few]
+    return fingerprint(concept_digest(run.concept), len(run.items), shown)[:20]
 
 
 def scope(run: "Run") -> dict[str, str]:

@@ -142,6 +142,7 @@ class Rating(Spec):
         indicator: The question answered.
         answer: An option or a number. None if the item was skipped.
         also_reasonable: Other options that the rater could accept.
+        note: The rater's own words about the item.
     """
 
     item: Text
@@ -149,6 +150,7 @@ class Rating(Spec):
     indicator: Text
     answer: Text | None
     also_reasonable: tuple[Text, ...] = ()
+    note: Text | None = None
 
 
 class Review(Spec):
@@ -174,6 +176,7 @@ class Review(Spec):
         population: A digest of the ids that they were drawn from, where a form recorded it.
         qualified: Who checked this rater against the concept.
         copy_id: Tells apart the forms that reviewers filled in. A later review with the same one replaces the earlier.
+        keyed: Answers to items whose right answers are known. They test the rater, and enter no measurement.
     """
 
     by: Text | None
@@ -193,6 +196,7 @@ class Review(Spec):
     population: str | None = None
     qualified: Attestation | None = None
     copy_id: str | None = None
+    keyed: tuple[Rating, ...] = ()
 
     @model_validator(mode="after")
     def _says_each_thing_once(self) -> Self:
