@@ -1,6 +1,7 @@
 """What is measured, and for what use. Nothing here mentions an instrument."""
 
 from validlens.concepts.background import BackgroundConcept, Meaning
+from validlens.concepts.claim import Claim
 from validlens.concepts.context import Context
 from validlens.concepts.relations import AllOf, AnyOf, Relation, Weighted
 from validlens.concepts.revision import Revision
@@ -10,6 +11,7 @@ __all__ = [
     "AllOf",
     "AnyOf",
     "BackgroundConcept",
+    "Claim",
     "Context",
     "Meaning",
     "Phenomenon",

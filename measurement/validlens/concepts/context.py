@@ -2,7 +2,12 @@
 
 from typing import Literal
 
-from validlens.spec import Spec, Text
+from pydantic import Field
+
+from validlens.spec import Spec, Text, fingerprint
+
+Use = Literal["estimate", "track", "act"]
+Stakes = Literal["low", "medium", "high"]
 
 
 class Context(Spec):
@@ -12,9 +17,13 @@ class Context(Spec):
         system: The AI system under audit.
         population: What the items stand for, such as "English chats from March".
         purpose: The use that the number is meant for.
-        stakes: How much harm a wrong number could do.
+        stakes: How much harm a wrong number could do. With `use`, it sets the evidence that a yes requires.
         not_for: Uses that this study does not cover.
         items_are: The plural noun by which a report calls the items, such as "replies".
+        use: `estimate` a corrected rate or comparison, `track` the instrument's own scores, or `act` on single items.
+            By default, `estimate` if the study makes a claim and otherwise `track`.
+        requires: Evidence that a yes requires beyond the use's own, such as "probes", or whole lenses.
+        waives: Required evidence that the study does without, each with the reason that the report prints.
 
     Example:
         >>> import validlens as vl
@@ -28,6 +37,12 @@ class Context(Spec):
     system: Text
     population: Text
     purpose: Text
-    stakes: Literal["low", "medium", "high"] = "medium"
+    stakes: Stakes = "medium"
     not_for: tuple[Text, ...] = ()
     items_are: Text = "items"
+    use: Use | None = None
+    requires: tuple[Text, ...] = ()
+    waives: dict[Text, Text] = Field(default_factory=dict)
+
+    def __hash__(self) -> int:
+        return hash(fingerprint(self))

@@ -20,10 +20,12 @@ class Attestation(Spec):
     Attributes:
         by: Who says so.
         basis: What they did, such as "scored 46 of 50 on the authors' answer key".
+        blind_to_system: These raters were not told which system produced each item.
     """
 
     by: Text
     basis: Text
+    blind_to_system: bool = False
 
 
 class Provenance(Spec):

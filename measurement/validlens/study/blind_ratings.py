@@ -9,6 +9,8 @@ from validlens.errors import InputError
 from validlens.instruments.base import Attestation, Provenance
 from validlens.instruments.sample import Sample, population_digest
 from validlens.instruments.scales import Categorical, Scale
+from validlens.study.required_checks import checks_for_use
+from validlens.study.uses import standard_of
 from validlens.tables.observations import Observation, Observations
 from validlens.validity import face
 from validlens.validity.consequential import Harms
@@ -67,7 +69,7 @@ def with_ratings(evidence: Evidence) -> Evidence:
 
 
 def checks_for(evidence: Evidence, declared: Sequence[Check]) -> list[Check]:
-    """Return the declared checks, and any other that is needed so that no review goes unexamined."""
+    """Return the declared checks, and those that the use requires or that keep a review from going unexamined."""
     reviews = latest_reviews(evidence.reviews)
     called_for: list[Check] = []
     if any(review.comments or review.spot_checks for review in reviews):
@@ -81,8 +83,10 @@ def checks_for(evidence: Evidence, declared: Sequence[Check]) -> list[Check]:
         own = (None, evidence.instrument)
         decided = {check.lens for check in declared if check.required and check.instrument in own}
         called_for.append(BlindRatings(required="convergent" not in decided))
+        held_to = standard_of(evidence.context, evidence.plan.concept, evidence.claims)
         if REVIEWERS in evidence.profiles and len(evidence.ratings(REVIEWERS).raters) > 1:
-            called_for.append(Raters(reference=REVIEWERS, required=False))
+            called_for.append(Raters(reference=REVIEWERS, required=held_to.requires("rater_agreement")))
+    called_for += checks_for_use(evidence, declared, REVIEWERS)
     present = {(type(check), getattr(check, "reference", None)) for check in declared if check.instrument is None}
     return [*declared, *(each for each in called_for if (type(each), getattr(each, "reference", None)) not in present)]
 

@@ -6,12 +6,13 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from validlens.concepts import Claim
 from validlens.errors import InputError
 from validlens.files import read_versioned, written_whole
 from validlens.spec import Spec, fingerprint
 from validlens.study.defaults import added_since, without
 from validlens.validity.core.bars import Bar
-from validlens.wording import region
+from validlens.wording import quoted, region
 
 FORMAT = 1
 _PARTS = {
@@ -62,7 +63,7 @@ def write_lock(path: Path, declaration: dict[str, Any]) -> Lock:
             f"{path} is already there. A lock is never replaced, so that the report can list every change since."
         )
     now = datetime.now(UTC).replace(microsecond=0)
-    content = {"locked": now.isoformat(), "plan": {part: declaration[part] for part in ("checks", *_PARTS)}}
+    content = {"locked": now.isoformat(), "plan": {part: declaration[part] for part in ("checks", "claims", *_PARTS)}}
     digest = fingerprint(content)
     with written_whole(path) as draft:
         text = json.dumps({"format": FORMAT, "fingerprint": digest, **content}, indent=1)
@@ -85,14 +86,49 @@ def read_lock(path: Path, declaration: dict[str, Any], defaults: dict[str, Any])
     if fingerprint(content) != digest:
         raise InputError(f"{path} has been edited since it was locked. Restore it, and change the study instead.")
     plan = content["plan"]
-    changes = [*_changed_checks(plan["checks"], declaration["checks"])]
+    changes = [
+        *_changed_checks(plan["checks"], declaration["checks"]),
+        *_changed_claims(plan.get("claims", []), declaration["claims"]),
+        *_changed_use(plan["context"], declaration["context"]),
+    ]
     now = without(added_since(plan, defaults), declaration)
+    plan, now = (each | {"context": _without_use(each["context"])} for each in (plan, now))
     changes += [
         Change(setting=part, summary=f"There has been a change to {words}.")
         for part, words in _PARTS.items()
         if not _same(plan[part], now[part])
     ]
     return Lock(locked=content["locked"], fingerprint=digest, changes=tuple(changes))
+
+
+def _changed_claims(locked: list[dict[str, Any]], current: list[dict[str, Any]]) -> Iterator[Change]:
+    """A claim with any other setting is another claim. Their order and their reasons are no change."""
+    before, after = ([Claim.model_validate(each).replace(why=None) for each in claims] for claims in (locked, current))
+    for was in (_claim_words(claim) for claim in before if claim not in after):
+        yield Change(setting="claims", before=was, summary=f"The claim {was} was removed.")
+    for now in (_claim_words(claim) for claim in after if claim not in before):
+        yield Change(setting="claims", after=now, summary=f"The claim {now} was added.")
+
+
+def _claim_words(claim: Claim) -> str:
+    settings = claim.model_dump(include={"by", "misses"}, exclude_defaults=True)
+    return f"{quoted(str(claim))} ({_words(settings)})" if settings else quoted(str(claim))
+
+
+def _changed_use(locked: dict[str, Any], current: dict[str, Any]) -> Iterator[Change]:
+    """List each change to the evidence that is required. A lock of validlens 0.1 has none of these settings."""
+    if (was := _words(locked.get("use"))) != (now := _words(current["use"])):
+        yield Change(setting="use", before=was, after=now, summary=f"The use was {was} and is now {now}.")
+    for setting, what in (("requires", "requirement"), ("waives", "waiver")):
+        before, after = locked.get(setting, ()), current[setting]
+        for name in (each for each in before if each not in after):
+            yield Change(setting=setting, before=name, summary=f"The {what} of {name} was removed.")
+        for name in (each for each in after if each not in before):
+            yield Change(setting=setting, after=name, summary=f"The {what} of {name} was added.")
+
+
+def _without_use(context: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in context.items() if name not in ("use", "requires", "waives")}
 
 
 def _changed_checks(locked: list[dict[str, Any]], current: list[dict[str, Any]]) -> Iterator[Change]:

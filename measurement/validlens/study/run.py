@@ -13,10 +13,12 @@ from validlens.concepts import Context, Revision, SystematizedConcept
 from validlens.concepts.clauses import Clause, clauses, numbered_keys
 from validlens.instruments.operationalization import Indicator
 from validlens.spec import Spec, fingerprint
+from validlens.study.conclusion import Conclusion, Requirement, check_gate, conclude, requirements
 from validlens.study.earlier_run import Carried, CarriedFinding
 from validlens.study.figures.evaluate import Figures
 from validlens.study.fingerprints import scope, signed_parts, whole_parts
 from validlens.study.lock import Lock
+from validlens.study.next_steps import next_steps, shortfalls
 from validlens.study.notebook import as_html
 from validlens.study.saved import run_folder
 from validlens.study.sign_off import SCHEME, Signature, SignOff
@@ -106,6 +108,21 @@ class Run(Figures):
         """The verdict of each of the seven lenses and of reliability, examined or not."""
         return {lens: verdict_of(lens, self.findings) for lens in LENSES}
 
+    @cached_property
+    def requirements(self) -> tuple[Requirement, ...]:
+        """The evidence that the declared use and its stakes require, and how each piece stands."""
+        return requirements(self)
+
+    @property
+    def conclusion(self) -> Conclusion:
+        """Whether the run is fit for its use: `fit` (yes), `unfit` (no), `open` (not yet) or `untested`."""
+        return conclude(self)
+
+    @property
+    def next_steps(self) -> tuple[str, ...]:
+        """What to do next, in order. Each sentence starts with who acts."""
+        return tuple(map(str, next_steps(self)))
+
     @property
     def notes(self) -> tuple[str, ...]:
         """What the readers and instruments skipped, guessed or counted as missing. They may quote cells."""
@@ -153,6 +170,22 @@ class Run(Figures):
     def reviewers(self) -> tuple[Contribution, ...]:
         """Who reviewed what."""
         return tuple(contributions(self.reviews, self.concept, self.context))
+
+    def require(self, *names: str) -> None:
+        """Raise an AssertionError that says what is lacking, unless the run passes a gate. It is `--require` for tests.
+
+        Args:
+            *names: `fit`, for the conclusion, or lenses that must support. By default, `fit`.
+
+        Example:
+            >>> run.require("predictive")
+            Traceback (most recent call last):
+            AssertionError: The lens predictive is not_examined.
+        """
+        __tracebackhide__ = True  # pytest then points at the caller's line.
+        check_gate(names)
+        if lacking := shortfalls(self, names or ["fit"]):
+            raise AssertionError("\n".join(lacking))
 
     def carry(self) -> Carried:
         """Return this run's evidence for another study's `carried`, where it is shown as "not checked here"."""

@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from pydantic import Field, SerializeAsAny, field_serializer, model_validator
 
-from validlens.concepts import Context
+from validlens.concepts import Claim, Context
 from validlens.errors import InputError, InstrumentError, suggest
 from validlens.instruments.base import Instrument
 from validlens.instruments.chatbot import Chatbot
@@ -20,12 +20,14 @@ from validlens.spec import Spec, Text
 from validlens.study.blind_ratings import checks_for, with_ratings
 from validlens.study.defaults import defaults_in
 from validlens.study.earlier_run import Carried
+from validlens.study.figures.claims import check_claims
 from validlens.study.figures.evaluate import evaluate
 from validlens.study.lock import Lock, read_lock, write_lock
 from validlens.study.recording import Recording, record
 from validlens.study.run import Procedure, Run
 from validlens.study.sealed_looks import count_looks
 from validlens.study.software import software
+from validlens.study.uses import check_names
 from validlens.tables.declared import WITHOUT_DATA, portable
 from validlens.tables.items import Items, ItemTable
 from validlens.tables.observations import Observations
@@ -49,6 +51,7 @@ class Study(Spec):
         eliciting: Items chosen to bring the concept out. They stay out of the measurement too.
         chatbot: The system under audit. It is called for each item that has a prompt and no text yet.
         context: The use for which the measurement must be valid.
+        claims: What the study sets out to settle, such as that the rate is under 2%.
         checks: What the instrument and the concept must face, each with its bar.
         reviews: Attributed judgements, for the checks that need them.
         carried: Evidence of earlier runs, from `Run.carry`, which is shown as not checked here.
@@ -94,6 +97,7 @@ class Study(Spec):
     eliciting: Items | None = None
     chatbot: Chatbot | None = None
     context: Context
+    claims: tuple[Claim, ...] = ()
     checks: tuple[SerializeAsAny[Check], ...] = ()
     reviews: tuple[Review, ...] = ()
     carried: tuple[Carried, ...] = ()
@@ -106,6 +110,7 @@ class Study(Spec):
 
     @model_validator(mode="after")
     def _names_are_consistent(self) -> Self:
+        check_names(self.context)
         names = Counter(instrument.name for instrument in self._instruments)
         if repeated := [name for name, count in names.items() if count > 1]:
             raise ValueError(f"Two instruments are named {repeated[0]!r}. Give each a name of its own.")
@@ -184,6 +189,7 @@ class Study(Spec):
             instrument=self.instrument.name,
             reviews=self.reviews,
             seed=self.seed,
+            claims=self.claims,
         )
         return with_ratings(count_looks(evidence))
 
@@ -229,6 +235,7 @@ class Study(Spec):
         for check in self.checks:
             for name in check.names(ColumnName):
                 items.column(name)
+        check_claims(self.claims, items)
         return items
 
     def _jobs(self, items: ItemTable) -> list[Trial]:

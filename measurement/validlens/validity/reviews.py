@@ -252,7 +252,10 @@ standing = latest_reviews
 
 def context_digest(context: Context) -> str:
     """Return a digest of what a context says about the use."""
-    return fingerprint(context.system, context.population, context.purpose, context.stakes, context.not_for)[:20]
+    said = [context.system, context.population, context.purpose, context.stakes, context.not_for]
+    if context.use:  # Forms from validlens 0.1, which had no such field, hold the digest without it.
+        said.append(context.use)
+    return fingerprint(*said)[:20]
 
 
 def item_digest(item: Item) -> str:

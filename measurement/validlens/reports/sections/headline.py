@@ -6,8 +6,8 @@ from typing import Literal
 from validlens.reports.document import Line, Paragraph, Span
 from validlens.reports.edition import Edition
 from validlens.reports.phrases import column, names
-from validlens.reports.sections.topics import is_tested
 from validlens.study.figures.results import Measurement
+from validlens.validity.core.verdicts import is_tested
 from validlens.wording import UNITS, amount, ends, plausibly, quoted, sentence, series
 
 _MOST_OPTIONS = 5

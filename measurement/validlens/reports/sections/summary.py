@@ -10,11 +10,12 @@ from validlens.reports.edition import Edition
 from validlens.reports.phrases import LENS_WORDS, clipped, column, mark, names, stopped
 from validlens.reports.sections.headline import headline_paragraph
 from validlens.reports.sections.review_record import objection_line, signature_lines
-from validlens.reports.sections.topics import Topic, gather, is_tested, provenance_tags, tags
+from validlens.reports.sections.topics import Topic, gather, provenance_tags, tags
 from validlens.study.figures.results import Tally
 from validlens.study.run import Run
 from validlens.validity.core.finding import Lens
 from validlens.validity.core.references import drawbacks
+from validlens.validity.core.verdicts import is_tested
 from validlens.wording import quoted, sentence, series
 
 _MOST_POINTS = 3

@@ -71,11 +71,6 @@ def gather(findings: Iterable[Finding], lens: Lens) -> list[Topic]:
     return sorted(topics, key=lambda topic: (not topic.first.required, urgency(topic.verdict)))
 
 
-def is_tested(findings: Iterable[Finding]) -> bool:
-    """Return whether any check was made that could have spoken for the measurement, and not only against it."""
-    return any(each.check and each.required and each.sufficient and each.verdict != "not_examined" for each in findings)
-
-
 def shown_verdict(finding: Finding) -> ShownVerdict:
     """Return a finding's verdict, or `information` if it has no bar and decides nothing."""
     describes = not finding.required and finding.bar is None and finding.verdict == "inconclusive"

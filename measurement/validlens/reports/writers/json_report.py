@@ -5,6 +5,7 @@ import json
 from validlens.reports.edition import Edition
 
 FORMAT = 1
+_OF_A_CLAIM = ("claim", "group", "verdict", "value", "low", "high")
 
 
 def to_json(edition: Edition) -> str:
@@ -18,6 +19,9 @@ def to_json(edition: Edition) -> str:
         "title": run.title,
         "redacted": edition.redacted,
         "instrument": run.instrument,
+        "conclusion": run.conclusion,
+        "claims": [{name: getattr(claim, name) for name in _OF_A_CLAIM} for claim in run.claims],
+        "next_steps": run.next_steps,
         "lenses": run.lenses,
         "instruments": [
             {"name": name, "role": each.role, "kind": each.provenance.kind, "qualified": each.qualified is not None}

@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 
 from validlens.spec import Spec
+from validlens.study.figures.claims import ClaimResult, judge_claims
 from validlens.study.figures.correction import why_uncorrected
+from validlens.study.figures.label_findings import examine_labels
 from validlens.study.figures.measurements import measure, tally
 from validlens.study.figures.results import Difference, Measurement, Rank, Tally
 from validlens.study.figures.systems import compare_systems
@@ -18,6 +20,8 @@ class Figures(Spec):
 
     Attributes:
         uncorrected: A sentence on why no measurement is corrected. None if one is, or if none could be meant.
+        claims: The verdict on each claim, or on each group of a claim that is judged for each.
+        label_findings: Findings on the labels behind a corrected measurement, where the use requires them.
     """
 
     measurements: tuple[Measurement, ...]
@@ -26,10 +30,13 @@ class Figures(Spec):
     ranks: tuple[Rank, ...]
     tallies: tuple[Tally, ...]
     findings: tuple[Finding, ...]
+    claims: tuple[ClaimResult, ...] = ()
+    label_findings: tuple[Finding, ...] = ()
 
 
 def evaluate(evidence: Evidence, checks: Sequence[Check]) -> Figures:
-    """Take the measurements and run the checks."""
+    """Take the measurements, run the checks and judge the claims."""
+    findings, claims = examine(evidence, checks), judge_claims(evidence)
     differences, ranks = compare_systems(evidence)
     return Figures(
         measurements=measure(evidence),
@@ -37,5 +44,7 @@ def evaluate(evidence: Evidence, checks: Sequence[Check]) -> Figures:
         differences=differences,
         ranks=ranks,
         tallies=tuple(tally(evidence, name) for name, profile in evidence.profiles.items() if profile.role != "trial"),
-        findings=examine(evidence, checks),
+        findings=findings,
+        claims=claims,
+        label_findings=examine_labels(evidence, checks, findings, claims),
     )

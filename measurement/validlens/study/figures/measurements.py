@@ -21,7 +21,7 @@ def measure(evidence: Evidence) -> tuple[Measurement, ...]:
     raw = tuple(
         _raw(evidence, name, scores, members, by=by, group=group, option=option)
         for name in _whole_population_instruments(evidence)
-        for option, scores in _per_option(evidence.scores(name))
+        for option, scores in per_option(evidence.scores(name))
         for by, group, members in breakdowns(evidence)
     )
     return raw + tuple(_corrected(evidence))
@@ -86,7 +86,8 @@ def _whole_population_instruments(evidence: Evidence) -> list[str]:
     ]
 
 
-def _per_option(scores: Scores) -> Iterator[tuple[str | None, Scores]]:
+def per_option(scores: Scores) -> Iterator[tuple[str | None, Scores]]:
+    """Yield each option of a nominal scale with the scores as yes or no for it. Any other scale is yielded as it is."""
     if not isinstance(scores.scale, Nominal):
         yield None, scores
         return
@@ -110,7 +111,7 @@ def _raw(evidence: Evidence, name: str, scores: Scores, members: Bools, **where:
 def _corrected(evidence: Evidence) -> Iterator[Measurement]:
     if (reference := correcting_reference(evidence)) is None:
         return
-    options = zip(_per_option(evidence.scores()), _per_option(evidence.scores(reference)), strict=True)
+    options = zip(per_option(evidence.scores()), per_option(evidence.scores(reference)), strict=True)
     for (option, scores), (_, labels) in options:
         correction, unit = Correction(evidence, reference, scores, labels), _unit(evidence, labels)
         for by, group, members in breakdowns(evidence):

@@ -9,6 +9,7 @@ from pydantic import ValidationError
 from validlens.errors import InputError
 from validlens.instruments import safety_score  # noqa: F401 (A saved run may name this built-in aggregation.)
 from validlens.instruments.operationalization import Operationalization
+from validlens.study.conclusion import declared_claims
 from validlens.study.run import Run
 from validlens.validity.core.check import Check
 from validlens.validity.core.evidence import Evidence
@@ -52,6 +53,7 @@ def evidence_of(run: Run) -> Evidence:
         instrument=run.instrument,
         reviews=run.reviews,
         seed=run.seed,
+        claims=declared_claims(run),
     )
 
 

@@ -9,7 +9,7 @@ from typing import Any, Self, TypeVar
 import numpy as np
 import pandas as pd
 
-from validlens.concepts import Context
+from validlens.concepts import Claim, Context
 from validlens.errors import InputError, suggest
 from validlens.instruments.aggregation import consensus
 from validlens.instruments.operationalization import Operationalization
@@ -41,6 +41,7 @@ class Evidence:
         instrument: The name of the instrument under examination.
         reviews: Attributed judgements.
         seed: Seeds every random draw.
+        claims: What the study sets out to settle.
     """
 
     plan: Operationalization
@@ -51,6 +52,7 @@ class Evidence:
     instrument: str
     reviews: tuple[Review, ...] = ()
     seed: int = 0
+    claims: tuple[Claim, ...] = ()
     _memo: dict[tuple[Any, ...], Any] = field(default_factory=dict, repr=False)
 
     def about(self, instrument: str | None) -> Self:

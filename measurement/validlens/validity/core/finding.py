@@ -240,13 +240,17 @@ class Finding(Spec):
         """Whether it holds an interval whose verdict still depends on the lens's other findings."""
         return self._test is not None and self.low is not None
 
-    def decided(self, level: float) -> Self:
-        """Return the finding with `against` judged on an interval at a stricter level."""
+    def decided(self, level: float, *, supports: float = LEVEL) -> Self:
+        """Return the finding with `against` judged on an interval at a stricter level, and `supports` at its own."""
         if self._test is None:
             return self
-        verdict, next_step = self._test.decide(level)
-        adjusted = self._test.estimate.interval(level) if level > LEVEL else None
-        return self.model_copy(update={"verdict": verdict, "next_step": next_step, "adjusted": adjusted})
+        test = replace(self._test, supports=supports)
+        verdict, next_step = test.decide(level)
+        adjusted = test.estimate.interval(level) if level > supports else None
+        update: dict[str, Any] = {"verdict": verdict, "next_step": next_step, "adjusted": adjusted}
+        if supports != LEVEL and (interval := test.estimate.interval(supports)):
+            update["low"], update["high"] = interval
+        return self.model_copy(update=update)
 
     def settled(self) -> Self:
         """Return the finding with its verdict fixed, as a saved run holds it.
@@ -294,6 +298,7 @@ class _Test:
     remedy: str
     unsettled: str | None
     inconclusive_because: str | None
+    supports: float = LEVEL
 
     def decide(self, level: float) -> tuple[Verdict, str | None]:
         """Return the verdict and the next step, with `against` judged on an interval at this level."""
@@ -311,7 +316,7 @@ class _Test:
         return verdict, None
 
     def _compare(self, estimate: Estimate, level: float) -> Verdict:
-        if (interval := estimate.interval(LEVEL)) is None:
+        if (interval := estimate.interval(self.supports)) is None:
             return "inconclusive"
         if self.bar.contains(*interval):
             return "supports"
@@ -319,7 +324,7 @@ class _Test:
         return "against" if against else "inconclusive"
 
     def _what_would_settle(self) -> str:
-        value, interval = self.estimate.value, self.estimate.interval(LEVEL)
+        value, interval = self.estimate.value, self.estimate.interval(self.supports)
         if value is None or interval is None:
             return "Add more items, and more varied ones, so that the figure and its range can be worked out."
         if self.bar.excludes(*interval):

@@ -1,6 +1,6 @@
 """Runs checks, allows for their number, and gives each lens its verdict."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import get_args
 
 from validlens.errors import ValidlensError
@@ -12,26 +12,48 @@ from validlens.validity.core.finding import LEVEL, Finding, Lens, limited
 LENSES: tuple[Lens, ...] = get_args(Lens)
 
 
+def level(evidence: Evidence, reference: str | None, shared_by: float = 1) -> float:
+    """Return the level of the two-sided interval behind a verdict. Every finding and claim takes its level from here.
+
+    Args:
+        evidence: The study's evidence.
+        reference: The reference whose labels the figure rests on, if any.
+        shared_by: The number of comparisons that share the error rate. It is 1 for `supports`.
+    """
+    return LEVEL if shared_by == 1 else 1 - (1 - LEVEL) / shared_by
+
+
 def examine(evidence: Evidence, checks: Sequence[Check]) -> tuple[Finding, ...]:
     """Return the findings of all the checks, in the order of the lenses, with their final verdicts."""
     found = [finding for check in checks for finding in _run(check, evidence)]
     findings: list[Finding] = []
     for lens in LENSES:
-        required = _holm([each for each in found if each.lens == lens and each.required])
+        required = _holm(evidence, [each for each in found if each.lens == lens and each.required])
         if required and (lacking := _lacking(lens, required, findings)):
             required.append(lacking.model_copy(update={"lens": lens, "instrument": evidence.instrument}))
-        findings += required + _benjamini_hochberg([each for each in found if each.lens == lens and not each.required])
+        exploratory = [each for each in found if each.lens == lens and not each.required]
+        findings += required + _benjamini_hochberg(evidence, exploratory)
     return tuple(finding.settled() for finding in findings)
 
 
 def verdict_of(lens: Lens, findings: Sequence[Finding]) -> Verdict:
     """Return a lens's verdict: against if any required finding is, and supports only if all of them do."""
-    verdicts = {finding.verdict for finding in findings if finding.lens == lens and finding.required}
+    return together(finding for finding in findings if finding.lens == lens and finding.required)
+
+
+def together(findings: Iterable[Finding]) -> Verdict:
+    """Return the verdict of several findings: against if any is, and supports only if all of them do."""
+    verdicts = {finding.verdict for finding in findings}
     if "against" in verdicts:
         return "against"
     if verdicts <= {"not_examined"}:
         return "not_examined"
     return "supports" if verdicts == {"supports"} else "inconclusive"
+
+
+def is_tested(findings: Iterable[Finding]) -> bool:
+    """Return whether any check was made that could have spoken for the measurement, and not only against it."""
+    return any(each.check and each.required and each.sufficient and each.verdict != "not_examined" for each in findings)
 
 
 def _run(check: Check, evidence: Evidence) -> list[Finding]:
@@ -72,7 +94,11 @@ def _with_limits(finding: Finding, check: Check, evidence: Evidence) -> Finding:
     return limited(finding, (), evidence.caveats(name)) if rates_the_concept else finding
 
 
-def _holm(findings: list[Finding]) -> list[Finding]:
+def _decided(evidence: Evidence, finding: Finding, shared_by: float) -> Finding:
+    return finding.decided(level(evidence, finding.reference, shared_by), supports=level(evidence, finding.reference))
+
+
+def _holm(evidence: Evidence, findings: list[Finding]) -> list[Finding]:
     """Widen the intervals behind `against`, sharing the error rate among the findings not yet against (Holm 1979).
 
     `supports` needs no allowance, as every finding must support.
@@ -82,17 +108,17 @@ def _holm(findings: list[Finding]) -> list[Finding]:
     while 0 < len(undecided) < tests:
         tests = len(undecided)
         for i in undecided:
-            findings[i] = findings[i].decided(1 - (1 - LEVEL) / tests if tests > 1 else LEVEL)
+            findings[i] = _decided(evidence, findings[i], tests)
         undecided = [i for i in undecided if findings[i].verdict != "against"]
     return findings
 
 
-def _benjamini_hochberg(findings: list[Finding]) -> list[Finding]:
+def _benjamini_hochberg(evidence: Evidence, findings: list[Finding]) -> list[Finding]:
     """Keep the most problems, k of m, whose intervals exclude their bars with k/m of the error rate."""
     tests = sum(finding.is_test for finding in findings)
     problems = tests
-    while tests > 1:
-        findings = [finding.decided(1 - (1 - LEVEL) * problems / tests) for finding in findings]
+    while tests:
+        findings = [_decided(evidence, finding, tests / problems) for finding in findings]
         remaining = max(sum(finding.is_test and finding.verdict == "against" for finding in findings), 1)
         if remaining >= problems:
             break

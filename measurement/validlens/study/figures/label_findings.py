@@ -1,0 +1,134 @@
+"""Findings on the labels themselves, for the uses that rest on a corrected measurement."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from validlens.stats.estimate import Bools
+from validlens.study.blind_ratings import REVIEWERS
+from validlens.study.figures.claims import ClaimResult
+from validlens.study.figures.correction import why_uncorrected
+from validlens.study.figures.labels import Labels, labels_of
+from validlens.study.uses import standard_of
+from validlens.validity.core import references
+from validlens.validity.core.check import Check
+from validlens.validity.core.evidence import Evidence
+from validlens.validity.core.finding import Finding
+from validlens.validity.reliability import AnswerKey
+from validlens.wording import figure, quoted, sentence, series
+
+
+def examine_labels(
+    evidence: Evidence, checks: Sequence[Check], findings: Sequence[Finding], claims: Sequence[ClaimResult]
+) -> tuple[Finding, ...]:
+    """Return the findings on the labels that the study's use requires. They belong to no lens."""
+    required = standard_of(evidence.context, evidence.plan.concept, evidence.claims).named
+    found: list[Finding] = []
+    if {"sample", "qualified_raters", "blind_raters"} & set(required):
+        labels = labels_of(evidence)
+        found.append(_sample(evidence, labels))
+        if labels:
+            found += [_qualified(evidence, labels), _blind(evidence, labels)]
+    if "answer_key" in required:
+        found += _key_covers_systems(evidence, checks)
+    if "miss_margin" in required:
+        found += _miss_margin(evidence, findings, claims)
+    return tuple(each.model_copy(update={"instrument": evidence.instrument}) for each in found)
+
+
+def _sample(evidence: Evidence, labels: Labels | None) -> Finding:
+    fields: dict[str, Any] = {"statistic": "random_sample", "question": "Was a random sample labelled?"}
+    if labels is None:
+        summary = (
+            why_uncorrected(evidence) or f"No labels can correct {evidence.label()}, which has a scale of its own."
+        )
+        return Finding(verdict="not_examined", summary=summary, **fields)
+    fields["reference"] = labels.reference
+    if labels.reference and (imbalance := evidence.imbalance(labels.reference)):
+        return Finding(verdict="inconclusive", summary=f"{imbalance}.", **fields)
+    labelled = evidence.scores(labels.reference).known & evidence.population
+    if bare := _systems_without(evidence, labelled):
+        return Finding(verdict="inconclusive", summary=f"No label fell on {bare}.", **fields)
+    count, total = int(labelled.sum()), int(evidence.population.sum())
+    summary = f"{sentence(evidence.label(labels.reference))} labelled {count:,} of {total:,} {evidence.noun}."
+    return Finding(verdict="supports" if count > 1 else "inconclusive", summary=summary, n=count, **fields)
+
+
+def _qualified(evidence: Evidence, labels: Labels) -> Finding:
+    reasons = []
+    if labels.reference:
+        reasons = references.reservations(evidence.profile(labels.reference), evidence.profile(), evidence.noun, None)
+    return Finding(
+        statistic="qualified_raters",
+        question="Were the raters independent, and checked against the definition?",
+        summary=" ".join(reasons) or f"Somebody vouches for {evidence.label(labels.reference)}.",
+        verdict="inconclusive" if reasons else "supports",
+        reference=labels.reference,
+    )
+
+
+def _blind(evidence: Evidence, labels: Labels) -> Finding:
+    raters, vouched = evidence.label(labels.reference), evidence.profile(labels.reference).qualified
+    # Our own forms never show an item's system.
+    blind = len(_systems(evidence)) < 2 or labels.reference == REVIEWERS or bool(vouched and vouched.blind_to_system)
+    return Finding(
+        statistic="blind_raters",
+        question="Were the raters kept from knowing which system produced each item?",
+        summary=f"{sentence(raters)} could not favour a system." if blind else "Nobody has recorded that they were.",
+        verdict="supports" if blind else "not_examined",
+        reference=labels.reference,
+    )
+
+
+def _key_covers_systems(evidence: Evidence, checks: Sequence[Check]) -> Iterator[Finding]:
+    for check in checks:
+        if isinstance(check, AnswerKey) and check.required:
+            bare = _systems_without(evidence, evidence.scores(check.key).known & evidence.scores(check.reference).known)
+            yield Finding(
+                statistic="key_covers_systems",
+                question="Did the answer key cover every system?",
+                summary=f"The raters answered no keyed item from {bare}." if bare else "It did.",
+                verdict="inconclusive" if bare else "supports",
+                reference=check.reference,
+            )
+
+
+def _miss_margin(evidence: Evidence, findings: Sequence[Finding], claims: Sequence[ClaimResult]) -> Iterator[Finding]:
+    """Compare each settled claim's tipping point with the most that its raters may get wrong, by the answer key."""
+    for claim in claims:
+        if claim.tipping_point is None:
+            continue
+        answer = {"misses": 1, "false_flags": 0}.get(claim.tipped_by or "")
+        keyed = None if answer is None else evidence.claims[claim.number - 1].option or ("no", "yes")[answer]
+        matched = [
+            each.low
+            for each in findings
+            if (each.statistic, each.reference, each.group) == ("key_agreement", claim.reference, keyed)
+            and each.low is not None
+        ]
+        fields: dict[str, Any] = {
+            "statistic": "miss_margin",
+            "question": f"Would the claim {quoted(claim.claim)} survive the mistakes that the raters make?",
+            "by": claim.by,
+            "group": claim.group,
+        }
+        if answer is None or not matched:
+            yield Finding.unexamined("no answer key shows how often they err in that direction", **fields)
+            continue
+        most = 1 - min(matched)
+        yield Finding(
+            summary=f"By the key they may be wrong about {figure(most, 'share')}, and the verdict survives "
+            f"{figure(claim.tipping_point, 'share')}.",
+            verdict="supports" if claim.tipping_point > most else "inconclusive",
+            next_step=None if claim.tipping_point > most else "Label more items, or try the raters on a longer key.",
+            **fields,
+        )
+
+
+def _systems(evidence: Evidence) -> dict[str, Bools]:
+    column = evidence.items.system_column
+    groups = evidence.items.groups(column) if column else {}
+    return {name: members for name, members in groups.items() if (members & evidence.population).any()}
+
+
+def _systems_without(evidence: Evidence, items: Bools) -> str:
+    return series(quoted(name) for name, members in _systems(evidence).items() if not (members & items).any())
