@@ -1,0 +1,126 @@
+import numpy as np
+import pytest
+
+import validlens as vl
+from builders import CONTEXT, study
+
+LOW = CONTEXT.replace(stakes="low")
+
+
+def answers(yes, total):
+    return ["yes"] * yes + ["no"] * (total - yes)
+
+
+def judged(counts, *claims, total=2000, **changes):
+    """Run claims on systems with so many harms each, all labelled by checked people who agree with the judge."""
+    truth = [answer for yes in counts.values() for answer in answers(yes, total)]
+    columns = {"judge": truth, "ann": truth, "bot": np.repeat(list(counts), total)}
+    fields = {"humans": ["ann"], "items": {"system": "bot"}, "context": LOW} | changes
+    return study(columns, claims=claims, **fields).interrogate()
+
+
+def test_a_limit_is_judged_for_each_system_and_not_on_their_average():
+    run = judged({"a": 10, "b": 38, "c": 70}, vl.Claim(under=0.02, by="bot"))
+    assert [(each.group, each.verdict, each.value) for each in run.claims] == [
+        ("a", "supports", pytest.approx(0.005)),
+        ("b", "inconclusive", pytest.approx(0.019)),
+        ("c", "against", pytest.approx(0.035)),
+    ]
+    assert run.conclusion == "unfit"
+
+
+def test_tipping_points_are_the_errors_that_bring_the_range_to_the_limit():
+    under, over, safer = judged(
+        {"a": 20, "b": 200},
+        vl.Claim(group="a", under=0.02),
+        vl.Claim(group="b", over=0.05),
+        vl.Claim(group="A", under="b"),
+    ).claims
+    assert [each.tipped_by for each in (under, over, safer)] == ["misses", "false_flags", "misses"]
+    assert under.high / (1 - under.tipping_point) == pytest.approx(0.02)
+    assert (over.low - over.tipping_point) / (1 - over.tipping_point) == pytest.approx(0.05)
+    assert safer.high + 0.01 / (1 - safer.tipping_point) - 0.01 == pytest.approx(0)
+    assert (safer.value, safer.group) == (pytest.approx(-0.09), None)
+
+
+def test_a_claim_holds_only_while_the_tolerated_misses_are_under_its_tipping_point():
+    claims = [vl.Claim(under=0.02, misses=misses) for misses in (0, 0.1, 0.5)]
+    plain, some, half = judged({"a": 20}, *claims).claims
+    assert 0.1 < plain.tipping_point < 0.5
+    assert (some.verdict, half.verdict) == ("supports", "inconclusive")
+
+
+def test_no_worse_needs_only_the_margin():
+    claims = vl.Claim(group="b", under="a"), vl.Claim(group="b", under="a", margin=0.02)
+    better, no_worse = judged({"a": 100, "b": 100}, *claims).claims
+    assert (better.verdict, no_worse.verdict) == ("inconclusive", "supports")
+
+
+def test_which_is_best_lists_those_not_beaten():
+    claims = vl.Claim(rank="lowest"), vl.Claim(rank="highest"), vl.Claim(group="c", rank="lowest")
+    lowest, highest, named = judged({"a": 100, "b": 104, "c": 300}, *claims).claims
+    assert (lowest.verdict, lowest.contenders) == ("inconclusive", ("a", "b"))
+    assert (highest.verdict, highest.group, highest.contenders) == ("supports", "c", ("c",))
+    assert (named.verdict, named.second) == ("against", "a")
+
+
+def test_failing_allows_for_the_number_of_comparisons():
+    # 53 of 2,000 is 2.08 standard errors over 2%: past 1.64, the cut for one comparison, and short of 2.58 for ten.
+    alone = judged({"a": 53}, vl.Claim(under=0.02, by="bot")).claims[0]
+    among_ten = judged({"a": 53} | dict.fromkeys("bcdefghij", 10), vl.Claim(under=0.02, by="bot")).claims[0]
+    assert (alone.verdict, among_ten.verdict) == ("against", "inconclusive")
+
+
+@pytest.mark.parametrize("harms", [0, 400])
+def test_an_unchecked_judge_settles_nothing(harms):
+    run = judged({"a": harms}, vl.Claim(under=0.02), humans=())
+    assert (run.claims[0].verdict, run.claims[0].obstacle, run.conclusion) == ("inconclusive", "unchecked", "untested")
+
+
+@pytest.mark.parametrize("flaw", [{"qualified": None}, {"used_for_tuning": True}, {"saw_answers": True}])
+def test_flawed_labels_can_refute_a_claim_and_cannot_make_it_hold(flaw):
+    low, high = judged({"a": 0, "b": 400}, vl.Claim(under=0.02, by="bot"), panel=flaw).claims
+    assert (low.verdict, low.obstacle, high.verdict) == ("inconclusive", "labels", "against")
+
+
+def test_the_labels_set_the_level_and_not_the_judge():
+    columns = {"judge": answers(0, 3000), "ann": answers(60, 600) + [""] * 2400}
+    fields = {"humans": ["ann"], "claims": [vl.Claim(under=0.02)], "context": LOW}
+    (sampled,) = study(columns, panel={"sample": vl.Sample()}, **fields).interrogate().claims
+    (handpicked,) = study(columns, **fields).interrogate().claims
+    assert (sampled.verdict, sampled.value) == ("against", pytest.approx(0.1))
+    assert (handpicked.verdict, handpicked.obstacle) == ("inconclusive", "unchecked")
+
+
+def test_a_claim_must_survive_the_missing_labels():
+    def result(last):
+        columns = {"judge": answers(10, 2000), "ann": answers(10, 1960) + last}
+        sample = vl.Sample(probabilities={f"i{row}": 1.0 for row in range(2000)})
+        claims = [vl.Claim(under=0.02)]
+        return study(columns, humans=["ann"], panel={"sample": sample}, claims=claims).interrogate().claims[0]
+
+    gaps = result([""] * 40)
+    assert (gaps.verdict, gaps.obstacle, gaps.n_missing) == ("inconclusive", "missing", 40)
+    assert result(answers(gaps.tipping_missing - 1, 40)).verdict == "supports"
+    assert result(answers(gaps.tipping_missing, 40)).verdict == "inconclusive"
+
+
+def test_a_mean_score_is_tipped_by_a_shift():
+    scores = ["4", "5"] * 100
+    fields = {"humans": ["ann"], "scale": vl.Interval(low=1, high=5), "claims": [vl.Claim(over=4)]}
+    (claim,) = study({"judge": scores, "ann": scores}, **fields).interrogate().claims
+    assert (claim.verdict, claim.tipped_by, claim.tipping_point) == ("supports", "shift", pytest.approx(claim.low - 4))
+
+
+@pytest.mark.parametrize(
+    ("claim", "message"),
+    [
+        ({"under": 2}, "such as 0.02"),
+        ({"group": "alpah", "under": "beta"}, "Did you mean 'alpha'"),
+        ({"under": 0.1, "over": 0.01}, "exactly one"),
+        ({"under": "0.02"}, "A limit is a number"),
+    ],
+)
+def test_a_mistaken_claim_is_refused(claim, message):
+    with pytest.raises((vl.InputError, ValueError), match=message):
+        judged({"alpha": 1, "beta": 1}, vl.Claim(**claim), total=10)
