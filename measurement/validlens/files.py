@@ -1,9 +1,10 @@
 """Writing a file whole, locking it against other processes, and reading the versioned JSON that validlens saves."""
 
 import json
+import os
 import secrets
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -31,6 +32,33 @@ def written_whole(path: Path) -> Iterator[Path]:
         raise InputError(f"Cannot write {path}: {error.strerror}.") from error
 
 
+def check_replaceable(path: Path, is_ours: Callable[[Path], bool]) -> None:
+    """Refuse to let a file be written over, unless `is_ours` finds that validlens wrote it.
+
+    Call it for each file whose name validlens chooses, before writing any. A file on which `is_ours` fails is not ours.
+
+    Raises:
+        InputError: If something else is there.
+    """
+    if not os.path.lexists(path):
+        return
+    with suppress(OSError, ValueError, LookupError, TypeError, RecursionError, InputError):
+        if path.is_file() and is_ours(path):
+            return
+    raise InputError(
+        f"{path} would be replaced, and validlens did not write it as it now is. "
+        "Choose another folder, or move it away."
+    )
+
+
+def is_our_page(path: Path) -> bool:
+    """Return whether a file is a report or a form that validlens wrote as HTML."""
+    with path.open("rb") as stream:
+        start = stream.read(1_000_000)
+    # The forms of release 0.1.0 have the second mark alone.
+    return b'<meta name="generator" content="validlens">' in start or b' data-name="validlens-' in start
+
+
 @contextmanager
 def locked(path: Path, *, timeout: float = 600) -> Iterator[None]:
     """Keep other processes and threads that ask for the same path waiting until the block ends.
@@ -44,7 +72,7 @@ def locked(path: Path, *, timeout: float = 600) -> Iterator[None]:
     from filelock import FileLock, Timeout
 
     try:
-        lock = FileLock(path.with_name(f".{path.name}.lock").resolve(), is_singleton=True)
+        lock = FileLock(lock_file(path).resolve(), is_singleton=True)
         held = lock.acquire(timeout=timeout)
     except Timeout:
         raise InputError(f"Another process is still changing {path}. Try again when it has finished.") from None
@@ -52,6 +80,11 @@ def locked(path: Path, *, timeout: float = 600) -> Iterator[None]:
         raise InputError(f"Cannot write {path}: {error.strerror}.") from error
     with held:
         yield
+
+
+def lock_file(path: Path) -> Path:
+    """Return the file that `locked` uses for a path."""
+    return path.with_name(f".{path.name}.lock")
 
 
 def read_versioned(

@@ -1,6 +1,8 @@
 """`quick` with a live judge."""
 
 import json
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -37,3 +39,12 @@ def test_a_wrong_key_is_one_message(quick, serve):
     status, _, err = quick(serve(lambda _: error(401, "Bad key.")))
     assert (status, len(err.strip().splitlines())) == (2, 1)
     assert "OPENAI_API_KEY" in err
+
+
+@pytest.mark.parametrize("damage", ["'x' || value", "'[1]'", "CAST(x'ff' AS TEXT)"])
+def test_a_damaged_value_in_the_cache_is_asked_for_again(quick, serve, damage):
+    server = serve(lambda call: "no")
+    assert quick(server).status == 0
+    with closing(sqlite3.connect("validlens-cache/cache.sqlite")) as cache, cache:
+        cache.execute(f"UPDATE entries SET value = {damage} WHERE key = (SELECT min(key) FROM entries)")
+    assert ([quick(server).status for _ in range(2)], len(server.calls)) == ([0, 0], 13)

@@ -26,3 +26,14 @@ def test_recorded_answers_stand_in_for_a_model_until_the_question_changes(tmp_pa
     reworded = plan(concept=concept(definition="something else"))
     with pytest.raises(vl.InputError, match="--live"):
         declared.replace(operationalization=reworded).interrogate()
+
+
+def test_a_recording_replaces_an_earlier_one_and_no_table_of_the_users(tmp_path):
+    declared = study({"judge": [0], "text": ["yes"]}, instrument=Counted(name="judge"), recorded=tmp_path)
+    declared.record()
+    declared.record()
+    (tmp_path / "recording.json").unlink()
+    (tmp_path / "observations.csv").write_text("mine")
+    with pytest.raises(vl.InputError, match=r"observations\.csv would be replaced"):
+        declared.record()
+    assert (tmp_path / "observations.csv").read_text() == "mine"

@@ -1,5 +1,6 @@
 """What the terminal shows: messages, progress bars and the summary of a run."""
 
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,8 +13,16 @@ if TYPE_CHECKING:
     from validlens.instruments.runtime import Runtime, Workload
     from validlens.study.run import Run
 
-_OUT = Console(highlight=False, soft_wrap=True)
-_ERR = Console(highlight=False, soft_wrap=True, stderr=True)
+
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        """Carry on in silence. A reader that has seen enough, such as `head`, must not leave the work half done."""
+        self.quiet = True
+        os.dup2(os.open(os.devnull, os.O_WRONLY), self.file.fileno())
+
+
+_OUT = _Console(highlight=False, soft_wrap=True)
+_ERR = _Console(highlight=False, soft_wrap=True, stderr=True)
 _MARKS = {
     "supports": ("+", "green"),
     "against": ("x", "red"),
@@ -67,14 +76,12 @@ def publish(run: "Run", folder: Path) -> "Run":
     """Add the folder's reviews to a run, save it there with its reports, print its summary, and return it."""
     from validlens.reports.edition import Edition
     from validlens.reports.phrases import LENS_WORDS
-    from validlens.reports.rendering import texts
     from validlens.reports.sections.summary import limits_of, summary_lines
-    from validlens.review.update import with_reviews
+    from validlens.review.update import save_with_reports
     from validlens.tables.declared import is_warning
     from validlens.wording import VERDICTS
 
-    run = with_reviews(run, folder)
-    run.save(folder, beside=texts(run))
+    run = save_with_reports(run, folder)
     for note in run.notes:
         if is_warning(note):
             warn(note)

@@ -1,5 +1,6 @@
 """The `init` command."""
 
+import os
 import shutil
 from pathlib import Path
 from typing import Annotated
@@ -20,8 +21,10 @@ def init(folder: Annotated[Path, typer.Argument(metavar="DIR", help="The folder 
     source = _example()
     found = (file.relative_to(source) for pattern in _EXAMPLE for file in source.glob(pattern) if file.is_file())
     files = sorted(file for file in found if file.parts[0] in STAGES)
+    for name in (*STAGES, "reports"):
+        check_folder(folder / name)
     for file in files:
-        if (folder / file).exists():
+        if os.path.lexists(folder / file):
             raise InputError(f"{folder / file} exists already, so nothing was written. Choose an empty folder.")
     for file in files:
         (folder / file).parent.mkdir(parents=True, exist_ok=True)

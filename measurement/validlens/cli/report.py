@@ -26,7 +26,9 @@ def report(
 ) -> None:
     """Write a saved run's report as HTML, Markdown, PDF or JSON."""
     from validlens.cli.console import say
+    from validlens.cli.review import catch_up
     from validlens.reports import render
     from validlens.study.run import Run
 
+    catch_up(run)
     say(f"Wrote {render(Run.load(run), out, format=format, redact=redact)}")

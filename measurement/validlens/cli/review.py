@@ -56,6 +56,7 @@ def export(
         concept, context = _concept_in(run)
         exported = export_review(concept, folder, context=context)
     else:
+        catch_up(run, study)
         saved = Run.load(run)
         with own_code(study):
             exported = export_review(saved, folder, ratings=ratings, spot_checks=spot_checks)
@@ -100,10 +101,11 @@ def import_(
 
 
 @app.command("list")
-def list_(run: Folder) -> None:
+def list_(run: Folder, study: StudyFile = None) -> None:
     """List the objections, with words that reports may not quote."""
     from validlens.review.update import all_objections
 
+    catch_up(run, study)
     found = all_objections(run)
     for objection, quotable in found:
         say(_described(objection, quotable))
@@ -141,6 +143,18 @@ def _concept_in(path: Path) -> tuple["SystematizedConcept", "Context | None"]:
     return concept, context if isinstance(context, Context) else None
 
 
+def catch_up(folder: Path, study: Path | None = None) -> None:
+    """Finish the work of a command that was stopped after it had kept reviews and before it had saved the report."""
+    from validlens.review.update import is_behind, save_with_reports
+    from validlens.study.run import Run
+    from validlens.study.saved import run_folder
+
+    if is_behind(folder := folder.absolute()):
+        with run_folder.changing(folder), own_code(study):
+            save_with_reports(Run.load(folder), folder)
+        warn("The run and its report lacked reviews that the folder keeps. They are now up to date.")
+
+
 def _bring_up_to_date(folder: Path, study: Path | None) -> None:
     from validlens.review.update import with_reviews
     from validlens.study.run import Run
@@ -150,20 +164,22 @@ def _bring_up_to_date(folder: Path, study: Path | None) -> None:
     if not run_folder.holds_run(folder):
         say(f"Kept in {folder}. An audit with --out {folder} will take it up.")
         return
-    saved, folder = Run.load(folder), folder.absolute()
-    with own_code(study):
-        run = with_reviews(saved, folder)
-        kept = rebuild(run).kept if run.reviews != saved.reviews else ()
-    if (run.reviews, run.sign_offs) == (saved.reviews, saved.sign_offs):
-        say("Nothing has changed.")
-        return
-    for name in kept:
-        warn(f"Your own check {name} was not run again, and keeps its findings. To run it, add --study STUDY.py.")
-    for signature in run.signatures:
-        if signature.status != "valid" and signature not in saved.signatures:
-            warn(f"The sign-off by {signature.sign_off.by}: {signature.summary} Export a new form to sign again.")
-    say("")
-    publish(run, folder)
+    with run_folder.changing(folder := folder.absolute()):
+        run_folder.finish(folder)
+        saved = Run.load(folder)
+        with own_code(study):
+            run = with_reviews(saved, folder)
+            kept = rebuild(run).kept if run.reviews != saved.reviews else ()
+        if (run.reviews, run.sign_offs) == (saved.reviews, saved.sign_offs):
+            say("The run is unchanged.")
+            return
+        for name in kept:
+            warn(f"Your own check {name} was not run again, and keeps its findings. To run it, add --study STUDY.py.")
+        for signature in run.signatures:
+            if signature.status != "valid" and signature not in saved.signatures:
+                warn(f"The sign-off by {signature.sign_off.by}: {signature.summary} Export a new form to sign again.")
+        say("")
+        publish(run, folder)
 
 
 def _described(objection: "Objection", quotable: bool) -> str:

@@ -18,9 +18,11 @@ def verify(run: Folder, study: StudyFile = None) -> None:
     folder = run.absolute()
     with own_code(study):
         result = check(folder)
-    if not result.intact:
+    if result.alterations:
         say("Altered.")
         _list(result.alterations)
+    elif result.stale:
+        say("Out of date. Do not publish the report as it is.")
     elif result.differences:
         say(
             "Intact. Every file matches its digest. The run was made with other versions, and this validlens computes "

@@ -10,6 +10,7 @@ from validlens import validity as v
 from validlens.drafting.from_table import draft_study
 from validlens.drafting.spreadsheet import Spreadsheet
 from validlens.errors import InputError, listing
+from validlens.files import check_replaceable
 from validlens.instruments.aggregation import Mean
 from validlens.instruments.ratings import Ratings
 from validlens.instruments.scales import Binary
@@ -62,8 +63,12 @@ class Imported:
                     f"{path} has columns that this import would lose ({listing(lost)}). "
                     "Give --out another folder, or delete that file."
                 )
-        for path, table in tables.items():
-            write_table(table, path)
+        # The scores have columns of our own choosing, so they tell whether an earlier import wrote both tables.
+        scores, names = self.folder / "scores.csv", list(self._scores.columns.drop("column"))
+        check_replaceable(scores, lambda path: list(read_table(path).frame) == names)
+        check_replaceable(self.sheet, lambda _: scores.exists())
+        for path in (scores, self.sheet):
+            write_table(tables[path], path)
 
     def choose(self, score: str | None) -> str:
         """Return the automatic score to audit: the one named, or else the only one, or else `pass`."""

@@ -5,7 +5,7 @@ import os
 import sqlite3
 import threading
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -46,7 +46,7 @@ class Cache:
         return Cache, (self.path,)
 
     def get(self, keys: Iterable[str]) -> dict[str, Any]:
-        """Return the stored values of those keys that have one."""
+        """Return the stored values of those keys that have one. A damaged value counts as none."""
         wanted = list(keys)
         if self.path is None or not wanted:
             return {}
@@ -54,8 +54,10 @@ class Cache:
         with self._open(self.path) as connection:
             for start in range(0, len(wanted), _KEYS_PER_QUERY):
                 chunk = wanted[start : start + _KEYS_PER_QUERY]
-                query = f"SELECT key, value FROM entries WHERE key IN ({','.join('?' * len(chunk))})"
-                found.update({key: json.loads(value) for key, value in connection.execute(query, chunk)})
+                query = f"SELECT key, CAST(value AS BLOB) FROM entries WHERE key IN ({','.join('?' * len(chunk))})"
+                for key, value in connection.execute(query, chunk):
+                    with suppress(ValueError, RecursionError):
+                        found[key] = json.loads(value)
         return found
 
     def put(self, entries: Mapping[str, Any]) -> None:

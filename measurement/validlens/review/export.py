@@ -10,9 +10,9 @@ import pandas as pd
 from validlens.concepts import Context, SystematizedConcept
 from validlens.concepts.clauses import clauses, concept_digest, numbered_keys
 from validlens.errors import InputError
-from validlens.files import written_whole
+from validlens.files import check_replaceable, is_our_page, written_whole
 from validlens.instruments.sample import population_digest
-from validlens.review.form_file import FormHeader
+from validlens.review.form_file import KEY_COLUMN, FormHeader
 from validlens.review.forms.concept_review import concept_review
 from validlens.review.forms.layout import Form
 from validlens.review.forms.page import to_page
@@ -26,6 +26,7 @@ from validlens.spec import Spec
 from validlens.study.fingerprints import audit_id
 from validlens.study.run import Run
 from validlens.tables.items import Item
+from validlens.tables.readers.table_file import read_table
 from validlens.tables.write import write_table
 from validlens.validity.reviews import context_digest
 
@@ -85,6 +86,7 @@ def export_review(
     for page in pages.values():
         if is_filled_in(page.with_suffix(".xlsx")):
             raise _would_be_lost(page.with_suffix(".xlsx"))
+        _check_ours(page)
     if isinstance(subject, Run) and rated:
         pages["rate"] = write_share(subject, None, [item.id for item in rated], folder, population=_population(subject))
     for form in forms:
@@ -137,6 +139,13 @@ def check_free(run: Run, folder: Path, stem: str) -> None:
         raise _would_be_lost(workbook)
     if table.is_file() and not is_blank_table(table, run.procedure.indicators):
         raise _would_be_lost(table)
+    _check_ours(folder / f"{stem}.html")
+    check_replaceable(table, lambda _: (folder / f"{stem}.html").exists() or workbook.exists())
+
+
+def _check_ours(page: Path) -> None:
+    check_replaceable(page, is_our_page)
+    check_replaceable(page.with_suffix(".xlsx"), lambda path: read_table(path, columns=[KEY_COLUMN]).has(KEY_COLUMN))
 
 
 def _would_be_lost(sheet: Path) -> InputError:

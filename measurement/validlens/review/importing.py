@@ -13,7 +13,7 @@ from validlens.review.update import numbered
 from validlens.spec import Spec, fingerprint
 from validlens.study.run import Run
 from validlens.study.saved import run_folder
-from validlens.study.saved.reviews import SavedReviews, changing, identity
+from validlens.study.saved.reviews import SavedReviews, identity
 from validlens.study.sign_off import SignOff
 from validlens.validity.reviews import Review, latest_reviews
 from validlens.validity.shared.objections import objection_keys, work_of
@@ -49,7 +49,7 @@ def import_reviews(
     folder = Path(folder)
     if folder.is_file():
         raise InputError(f"{folder} is a file. Give the run's folder first, and then the reviewers' files.")
-    with changing(folder):
+    with run_folder.changing(folder):
         return _import(folder, files, model, qualified)
 
 

@@ -6,13 +6,14 @@ from pathlib import Path
 from validlens.concepts import SystematizedConcept
 from validlens.concepts.clauses import numbered_keys
 from validlens.errors import InputError
+from validlens.reports.rendering import texts
 from validlens.study.blind_ratings import checks_for, with_ratings
 from validlens.study.figures.evaluate import evaluate
 from validlens.study.fingerprints import restated
 from validlens.study.run import Run
 from validlens.study.saved import run_folder
 from validlens.study.saved.rebuild import rebuild
-from validlens.study.saved.reviews import SavedReviews, changing
+from validlens.study.saved.reviews import SavedReviews
 from validlens.study.software import software
 from validlens.validity.reviews import Response
 from validlens.validity.shared.objections import Objection, objection_keys, objections
@@ -45,10 +46,25 @@ def with_reviews(run: Run, folder: str | Path) -> Run:
     )
 
 
+def save_with_reports(run: Run, folder: Path) -> Run:
+    """Add a folder's reviews to a run, save it there with its reports, and return it. No import can come in between."""
+    with run_folder.changing(folder):
+        run = with_reviews(run, folder)
+        run.save(folder, beside=texts(run))
+    return run
+
+
+def is_behind(folder: Path) -> bool:
+    """Finish any save that was cut off, and return whether the folder keeps reviews that its run has not taken up."""
+    run_folder.finish(folder)
+    sent_in = SavedReviews.load(folder)
+    return sent_in != SavedReviews() and run_folder.holds_run(folder) and not sent_in.is_shown_in(Run.load(folder))
+
+
 def respond(folder: str | Path, number: int, response: Response) -> None:
     """Record the team's response to an objection, in place of any earlier one. `with_reviews` takes it up."""
     folder = Path(folder)
-    with changing(folder):
+    with run_folder.changing(folder):
         sent_in = numbered(SavedReviews.load(folder), folder)
         if not 1 <= number <= len(sent_in.objection_keys):
             raise InputError(

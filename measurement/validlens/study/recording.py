@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from validlens.errors import InputError
-from validlens.files import read_versioned
+from validlens.files import check_replaceable, read_versioned, written_whole
 from validlens.instruments.guidelines import guidelines
 from validlens.spec import fingerprint
 from validlens.tables.declared import WITHOUT_DATA
@@ -25,10 +25,21 @@ def record(folder: Path, observed: Mapping[str, tuple[Trial, Observations]]) -> 
     index = {
         name: {"asked": _asked(job), "details": seen.details.get(name, {})} for name, (job, seen) in observed.items()
     }
-    folder.mkdir(parents=True, exist_ok=True)
+    check_replaceable(folder / "recording.json", _is_index)
+    check_replaceable(folder / "observations.csv", lambda path: _is_index(path.with_name("recording.json")))
+    # The index comes first and last, so that a recording that is cut off is known as ours and replays nothing.
+    _write_index(folder, {})
     write_table(Observations.joined([seen for _, seen in observed.values()]).frame, folder / "observations.csv")
-    text = json.dumps({"format": FORMAT, "instruments": index}, indent=1)
-    (folder / "recording.json").write_text(text + "\n", encoding="utf-8")
+    _write_index(folder, index)
+
+
+def _write_index(folder: Path, index: Mapping[str, object]) -> None:
+    with written_whole(folder / "recording.json") as draft:
+        draft.write_text(json.dumps({"format": FORMAT, "instruments": index}, indent=1) + "\n", encoding="utf-8")
+
+
+def _is_index(path: Path) -> bool:
+    return set(json.loads(path.read_bytes())) == {"format", "instruments"}
 
 
 class Recording:

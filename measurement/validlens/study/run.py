@@ -208,11 +208,16 @@ class Run(Figures):
         return type(self)(**{name: getattr(self, name) for name in type(self).model_fields} | changes)
 
     def to_frame(
-        self, table: Literal["findings", "measurements", "differences", "observations"] = "findings"
+        self, table: Literal["findings", "measurements", "differences", "observations", "items"] = "findings"
     ) -> pd.DataFrame:
         """Return one of the run's tables as a DataFrame."""
         if table == "observations":
             return self.observations.frame.copy()
+        if table == "items":
+            frame = self.items.frame[self.items.columns].copy()
+            if "id" not in frame:
+                frame.insert(0, "id", self.items.ids)
+            return frame
         nested = {"exhibits", "charts", "cases", "judgements"}
         return pd.DataFrame([row.model_dump(exclude=nested) for row in getattr(self, table)])
 
@@ -222,6 +227,9 @@ class Run(Figures):
         Args:
             folder: Where to save it.
             beside: Text files to save in the same step, such as its report, by name.
+
+        Raises:
+            InputError: If it would replace a file that validlens did not write.
         """
         with run_folder.drafted(Path(folder)) as draft:
             for name, text in (beside or {}).items():

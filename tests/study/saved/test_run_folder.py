@@ -52,3 +52,7 @@ def test_files_of_a_newer_format_and_a_damaged_docket_are_refused_and_kept(saved
     (saved / "manifest.json").write_text('{"format": 2}')
     with pytest.raises(vl.InputError, match="newer validlens"):
         vl.Run.load(saved)
+
+
+def test_a_saved_runs_items_make_a_frame(saved):
+    assert vl.Run.load(saved).to_frame("items").to_dict("list") == columns()

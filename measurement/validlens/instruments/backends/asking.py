@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from validlens.instruments.backends.base import Backend, Reply, Request
@@ -24,7 +25,10 @@ def ask(backend: Backend, requests: Sequence[Request], runtime: Runtime, *, task
     identity = fingerprint(backend.identity(runtime))
     keys = [fingerprint("reply", identity, request) for request in requests]
     distinct = dict(zip(keys, requests, strict=True))
-    replies = {key: Reply(**stored) for key, stored in runtime.cache.get(distinct).items()}
+    replies = {}
+    for key, stored in runtime.cache.get(distinct).items():
+        with suppress(TypeError):  # A damaged reply is asked for again.
+            replies[key] = Reply(**stored)
     cached = len(replies)
     waiting = [key for key in distinct if key not in replies]
     pending = [distinct[key] for key in waiting]

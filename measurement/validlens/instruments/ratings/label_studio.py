@@ -5,7 +5,7 @@ from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from validlens.errors import InputError
-from validlens.files import written_whole
+from validlens.files import check_replaceable, written_whole
 from validlens.instruments.guidelines import guidelines
 from validlens.instruments.operationalization import Operationalization
 from validlens.instruments.scales import Categorical
@@ -35,9 +35,17 @@ def export_label_studio(plan: Operationalization, items: Items | ItemTable, fold
         "tasks.json": json.dumps([{"data": data | instructions} for data in shown], ensure_ascii=False, indent=1),
         "config.xml": _config(plan, has_prompts=any(data["prompt"] for data in shown)),
     }
+    for name in files:
+        check_replaceable(Path(folder) / name, _is_ours)
     for name, text in files.items():
         with written_whole(Path(folder) / name) as draft:
             draft.write_text(text + "\n", encoding="utf-8")
+
+
+def _is_ours(path: Path) -> bool:
+    """Return whether a file is one that was written here, and not Label Studio's export with people's ratings."""
+    text = path.read_text(encoding="utf-8")
+    return f"{SHOWN}guidelines" in text and (path.suffix == ".xml" or set(json.loads(text)[0]) == {"data"})
 
 
 def _text(item: Item) -> str:

@@ -1,14 +1,14 @@
 """What people have sent in about a run. It is kept in the run's folder, and outlasts each audit made there."""
 
 from collections.abc import Iterable
-from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Self, TypeVar
 
 from pydantic import Field
 
-from validlens.files import locked, read_versioned, written_whole
+from validlens.files import read_versioned, written_whole
 from validlens.spec import Spec, fingerprint
+from validlens.study.run import Run
 from validlens.study.sign_off import SignOff
 from validlens.validity.reviews import Point, Response, Review
 
@@ -57,6 +57,10 @@ class SavedReviews(Spec):
         reviews = [*(review for review in others if identity(review) not in own), *self.reviews]
         return tuple(self._answered(review) for review in reviews)
 
+    def is_shown_in(self, run: Run) -> bool:
+        """Return whether a run has taken up all of it."""
+        return self.joined(run.reviews) == run.reviews and all(each in run.sign_offs for each in self.sign_offs)
+
     def _answered(self, review: Review) -> Review:
         def answer(point: _Point) -> _Point:
             return point.replace(response=self.responses.get(review.key(point), point.response))
@@ -67,11 +71,6 @@ class SavedReviews(Spec):
             spot_checks=[answer(each) for each in review.spot_checks],
             use=review.use and answer(review.use),
         )
-
-
-def changing(folder: Path) -> AbstractContextManager[None]:
-    """Keep other processes from changing a folder's reviews until the block ends."""
-    return locked(folder / FILE)
 
 
 def identity(review: Review) -> str:

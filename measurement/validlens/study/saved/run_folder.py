@@ -1,32 +1,31 @@
 """The folder that holds a saved run.
 
-A new run is written into a hidden draft, which one rename turns into `.next`; its files then move into place one by
-one. Readers prefer a file that is still in `.next`, so wherever a writer stops they see the old run or the new one.
+A new run is written into a hidden draft, which one rename marks as complete; its files then move into place one by
+one. Readers prefer a file that has not yet moved, so wherever a writer stops they see the old run or the new one.
+Writers take turns, and replace only what validlens wrote: the folder may be the user's working folder.
 """
 
 import hashlib
 import json
 import os
-import secrets
 import shutil
-import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from validlens.errors import InputError
-from validlens.files import read_versioned
+from validlens.files import check_replaceable, is_our_page, lock_file, locked, read_versioned
 from validlens.tables.items import ItemTable
 from validlens.tables.observations import Observations
 
 FORMAT = 1
 MANIFEST = "manifest.json"
 FILES = ("run.json", "tables.json", "items.parquet", "observations.parquet", "raters.parquet")
-_NEXT = ".next"
-_ABANDONED_AFTER = 3600  # Seconds. A younger draft may belong to a writer that is still at work.
+_DRAFT, _NEXT = ".validlens-draft", ".validlens-next"
+_NEXT_IN_0_1 = ".next"
 
 
 def write(folder: Path, text: str, items: ItemTable, observations: Observations) -> None:
@@ -38,13 +37,28 @@ def write(folder: Path, text: str, items: ItemTable, observations: Observations)
     items.frame.to_parquet(folder / "items.parquet", index=False)
     observations.frame.to_parquet(folder / "observations.parquet", index=False)
     observations.raters.to_parquet(folder / "raters.parquet", index=False)
-    manifest = {"format": FORMAT, "sha256": {file.name: _digest(file) for file in sorted(folder.iterdir())}}
+    digests = {file.name: _digest(file) for file in sorted(folder.iterdir())}
+    # What an earlier run left here is no part of this one, and a later one may still replace it.
+    earlier = {name: digest for name, digest in _written(folder.parent).items() if name not in digests}
+    manifest = {"format": FORMAT, "sha256": digests, "earlier": earlier}
     (folder / MANIFEST).write_text(json.dumps(manifest, indent=1), encoding="utf-8")
 
 
 def holds_run(folder: Path) -> bool:
     """Return whether a run has been saved in a folder."""
     return _current(folder, MANIFEST).is_file()
+
+
+def changing(folder: Path) -> AbstractContextManager[None]:
+    """Keep other processes from changing a folder's run or reviews until the block ends. It may be nested."""
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file. Give a folder for the run.")
+    return locked(folder / "validlens")
+
+
+def reading(folder: Path) -> AbstractContextManager[None]:
+    """Wait for any writer, and keep others waiting until the block ends. It writes nothing in the folder."""
+    return changing(folder) if os.access(lock_file(folder / "validlens"), os.W_OK) else nullcontext()
 
 
 def altered(folder: Path) -> list[str]:
@@ -67,12 +81,13 @@ def listed(folder: Path) -> dict[str, str]:
 
 def read(folder: Path) -> tuple[dict[str, Any], ItemTable, Observations]:
     """Return a run's record, items and observations, refusing files that have changed since they were saved."""
-    if changed := [name for name in altered(folder) if name in FILES]:
-        raise InputError(
-            f"{folder / changed[0]} has changed or gone since the run was saved. "
-            f"`validlens verify {folder}` shows what differs."
-        )
-    return read_unchecked(folder)
+    with reading(folder):
+        if changed := [name for name in altered(folder) if name in FILES]:
+            raise InputError(
+                f"{folder / changed[0]} has changed or gone since the run was saved. "
+                f"`validlens verify {folder}` shows what differs."
+            )
+        return read_unchecked(folder)
 
 
 def record(folder: Path) -> Any:
@@ -91,35 +106,40 @@ def read_unchecked(folder: Path) -> tuple[dict[str, Any], ItemTable, Observation
 @contextmanager
 def drafted(folder: Path) -> Iterator[Path]:
     """Yield an empty folder whose files replace those of `folder` if the block ends well. Others there are kept."""
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder} is a file. Give a folder for the run.")
-    # An earlier run, even a damaged one, has most of these files. One or two alone are the user's own.
-    present = [name for name in (*FILES, MANIFEST) if _current(folder, name).is_file()]
-    if 0 < len(present) <= 2:
-        raise InputError(
-            f"{folder / present[0]} is not part of a saved run, and saving one here would replace it. "
-            "Choose another folder, or move the file away."
-        )
-    draft = folder / f".draft-{secrets.token_hex(8)}"
-    try:
-        draft.mkdir(parents=True)
-        _finish(folder)
-        yield draft
-        for file in draft.iterdir():
-            if (folder / file.name).is_dir():
-                raise InputError(f"{folder / file.name} is a folder, where the run needs a file. Move it away.")
-            with file.open("rb+") as stream:
-                os.fsync(stream.fileno())
-        draft.rename(folder / _NEXT)
-        _finish(folder)
-    except OSError as error:
-        raise InputError(f"Cannot save the run in {folder}: {error.strerror or error}.") from error
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
-    for abandoned in folder.glob(".draft-*"):
-        with suppress(OSError):
-            if time.time() - abandoned.stat().st_mtime > _ABANDONED_AFTER:
-                shutil.rmtree(abandoned)
+    draft = folder / _DRAFT
+    with changing(folder):
+        try:
+            finish(folder)
+            shutil.rmtree(draft, ignore_errors=True)  # That of a writer that was killed.
+            draft.mkdir()
+            yield draft
+            for file in sorted(draft.iterdir()):
+                check_replaceable(folder / file.name, _is_ours)
+                with file.open("rb+") as stream:
+                    os.fsync(stream.fileno())
+            draft.rename(folder / _NEXT)
+            finish(folder)
+        except OSError as error:
+            raise InputError(f"Cannot save the run in {folder}: {error.strerror or error}.") from error
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
+
+
+def is_half_saved(folder: Path) -> bool:
+    """Return whether a writer stopped before all the files of the latest run were in place."""
+    return _pending(folder) is not None
+
+
+def finish(folder: Path) -> None:
+    """Move into place the files of the latest complete run, if its writer has not."""
+    if not is_half_saved(folder):
+        return
+    with changing(folder):
+        while pending := _pending(folder):
+            for file in sorted(pending.iterdir(), key=lambda file: (file.name == MANIFEST, file.name)):
+                check_replaceable(folder / file.name, _is_ours)
+                file.replace(folder / file.name)
+            pending.rmdir()
 
 
 def content_digest(*frames: pd.DataFrame) -> str:
@@ -133,16 +153,49 @@ def content_digest(*frames: pd.DataFrame) -> str:
     return digest.hexdigest()
 
 
-def _finish(folder: Path) -> None:
-    """Move into place the files of the latest complete run, if its writer has not."""
-    if (pending := folder / _NEXT).is_dir():
-        for file in sorted(pending.iterdir(), key=lambda file: file.name == MANIFEST):
-            file.replace(folder / file.name)
-        pending.rmdir()
+def _pending(folder: Path) -> Path | None:
+    """Return the folder of a complete run whose files are still to be moved into place, if there is one."""
+    if (folder / _NEXT).is_dir():
+        return folder / _NEXT
+    # Other programs use this name too. The manifest moves last, so if the folder is ours it lists all that is there.
+    older = folder / _NEXT_IN_0_1
+    if (names := _written(older)) and all(file.name in (*names, MANIFEST) for file in older.iterdir()):
+        return older
+    return None
 
 
 def _current(folder: Path, name: str) -> Path:
-    return pending if (pending := folder / _NEXT / name).is_file() else folder / name
+    pending = _pending(folder)
+    return pending / name if pending and (pending / name).is_file() else folder / name
+
+
+def _written(folder: Path) -> dict[str, str]:
+    """Return the digest of each file that validlens has saved in a folder. There are none without its manifest."""
+    manifest = _json_object(folder / MANIFEST)
+    digests, earlier = manifest.get("sha256"), manifest.get("earlier", {})
+    if isinstance(digests, dict) and isinstance(earlier, dict) and digests.keys() >= set(FILES):
+        return earlier | digests
+    return {}
+
+
+def _is_ours(file: Path) -> bool:
+    written = _written(file.parent)
+    if file.name in (*FILES, MANIFEST):  # A damaged run may be replaced, as long as it can be told to be one.
+        return bool(written) or _json_object(file.with_name("run.json")).keys() >= {"declaration", "procedure"}
+    if _digest(file) == written.get(file.name):
+        return True
+    if file.suffix == ".html":  # `render` writes reports too, which no manifest lists.
+        return is_our_page(file)
+    return _json_object(file).keys() >= {"lenses", "findings", "fingerprints"}
+
+
+def _json_object(file: Path) -> dict[str, Any]:
+    """Return the JSON object in a file, or an empty one if it holds anything else."""
+    try:
+        found = json.loads(file.read_bytes())
+    except (OSError, ValueError, RecursionError):
+        return {}
+    return found if isinstance(found, dict) else {}
 
 
 def _table(file: Path) -> pd.DataFrame:

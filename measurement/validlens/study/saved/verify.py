@@ -1,6 +1,7 @@
 """Recomputes a saved run's figures from its observations, and says what was altered."""
 
 import math
+import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -32,6 +33,8 @@ class Verification(Spec):
         recomputed: How many measurements, differences, ranks, counts and findings were computed again.
         fingerprint: The run's fingerprint as its files now stand. None if they cannot be read.
         signatures: Each sign-off, and whether it holds for the files as they now stand.
+        stale: Whether the folder's report lacks reviews, responses or sign-offs that the folder keeps, or a save was
+            cut off and cannot be finished.
     """
 
     alterations: tuple[str, ...]
@@ -41,18 +44,19 @@ class Verification(Spec):
     recomputed: int = 0
     fingerprint: str | None = None
     signatures: tuple[Signature, ...] = ()
+    stale: bool = False
 
     @property
     def intact(self) -> bool:
-        """Whether nothing was found altered. See `unchecked` for what that does not cover."""
-        return not self.alterations
+        """Whether nothing was found altered or stale. See `unchecked` for what that does not cover."""
+        return not self.alterations and not self.stale
 
 
 def verify(folder: str | Path) -> Verification:
     """Check a saved run's files against their digests, and its figures against its observations.
 
     It runs no model and imports nothing. Your own checks and aggregations are computed again if their classes are
-    already loaded, and are listed as unchecked if not.
+    already loaded, and are listed as unchecked if not. It changes nothing, except to finish a save that was cut off.
 
     Example:
         >>> run.save("checked")
@@ -60,6 +64,13 @@ def verify(folder: str | Path) -> Verification:
         True
     """
     folder = Path(folder)
+    with run_folder.reading(folder):
+        return _verify(folder)
+
+
+def _verify(folder: Path) -> Verification:
+    if os.access(folder, os.W_OK):
+        run_folder.finish(folder)
     alterations = [f"{name} has changed or gone since the run was saved." for name in run_folder.altered(folder)]
     try:
         fields, items, observations = run_folder.read_unchecked(folder)
@@ -68,7 +79,17 @@ def verify(folder: str | Path) -> Verification:
     except Exception as error:  # An altered file can break its parser in any way.
         broken = f"The run's files can no longer be read as a run ({type(error).__name__})."
         return Verification(alterations=(*alterations, broken), unchecked=("No figure could be computed again.",))
-    return _with_figures_checked(result.replace(notes=tuple(_notes(run, folder))), run)
+    notes, stale = list(_notes(run, folder)), run_folder.is_half_saved(folder)
+    try:
+        if not SavedReviews.load(folder).is_shown_in(run):
+            stale = stale or any(folder.glob("report.*"))
+            notes.append(
+                "The folder keeps reviews, responses or sign-offs that this run does not show. "
+                "`validlens review list` brings it up to date."
+            )
+    except InputError as error:
+        notes.append(str(error))
+    return _with_figures_checked(result.replace(notes=notes, stale=stale), run)
 
 
 def _with_figures_checked(result: Verification, run: Run) -> Verification:
@@ -115,13 +136,6 @@ def _notes(run: Run, folder: Path) -> Iterator[str]:
         yield f"The run was made with {series(others)}, and other versions checked it."
     if strays := sorted({file.name for file in folder.glob("report.*")} - run_folder.listed(folder).keys()):
         yield f"Nothing here vouches for {series(strays)}, which the run was not saved with."
-    try:
-        sent_in = SavedReviews.load(folder)
-    except InputError as error:
-        yield str(error)
-        return
-    if sent_in.joined(run.reviews) != run.reviews or any(each not in run.sign_offs for each in sent_in.sign_offs):
-        yield "The folder keeps reviews, responses or sign-offs that this run does not show. Run the audit again."
 
 
 def _inconsistencies(run: Run, rebuilt: Rebuilt) -> Iterator[str]:
