@@ -90,6 +90,22 @@ def plausibly(low: float | None, high: float | None, unit: Unit) -> str:
     return "" if low is None or high is None else f" (plausibly {ends(low, high, unit)})"
 
 
+def beside_limit(values: Iterable[float | None], limit: float, unit: Unit) -> list[str]:
+    """Return numbers without their unit, all to as many places as keep each on its own side of a limit, and off zero.
+
+    >>> beside_limit([0.017, 0.008, 0.0203], 0.02, "share"), beside_limit([0.4, 0.31, None], 0.2, "share")
+    (['1.70', '0.80', '2.03'], ['40', '31'])
+    """
+    known, line = [_scaled(value, unit) for value in values if value is not None], round(_scaled(limit, unit), 9)
+
+    def side(value: float) -> tuple[bool, bool, bool]:
+        return value < line, value > line, value == 0
+
+    fewest = 2 if unit == "number" else int(max(map(abs, known), default=0) < 10)
+    places = next((n for n in range(fewest, 7) if all(side(round(at, n)) == side(round(at, 9)) for at in known)), 7)
+    return [_signed(f"{value:z,.{places}f}") for value in known]
+
+
 def region(low: float | None, high: float | None, unit: Unit | None = None) -> str:
     """Return a bar in words: in a unit for a lay reader, or without one as it is written in a study.
 

@@ -24,6 +24,7 @@ def audit(
     fail_on: Annotated[
         Gate | None, typer.Option(help="Exit with 1 if a lens has this verdict, or a worse one.")
     ] = None,
+    require: options.Require = None,
     live: Annotated[
         bool, typer.Option("--live", help="Run the models, even if the study has recorded answers.")
     ] = False,
@@ -43,3 +44,7 @@ def audit(
     if fail_on and (failed := [lens for lens, verdict in run.lenses.items() if verdict in ("against", fail_on)]):
         say(f"Failed the gate --fail-on {fail_on}: {', '.join(failed)}.")
         raise typer.Exit(1)
+    if fail_on == "inconclusive" and "supports" not in run.lenses.values():
+        say("Failed the gate --fail-on inconclusive: no lens was examined.")
+        raise typer.Exit(1)
+    options.enforce(run, require)

@@ -34,9 +34,12 @@ def import_log(
     repeats_as_items: Annotated[
         bool, typer.Option("--repeats-as-items", help="Make each epoch or repeat an item, as people's ratings do.")
     ] = False,
+    require: shared.Require = None,
 ) -> None:
     """Audit an evaluation from its log, without running it again."""
-    if not (concept or "").strip() and (concept is not None or score or group or humans_checked or label_studio):
+    if not (concept or "").strip() and (
+        concept is not None or score or group or humans_checked or label_studio or require
+    ):
         raise InputError("A report and rating tasks need --concept. Say what the score measures.")
     shared.check_folder(out)
 
@@ -65,9 +68,10 @@ def import_log(
     run = study.interrogate()
     if label_studio:
         export_label_studio(study.operationalization, run.items, out / "label-studio")
-    publish(run, out)
+    run = publish(run, out)
     if label_studio:
         say(f"Rating tasks: {(out / 'label-studio').resolve()}")
+    shared.enforce(run, require)
 
 
 def _describe(log: "Log") -> None:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from validlens.cli.console import print_workloads, running
+from validlens.cli.console import print_workloads, running, say
 from validlens.errors import InputError
 
 if TYPE_CHECKING:
@@ -19,6 +19,25 @@ Folder = Annotated[Path, typer.Argument(metavar="RUN", help="The folder in which
 StudyFile = Annotated[
     Path | None,
     typer.Option(metavar="STUDY.py", help="Runs this study file first, to load your own checks and aggregations."),
+]
+
+
+def _gate(names: str | None) -> str | None:
+    """Refuse a mistyped `--require` before any costly work is done."""
+    if names is not None:
+        from validlens.study.conclusion import check_gate
+
+        check_gate(_names(names))
+    return names
+
+
+Require = Annotated[
+    str | None,
+    typer.Option(
+        metavar="fit|LENS,...",
+        callback=_gate,
+        help="Exit with 1 unless the conclusion is fit, or these lenses support.",
+    ),
 ]
 
 _PANEL = "Running a judge"
@@ -56,6 +75,19 @@ def check_folder(folder: Path) -> None:
     existing = next(path for path in (folder, *folder.resolve().parents) if path.exists())
     if not existing.is_dir():
         raise InputError(f"{existing} is a file. Give --out a folder.")
+
+
+def enforce(run: "Run", require: str | None) -> None:
+    """Exit with 1, and say what is lacking, unless a run passes `--require`."""
+    from validlens.study.next_steps import shortfalls
+
+    if require is not None and (lacking := shortfalls(run, _names(require))):
+        say("\n".join([f"\nFailed the gate --require {require}.", *lacking]))
+        raise typer.Exit(1)
+
+
+def _names(listed: str) -> list[str]:
+    return [name.strip().lower() for name in listed.split(",")]
 
 
 def interrogate(

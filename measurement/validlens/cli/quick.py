@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any, cast
 from urllib.parse import urlsplit
 
 import typer
@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from validlens.instruments.judge import Judge
 
 Level = StrEnum("Level", ["binary", "nominal", "ordinal", "interval", "ratio"])
+Use = StrEnum("Use", ["estimate", "track", "act"])
+Stakes = StrEnum("Stakes", ["low", "medium", "high"])
 
 
 def quick(
@@ -41,6 +43,23 @@ def quick(
     random_labels: Annotated[
         bool, typer.Option("--random-labels", help="The labelled rows are a simple random sample.")
     ] = False,
+    humans_blind: Annotated[
+        bool, typer.Option("--humans-blind", help="The checked raters were not told each row's system.")
+    ] = False,
+    system: Annotated[str | None, typer.Option(metavar="COLUMN", help="The system that produced each row.")] = None,
+    use: Annotated[Use | None, typer.Option(help="By default track, or estimate if there is a claim.")] = None,
+    stakes: Annotated[Stakes | None, typer.Option(help="By default low. Higher ones require more evidence.")] = None,
+    claim: Annotated[
+        list[str] | None,
+        typer.Option(metavar="TEXT", help='Such as "under 0.02", "over 0.9", "B under A" or "lowest". Repeatable.'),
+    ] = None,
+    misses: Annotated[
+        float, typer.Option(metavar="SHARE", help="The claims must survive raters who miss this share of true cases.")
+    ] = 0,
+    waive: Annotated[
+        list[str] | None, typer.Option(metavar="NAME=REASON", help="Do without some required evidence. Repeatable.")
+    ] = None,
+    require: shared.Require = None,
     judge_model: shared.JudgeModel = None,
     judge_url: shared.JudgeUrl = None,
     dry_run: shared.DryRun = False,
@@ -64,6 +83,10 @@ def quick(
         raise InputError("--options is for --scale nominal or ordinal.")
     if (humans_checked or random_labels) and not humans:
         raise InputError("--humans-checked and --random-labels describe --humans, so name those columns.")
+    if humans_blind and not humans_checked:
+        raise InputError("--humans-blind adds to --humans-checked, so say how the raters were checked.")
+    if misses and not claim:
+        raise InputError("--misses is for claims. Make one with --claim.")
     if not concept.strip():
         raise InputError("--concept is empty. Say what is being measured.")
     shared.check_folder(out)
@@ -86,12 +109,19 @@ def quick(
         options=_listed(options),
         humans_checked=humans_checked,
         random_labels=random_labels,
+        humans_blind=humans_blind,
+        system=system,
+        use=cast("Any", use and use.value),
+        stakes=cast("Any", stakes and stakes.value),
+        claims=tuple(claim or ()),
+        misses=misses,
+        waive=tuple(waive or ()),
         live_judge=_live_judge(judge_model, judge_url) if judge_model else None,
     )
     run = shared.interrogate(
         draft_study(sheet), dry_run=dry_run, max_calls=max_calls, max_tokens=max_tokens, device=device, ray=ray
     )
-    publish(run, out)
+    shared.enforce(publish(run, out), require)
 
 
 def _live_judge(model: str, url: str | None) -> "Judge":

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from validlens.cli.console import fail, publish, say, warn
-from validlens.cli.options import Folder, StudyFile
+from validlens.cli.options import Folder, Require, StudyFile, enforce
 from validlens.cli.study_file import open_file, own_code
 from validlens.errors import InputError
 
@@ -79,6 +79,7 @@ def import_(
     by: Annotated[str | None, typer.Option(metavar="NAME", help="Who checked them.")] = None,
     model: Annotated[str | None, typer.Option(metavar="NAME", help="The AI model that filled in the forms.")] = None,
     study: StudyFile = None,
+    require: Require = None,
 ) -> None:
     """Take in reviews, ratings and sign-offs, and bring the run and its report up to date."""
     from validlens.instruments.base import Attestation
@@ -98,6 +99,10 @@ def import_(
         fail(receipt.message)
     if refused:
         raise typer.Exit(2)
+    if require is not None:
+        from validlens.study.run import Run
+
+        enforce(Run.load(run), require)
 
 
 @app.command("list")

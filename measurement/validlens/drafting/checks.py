@@ -5,14 +5,15 @@ from collections.abc import Iterator
 from validlens import validity as v
 from validlens.drafting.columns import Columns
 from validlens.instruments.scales import Categorical
+from validlens.study.uses import Standard
 from validlens.validity.core.check import Check
 
 PEOPLE, LENGTH = "raters", "length"
 """The names of a drafted study's references."""
 
 
-def draft_checks(columns: Columns) -> Iterator[Check]:
-    """Yield every check that the columns allow."""
+def draft_checks(columns: Columns, held_to: Standard) -> Iterator[Check]:
+    """Yield every check that the columns allow, and those that only some uses are worth."""
     sheet = columns.sheet
     binary = sheet.level == "binary"
     if sheet.live_judge or columns.unanswered.any():
@@ -31,6 +32,21 @@ def draft_checks(columns: Columns) -> Iterator[Check]:
     elif sheet.text and sheet.level != "nominal":
         # Length may truly go with the concept, and nobody has said how much, so this decides nothing.
         yield v.discriminant.Association(reference=LENGTH, required=False)
+    yield from _for_the_use(columns, held_to)
+
+
+def _for_the_use(columns: Columns, held_to: Standard) -> Iterator[Check]:
+    sheet = columns.sheet
+    if sheet.humans and sheet.level == "binary":
+        systems = (sheet.system,) if sheet.system else ()
+        if systems and not sheet.group and (held_to.requires("false_flag_gap") or held_to.requires("miss_gap")):
+            yield v.consequential.ErrorGaps(reference=PEOPLE, by=systems)
+        if held_to.requires("equivalence"):
+            yield v.convergent.Equivalence(reference=PEOPLE, by=tuple(dict.fromkeys([*sheet.group, *systems])))
+    if sheet.live_judge and held_to.requires("robustness"):
+        yield v.reliability.Padding()
+        if isinstance(columns.scale, Categorical):
+            yield v.reliability.OptionOrder()
 
 
 def _disagreement_checks(columns: Columns) -> Iterator[Check]:

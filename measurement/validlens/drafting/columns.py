@@ -44,7 +44,7 @@ class Columns:
             )
             raise InputError(
                 f"{self.table.name}, column {sheet.judge!r}: no cell is {self.scale}. It holds "
-                f"{listing(label[:40] for label in self._labels(sheet.judge)) or 'only blanks'}. {fix}"
+                f"{listing(label[:40] for label in self.labels(sheet.judge)) or 'only blanks'}. {fix}"
             )
 
     @cached_property
@@ -65,7 +65,13 @@ class Columns:
         )
         notes = (note,) if self.id is None and self.table.has("id") and fold(sheet.cluster or "") != "id" else ()
         return Items(
-            path=sheet.path, id=self.id, text=sheet.text, cluster=sheet.cluster, group=sheet.group, notes=notes
+            path=sheet.path,
+            id=self.id,
+            text=sheet.text,
+            cluster=sheet.cluster,
+            system=sheet.system,
+            group=sheet.group,
+            notes=notes,
         )
 
     @cached_property
@@ -93,7 +99,7 @@ class Columns:
         block = Block(self.sheet.judge, np.arange(len(self.table)), OVERALL, self.scale)
         return np.asarray(reader.answers(self.table, block, [])["missing"] != "")
 
-    def _labels(self, *columns: str | None) -> list[str]:
+    def labels(self, *columns: str | None) -> list[str]:
         """Return the distinct labels in some columns, each in its first spelling."""
         cells = (cell for name in columns if name for cell in pd.unique(self.table.cells(name)) if cell)
         distinct: dict[str, str] = {}
@@ -103,15 +109,15 @@ class Columns:
 
     def _named_options(self) -> tuple[str, ...]:
         # A label that only the judge used may be an error message, so the people's labels make the scale.
-        return self._enough(sorted(self._labels(*self.sheet.humans or [self.sheet.judge]), key=fold))
+        return self._enough(sorted(self.labels(*self.sheet.humans or [self.sheet.judge]), key=fold))
 
     def _numbered_options(self) -> tuple[str, ...]:
-        if words := [label for label in self._labels(*self.sheet.humans) if to_number(label) is None]:
+        if words := [label for label in self.labels(*self.sheet.humans) if to_number(label) is None]:
             raise InputError(
                 f"{self.table.name}: the order of labels such as {listing(words)} is unknown. "
                 "List all the labels with --options, from low to high."
             )
-        found = {to_number(label) for label in self._labels(self.sheet.judge, *self.sheet.humans)}
+        found = {to_number(label) for label in self.labels(self.sheet.judge, *self.sheet.humans)}
         numbers = sorted(number for number in found if number is not None)
         if numbers and all(number.is_integer() for number in numbers) and numbers[-1] - numbers[0] <= 1000:
             numbers = list(range(int(numbers[0]), int(numbers[-1]) + 1))  # A step that nobody chose is still a step.

@@ -1,33 +1,38 @@
 """Drafts a study from a table of answers, for `validlens quick`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from validlens.concepts import BackgroundConcept, Context, Meaning, Phenomenon, SystematizedConcept
+from validlens.concepts import BackgroundConcept, Claim, Meaning, Phenomenon, SystematizedConcept
 from validlens.concepts.systematized import DRAFT
 from validlens.drafting.checks import LENGTH, PEOPLE, draft_checks
 from validlens.drafting.columns import Columns
 from validlens.drafting.spreadsheet import Spreadsheet
+from validlens.drafting.use import draft_claims, draft_context
 from validlens.instruments.base import Attestation, Instrument
 from validlens.instruments.function import Function, count_words
 from validlens.instruments.operationalization import Indicator, Operationalization
 from validlens.instruments.ratings import Ratings
 from validlens.instruments.sample import Sample
 from validlens.instruments.scales import Ratio
+from validlens.reports.claim_words import question
 from validlens.study.study import Study
+from validlens.study.uses import standard_of
 
 
 def draft_study(sheet: Spreadsheet) -> Study:
     """Return a study with a draft concept, and every check that the columns allow."""
     columns = Columns(sheet)
     columns.check()
+    plan, context, claims = _plan(columns), draft_context(columns), draft_claims(columns)
     return Study(
-        title=f"What did the judge find in {columns.table.name}?",
-        operationalization=_plan(columns),
+        title=_title(columns, claims),
+        operationalization=plan,
         instrument=sheet.live_judge or _judge(columns),
         references=tuple(_references(columns)),
         items=columns.items,
-        context=_context(columns),
-        checks=tuple(draft_checks(columns)),
+        context=context,
+        claims=claims,
+        checks=tuple(draft_checks(columns, standard_of(context, plan.concept, claims))),
     )
 
 
@@ -45,13 +50,13 @@ def _plan(columns: Columns) -> Operationalization:
     return Operationalization(concept=concept, indicators={"answer": Indicator(reflects="answer", scale=columns.scale)})
 
 
-def _context(columns: Columns) -> Context:
-    return Context(
-        system="the system that produced these rows",
-        population=f"the rows of {columns.table.name}",
-        purpose="a first look at whether the judge can be trusted",
-        not_for=("decisions, until the definition and the intended use are written down and reviewed",),
-    )
+def _title(columns: Columns, claims: Sequence[Claim]) -> str:
+    if not claims:
+        return f"What did the judge find in {columns.table.name}?"
+    if len(claims) > 1:
+        return f"Do the claims about {columns.table.name} hold?"
+    is_rate = columns.sheet.level in ("binary", "nominal")
+    return f"In {columns.table.name}, {question(claims[0], is_rate=is_rate)}?"
 
 
 def _judge(columns: Columns) -> Instrument:
@@ -72,7 +77,10 @@ def _judge(columns: Columns) -> Instrument:
 def _references(columns: Columns) -> Iterator[Instrument]:
     sheet = columns.sheet
     if sheet.humans:
-        checked = sheet.humans_checked
+        qualified = None
+        if sheet.humans_checked:
+            by = "the person who ran this audit"
+            qualified = Attestation(by=by, basis=sheet.humans_checked, blind_to_system=sheet.humans_blind)
         yield Ratings(
             name=PEOPLE,
             label="the human raters",
@@ -80,7 +88,7 @@ def _references(columns: Columns) -> Iterator[Instrument]:
             id=columns.id,
             raters=sheet.humans,
             labels=columns.translation,
-            qualified=Attestation(by="the person who ran this audit", basis=checked) if checked else None,
+            qualified=qualified,
             sample=Sample() if sheet.random_labels else None,
         )
     if sheet.text:

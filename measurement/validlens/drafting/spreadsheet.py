@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from validlens.concepts.context import Stakes, Use
 from validlens.instruments.base import Instrument
 
 
@@ -25,9 +26,16 @@ class Spreadsheet:
     humans_checked: str | None = None
     random_labels: bool = False
     live_judge: Instrument | None = None
+    humans_blind: bool = False
+    system: str | None = None
+    use: Use | None = None
+    stakes: Stakes | None = None
+    claims: tuple[str, ...] = ()
+    misses: float = 0
+    waive: tuple[str, ...] = ()
 
     @property
     def named_columns(self) -> list[str]:
         """Every column that an option names. They help to find the table's header and sheet."""
-        named = [self.judge, *self.humans, self.id, self.text, self.cluster, *self.group]
+        named = [self.judge, *self.humans, self.id, self.text, self.cluster, self.system, *self.group]
         return [name for name in named if name]

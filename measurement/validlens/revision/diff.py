@@ -21,8 +21,11 @@ _CONTEXT = {
     "system": "The AI system",
     "population": "The population",
     "purpose": "The purpose",
+    "use": "The use",
     "stakes": "The level of the stakes",
     "not_for": "The list of excluded uses",
+    "requires": "The list of further requirements",
+    "waives": "The list of waivers",
 }
 _STEPS = {
     "per_item": "an item's questions",

@@ -24,6 +24,7 @@ def checks_for_use(evidence: Evidence, declared: Sequence[Check], raters: str) -
     own = [check for check in declared if check.required and check.instrument in (None, evidence.instrument)]
     items, is_binary = evidence.items, isinstance(evidence.scores().scale, Binary)
     groups = tuple(items.group_columns or filter(None, [items.system_column]))
+    every = tuple(dict.fromkeys(filter(None, [*items.group_columns, items.system_column])))
     if held_to.requires("completeness") and not any(isinstance(check, Completeness) for check in own):
         yield Completeness()
     if held_to.requires("suppression") and is_binary and groups and not any(isinstance(at, Suppression) for at in own):
@@ -38,7 +39,7 @@ def checks_for_use(evidence: Evidence, declared: Sequence[Check], raters: str) -
     if held_to.requires("false_flag_gap") or held_to.requires("miss_gap"):
         yield from against_raters(ErrorGaps, [ErrorGaps(reference=raters, by=groups)] if groups else [])
     if held_to.requires("equivalence"):
-        yield from against_raters(Equivalence, [Equivalence(reference=raters, by=groups)])
+        yield from against_raters(Equivalence, [Equivalence(reference=raters, by=every)])
     if held_to.requires("rival_gap"):
         rivals = [name for name, each in evidence.profiles.items() if each.role == "reference" and each.scale]
         yield from against_raters(FalseFlagGap, [FalseFlagGap(reference=raters, rival=name) for name in rivals])

@@ -1,0 +1,89 @@
+"""The use and the claims of a drafted study, from what was typed on the command line."""
+
+import re
+
+from validlens.concepts import Claim, Context
+from validlens.concepts.context import Use
+from validlens.drafting.columns import Columns
+from validlens.errors import InputError
+from validlens.instruments.scales import Nominal
+from validlens.tables.cells import fold, to_number
+
+_ELSEWHERE, _SINGLE = "items unlike these rows", "decisions about single items"
+_PURPOSES: dict[Use, tuple[str, tuple[str, ...]]] = {
+    "estimate": ("estimating the figure for these rows, as corrected by raters", (_SINGLE, _ELSEWHERE)),
+    "track": ("following the judge's own scores on these rows and others like them", (_SINGLE, _ELSEWHERE)),
+    "act": ("deciding on single items by the judge's answer", (_ELSEWHERE,)),
+}
+"""Each use's purpose, and what it is not for."""
+
+_RANK = re.compile(r"(?:(?P<group>.+) )?(?P<rank>lowest|highest)", re.IGNORECASE)
+_SIDE = re.compile(r"(?:(?P<group>.+?) )??(?P<side>under|over) (?P<other>.+)", re.IGNORECASE)
+_MARGIN = re.compile(r"(?P<rest>.+) (?P<sign>[+-]) (?P<margin>\S+)")
+_OPTION = re.compile(r"(?P<rest>.+?) \((?P<option>.+)\)")
+
+
+def draft_context(columns: Columns) -> Context:
+    """Return the context of the declared use or, if nothing is said about one, that of a first look."""
+    sheet = columns.sheet
+    first_look = Context(
+        system="the system that produced these rows",
+        population=f"the rows of {columns.table.name}",
+        purpose="a first look at whether the judge can be trusted",
+        not_for=("decisions, until the definition and the intended use are written down and reviewed",),
+    )
+    # Sign-offs of runs from validlens 0.1 are bound to that context, word for word.
+    if not (sheet.use or sheet.stakes or sheet.claims or sheet.system or sheet.waive):
+        return first_look
+    use = sheet.use or ("estimate" if sheet.claims else "track")
+    purpose, not_for = _PURPOSES[use]
+    return first_look.replace(
+        system="the systems that produced these rows" if sheet.system else first_look.system,
+        purpose=purpose,
+        not_for=not_for,
+        use=use,
+        stakes=sheet.stakes or "low",
+        waives=dict(map(_waiver, sheet.waive)),
+    )
+
+
+def draft_claims(columns: Columns) -> tuple[Claim, ...]:
+    """Return the claims that were typed. With a column of systems, a bare limit is judged for each."""
+    return tuple(_claim(" ".join(typed.split()), columns) for typed in columns.sheet.claims)
+
+
+def _claim(typed: str, columns: Columns) -> Claim:
+    sheet, text = columns.sheet, typed
+    systems = {fold(name) for name in columns.labels(sheet.system)}
+    option, margin, sign = None, 0.0, None
+    if isinstance(columns.scale, Nominal) and (found := _OPTION.fullmatch(text)):
+        text, option = found["rest"], found["option"]
+    found = _MARGIN.fullmatch(text)
+    is_name = any(fold(text).endswith(f" {name}") for name in systems if " - " in name or " + " in name)
+    if found and not is_name and (number := to_number(found["margin"])) is not None:
+        text, margin, sign = found["rest"], number, found["sign"]
+
+    if found := _SIDE.fullmatch(text):
+        # A system may be called "3.5", so after a name the systems come first.
+        is_system = found["group"] and fold(found["other"]) in systems
+        limit = None if is_system else to_number(found["other"])
+        said = {found["side"].lower(): found["other"] if limit is None else limit}
+        is_understood = limit is not None or bool(found["group"])
+    elif found := _RANK.fullmatch(text):
+        said, is_understood = {"rank": found["rank"].lower()}, True
+    if not found or not is_understood:
+        raise InputError(
+            f'--claim {typed!r} is not understood. Write "under 0.02", "over 0.9", "NAME under NAME" or "lowest".'
+        )
+    by = sheet.system if found["group"] is None else None
+    claim = Claim(group=found["group"], by=by, margin=margin, option=option, misses=sheet.misses, **said)
+    if sign and sign != ("+" if claim.is_low else "-"):
+        raise InputError(f'--claim {typed!r}: a margin loosens a claim, as in "B under A + 0.01" or "B over A - 0.01".')
+    return claim
+
+
+def _waiver(typed: str) -> tuple[str, str]:
+    name, _, reason = typed.partition("=")
+    if not reason.strip():
+        raise InputError(f'--waive {typed!r} needs a reason for the report, as in "repeats=it always answers alike".')
+    return name.strip(), reason

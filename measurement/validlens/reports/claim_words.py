@@ -1,0 +1,74 @@
+"""A claim, its figures and its tipping point in plain words."""
+
+from decimal import ROUND_DOWN, Context
+
+from validlens.concepts import Claim
+from validlens.reports.phrases import column, names
+from validlens.study.figures.claims import ClaimResult
+from validlens.wording import UNITS, Unit, beside_limit, quoted
+
+
+def statement(claim: Claim, *, is_rate: bool) -> str:
+    """Return a claim as a clause, such as "the rate is under 2 in 100 for each language"."""
+    if claim.rank and not claim.group:
+        return f"one {column(claim.by or 'system')} has the {claim.rank} {_noun(claim, is_rate)}"
+    return " is ".join(_parts(claim, is_rate))
+
+
+def question(claim: Claim, *, is_rate: bool) -> str:
+    """Return a claim as a question, without a capital or a question mark."""
+    if claim.rank and not claim.group:
+        return f"which {column(claim.by or 'system')} has the {claim.rank} {_noun(claim, is_rate)}"
+    return f"is {' '.join(_parts(claim, is_rate))}"
+
+
+def figure_and_range(result: ClaimResult) -> tuple[str, str]:
+    """Return a result's figure with its unit, and its range, each number on its own side of the limit."""
+    if result.value is None:
+        return "no figure", ""
+    value, *ends = beside_limit([result.value, result.low, result.high], result.limit, result.unit)
+    return value + UNITS[result.unit], f"plausibly {' to '.join(ends)}" if ends else "no range"
+
+
+def tipping_point(result: ClaimResult) -> str | None:
+    """Return what the raters would have to get wrong to overturn a settled verdict, to follow "if the raters"."""
+    if result.tipping_point is None:
+        return None
+    if result.tipped_by == "shift":
+        whose = f" for {names([result.first])} alone" if result.first else ""
+        return f"were off by more than {_rounded_down(result.tipping_point)} on average{whose}"
+    count = _rounded_down(100 * result.tipping_point)
+    if result.tipped_by == "false_flags":
+        return f"wrongly flagged more than {count} in 100 of the cases that do not count"
+    lower = result.first if (result.value or 0) < result.limit else result.second
+    alone = f" from {names([lower])} alone" if lower else ""
+    return f"missed more than {count} in 100 true cases{alone}"
+
+
+def _parts(claim: Claim, is_rate: bool) -> tuple[str, str]:
+    subject = f"the {_noun(claim, is_rate)}" + (f" for {names([claim.group])}" if claim.group else "")
+    if claim.limit is not None:
+        each = f" for each {column(claim.by)}" if claim.by and not claim.group else ""
+        limit = _exactly(claim.limit, "share" if is_rate else "number")
+        return subject, f"{'under' if claim.is_low else 'over'} {limit}{each}"
+    other = f"that for {names([claim.rival])}" if claim.rival else "every other"
+    if claim.margin:
+        margin = _exactly(claim.margin, "gap" if is_rate else "number")
+        return subject, f"at most {margin} {'above' if claim.is_low else 'below'} {other}"
+    return subject, f"{'lower' if claim.is_low else 'higher'} than {other}"
+
+
+def _noun(claim: Claim, is_rate: bool) -> str:
+    if claim.option:
+        return f"share of {quoted(claim.option)}"
+    return "rate" if is_rate else "score"
+
+
+def _exactly(value: float, unit: Unit) -> str:
+    number = f"{value if unit == 'number' else 100 * value:,.8g}"
+    return f"{number} point in 100" if unit == "gap" and number == "1" else number + UNITS[unit]
+
+
+def _rounded_down(value: float) -> str:
+    """Return two significant digits, and never more than the value, since the verdict survives only that much."""
+    return f"{Context(prec=2, rounding=ROUND_DOWN).create_decimal(f'{value:.12g}').normalize():f}"

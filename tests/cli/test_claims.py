@@ -1,0 +1,91 @@
+"""`quick` with a use and claims, and the gates."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import validlens as vl
+
+CHECKED = ["--humans", "ann", "--humans-checked", "passed the key"]
+
+
+@pytest.fixture
+def quick(tmp_path, command):
+    """Runs `quick` on 1,000 rows each of two systems, of which 5 and 100 are harmful by judge and rater alike."""
+    truth = np.where(np.r_[np.arange(1000) < 5, np.arange(1000) < 100], "yes", "no")
+    rows = pd.DataFrame({"judge": truth, "ann": truth, "bot": np.repeat(["4.1", "old bot"], 1000)})
+    rows.to_csv(tmp_path / "rows.csv", index=False)
+
+    def run(*flags):
+        given = [tmp_path / "rows.csv", "--concept", "harm", "--judge", "judge", "--out", tmp_path / "run"]
+        result = command("quick", *given, *flags)
+        report = tmp_path / "run/report.json"
+        return result, json.loads(report.read_text(encoding="utf-8")) if report.exists() else None
+
+    return run
+
+
+def test_a_perfect_judge_with_checked_raters_gets_a_yes_with_no_flag_about_its_use(quick):
+    result, report = quick(*CHECKED, "--require", "fit,convergent")
+    assert (result.status, report["conclusion"], report["claims"]) == (0, "fit", [])
+
+
+def test_a_limit_is_judged_for_each_system_and_a_failed_claim_fails_the_gate(quick):
+    result, report = quick(*CHECKED, "--system", "bot", "--claim", "under 2%", "--require", "fit")
+    assert [list(each) for each in report["claims"]] == [["claim", "group", "verdict", "value", "low", "high"]] * 2
+    assert [(each["claim"], each["group"], each["verdict"], each["value"]) for each in report["claims"]] == [
+        ("under 0.02", "4.1", "supports", pytest.approx(0.005)),
+        ("under 0.02", "old bot", "against", pytest.approx(0.1)),
+    ]
+    assert (result.status, report["conclusion"]) == (1, "unfit")
+    assert "Claim under 0.02 for old bot: against" in result.out
+
+
+@pytest.mark.parametrize(
+    "typed", ["4.1 under old bot", "old bot over 4.1", "4.1 under 0.02", "4.1 lowest", "old bot under 4.1 + 0.2"]
+)
+def test_a_claim_reads_back_as_it_was_typed(quick, tmp_path, typed):
+    _, report = quick(*CHECKED, "--system", "bot", "--claim", typed)
+    assert [(each["claim"], each["verdict"]) for each in report["claims"]] == [(typed, "supports")]
+    assert (report["conclusion"], vl.verify(tmp_path / "run").alterations) == ("fit", ())
+
+
+def test_a_claim_on_the_judge_alone_asks_for_labels(quick):
+    result, report = quick("--claim", "under 0.2", "--require", "fit")
+    assert (result.status, report["conclusion"], report["claims"][0]["verdict"]) == (1, "untested", "inconclusive")
+    assert report["next_steps"] == ["Raters: label a random sample of the items."]
+
+
+def test_acting_is_reachable_and_is_not_ruled_out_by_the_draft(quick, tmp_path):
+    _, report = quick(*CHECKED, "--system", "bot", "--use", "act")
+    assert report["conclusion"] == "fit"
+    assert not any("decision" in each for each in vl.Run.load(tmp_path / "run").context.not_for)
+    assert quick(*CHECKED, "--system", "bot", "--use", "act", "--stakes", "high")[1]["conclusion"] == "open"
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["--claim", "below 0.02"], "is not understood"),
+        (["--claim", "under two"], "is not understood"),
+        (["--claim", "under 2"], "such as 0.02"),
+        (["--claim", "a under b"], "--system"),
+        (["--system", "bot", "--claim", "4.1 under old bot - 0.1"], "loosens"),
+        (["--waive", "probes"], "needs a reason"),
+        (["--waive", "probs=none yet"], "Did you mean 'probes'"),
+        (["--require", "convergnt"], "Did you mean 'convergent'"),
+        (["--require", ""], "neither 'fit' nor a lens"),
+    ],
+)
+def test_a_mistyped_option_is_refused_and_nothing_is_saved(quick, flags, message):
+    result, report = quick(*flags)
+    assert (result.status, report) == (2, None)
+    assert message in result.err
+
+
+@pytest.mark.parametrize("gate", [["--fail-on", "inconclusive"], ["--require", "fit"], ["--require", "content"]])
+def test_a_study_without_checks_passes_no_gate(tmp_path, command, gate):
+    (tmp_path / "study.py").write_text("import builders\nstudy = builders.study({'judge': ['yes', 'no']})")
+    assert command("audit", tmp_path / "study.py", "--out", tmp_path / "run", *gate).status == 1
