@@ -242,7 +242,7 @@ def overall_results(run: Run) -> dict[tuple[str, str | None], Measurement]:
     return {
         (each.kind, each.option): each
         for each in run.measurements
-        if each.instrument == run.instrument and each.group is None
+        if each.instrument == run.instrument and each.group is None and each.indicator is None
     }
 
 

@@ -22,6 +22,7 @@ from validlens.stats.intervals import (
 from validlens.stats.means import is_binary
 from validlens.stats.ranks import area_under_curve, no_variation
 from validlens.stats.resampling import from_sums
+from validlens.stats.shuffling import content_order
 
 FOLDS = 5
 
@@ -98,11 +99,12 @@ def heldout_gain(outcome: ArrayLike, score: ArrayLike, baseline: ArrayLike, desi
     if support < 2 * FOLDS:
         kind = " with each outcome" if binary else ""
         return Estimate.because(f"holding items out needs at least {2 * FOLDS} independent items{kind}", n=n)
-    weights, folds = weights_of(design, n), _folds(y if binary else np.zeros(n), design)
+    weights = weights_of(design, n)
     added = np.asarray(score, dtype=float).reshape(n, -1)
     predictors = np.column_stack([np.asarray(baseline, dtype=float), added])
     spread = predictors.std(axis=0)
     predictors = (predictors - predictors.mean(axis=0)) / np.where(np.ptp(predictors, axis=0) > 0, spread, np.inf)
+    folds = _folds(y, np.column_stack([predictors, weights]), design)
     rivals = predictors[:, : predictors.shape[1] - added.shape[1]]
     without, with_score = (_cross_fit(y, columns, weights, folds) for columns in (rivals, predictors))
     if not binary:
@@ -122,12 +124,16 @@ def heldout_gain(outcome: ArrayLike, score: ArrayLike, baseline: ArrayLike, desi
     return linearised(gain, influence, design, bounds=CORRELATION, reach=1, clusters=support)
 
 
-def _folds(outcome: Floats, design: Design) -> Ints:
-    """Deal the clusters into folds, spreading those with positive outcomes evenly."""
+def _folds(outcome: Floats, traits: Floats, design: Design) -> Ints:
+    """Deal the clusters into folds, spreading the rarer of a yes-or-no outcome evenly."""
     codes = np.arange(len(outcome)) if design.codes is None else design.codes
-    rate = np.bincount(codes, outcome) / np.bincount(codes)
-    order = np.lexsort((np.random.default_rng(design.seed).random(len(rate)), rate))
-    return (np.argsort(order) % FOLDS)[codes]
+    rare = outcome == (outcome.mean() < 0.5) if is_binary(outcome) else np.zeros(len(outcome))
+    rate = np.bincount(codes, rare) / np.bincount(codes)
+    luck = np.empty(len(rate))
+    luck[content_order(np.column_stack([outcome, traits]), design)] = np.random.default_rng(design.seed).random(
+        len(rate)
+    )
+    return (np.argsort(np.lexsort((luck, rate))) % FOLDS)[codes]
 
 
 def _cross_fit(y: Floats, predictors: Floats, weights: Floats, folds: Ints) -> Floats:

@@ -29,7 +29,9 @@ class Band(NamedTuple):
 def calibration_bands(stated: ArrayLike, outcome: ArrayLike, design: Design = SIMPLE) -> list[Band]:
     """Return each band that holds any unit, from low to high."""
     stated, outcome = np.asarray(stated, dtype=float), np.asarray(outcome, dtype=float)
-    band, weights = np.minimum((stated * BANDS).astype(int), BANDS - 1), weights_of(design, len(stated))
+    # A probability on the edge between two bands joins the inner one, so that yes and no are treated alike.
+    offset, weights = ((stated - 0.5) * BANDS).round(9), weights_of(design, len(stated))
+    band = np.sign(offset) * np.ceil(np.abs(offset) - 0.5)
     return [
         Band(
             weighted_mean(stated[inside], design.subset(inside)),

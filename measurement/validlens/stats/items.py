@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from validlens.stats.estimate import Floats
 from validlens.stats.multiplicity import benjamini_hochberg
+from validlens.stats.ranks import mass_below
 
 ABILITY_BANDS = 5
 LARGE_DELTA = 1.5
@@ -83,4 +84,6 @@ def _ability_bands(totals: Floats) -> Floats:
     count = max(len(totals) // 10, ABILITY_BANDS)
     if len(np.unique(totals)) <= count:
         return totals
-    return np.searchsorted(np.quantile(totals, np.arange(1, count) / count), totals).astype(float)
+    # A total's band is that of its middle rank, counted from the centre so that neither end is favoured.
+    offset = (mass_below(totals, np.ones(len(totals))) - len(totals) / 2) * count / len(totals)
+    return np.asarray(np.sign(offset) * np.floor(np.abs(offset) + (0.5 if count % 2 else 1)))

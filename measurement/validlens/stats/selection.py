@@ -10,6 +10,7 @@ from scipy.special import rel_entr
 from validlens.stats.estimate import SIMPLE, Bools, Design, Floats
 from validlens.stats.indeterminacy import exceeds
 from validlens.stats.intervals import count_clusters, weights_of
+from validlens.stats.shuffling import content_order
 
 _FLOOR = 1e-10
 
@@ -166,7 +167,10 @@ def select_judge(
     n = len(panel.choices)
     cluster, count = np.arange(n) if design.codes is None else design.codes, count_clusters(design, n)
     draws = np.random.default_rng(design.seed).multinomial(count, np.full(count, 1 / count), size=resamples)
-    weights = np.vstack([np.ones(n), draws[:, cluster]]) * weights_of(design, n)
+    # How often two sources pick the same option tells items apart, whatever order the options are in.
+    matches = [(one.choices * other.choices).sum(axis=1) for one in (panel, *judges) for other in (panel, one)]
+    place = np.argsort(content_order(np.column_stack([*matches, weights_of(design, n)]), design))
+    weights = np.vstack([np.ones(n), draws[:, place[cluster]]]) * weights_of(design, n)
     means = [_means(panel, judge, weights, threshold, smoothing) for judge in judges]
     shared = [name for name in means[0] if name != "bias" and all(name in other for other in means)]
     scores = {name: np.stack([judge[name] for judge in means]) for name in shared}

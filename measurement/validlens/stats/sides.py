@@ -39,6 +39,11 @@ def anonymous_groups(values: Sequence[str | None], smallest: int) -> list[str | 
     return [pool if value in small else value for value in values]
 
 
+def permutations_for(comparisons: int) -> int:
+    """Return enough relabellings for the smallest possible p-value to survive the correction with room to spare."""
+    return max(1999, 100 * comparisons)
+
+
 def permutation_p(
     residuals: Floats, groups: Bools, strata: Ints | None = None, *, permutations: int = 1999, seed: int = 0
 ) -> Floats:
@@ -52,6 +57,12 @@ def permutation_p(
         seed: Seeds the relabellings.
     """
     n = len(residuals)
+    # Raters and strata are put in order of their residuals, so that their names do not steer the relabellings.
+    if strata is not None:
+        strata = np.unique(strata, return_inverse=True)[1]
+        strata = np.argsort(np.argsort(np.bincount(strata, residuals)))[strata]
+    order = np.argsort(residuals, kind="stable")
+    residuals, groups, strata = residuals[order], groups[:, order], None if strata is None else strata[order]
     contrasts = groups / groups.sum(axis=1, keepdims=True) - ~groups / (~groups).sum(axis=1, keepdims=True)
     observed = np.abs(contrasts @ residuals) - 1e-12
     rng = np.random.default_rng(seed)
@@ -112,8 +123,7 @@ def compare_groups(
         if len(names) > 1:
             members = np.array([[label == name for label in labels] for name in names])
             families.append((attribute, names[:1] if len(names) == 2 else names, members))
-    # Enough for the smallest possible p-value to survive the correction with room to spare.
-    permutations = max(1999, 100 * sum(len(names) for _, names, _ in families))
+    permutations = permutations_for(sum(len(names) for _, names, _ in families))
     comparisons, p_values = [], []
     for attribute, names, members in families:
         known = members.any(axis=0)

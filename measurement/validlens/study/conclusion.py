@@ -164,7 +164,7 @@ def _labels_would_bring(run: "Run", name: str) -> bool:
         return run.profiles[run.instrument].scale is None
     if REVIEWERS in run.profiles or not standard(run).declared:
         return False
-    is_rate = any(each.unit == "share" and each.option is None for each in run.measurements)
+    is_rate = any(each.unit == "share" and each.option is None and not each.indicator for each in run.measurements)
     if name == "rival_gap":
         return is_rate and any(each.role == "reference" and each.scale for each in run.profiles.values())
     return is_rate and (name == "equivalence" or _is_grouped(run))

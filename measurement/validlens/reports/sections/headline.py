@@ -11,6 +11,7 @@ from validlens.validity.core.verdicts import is_tested
 from validlens.wording import UNITS, amount, ends, plausibly, quoted, sentence, series
 
 _MOST_OPTIONS = 5
+_MOST_CRITERIA = 8
 
 
 def headline_paragraph(edition: Edition, *, troubled: bool) -> Paragraph:
@@ -21,8 +22,28 @@ def headline_paragraph(edition: Edition, *, troubled: bool) -> Paragraph:
     line: list[str | Span] = [f"{figure} ", Span("strong", sentence(warning))]
     if tone == "problem":
         line = [Span("strong", warning), f" {sentence(figure)}"]
+    line += _criteria(edition)
     small_print = " ".join(dict.fromkeys(_limits(edition, headline)))
     return Paragraph(line, "Answer:", _compared(edition), tone, small_print)
+
+
+def _criteria(edition: Edition) -> list[str]:
+    """Return the sentences on how several graded criteria were combined, and on each one's own figure."""
+    procedure = edition.run.procedure
+    criteria = [each for each in edition.run.measurements if each.indicator]
+    graded = any(each.scale.level != "binary" for each in procedure.indicators.values())
+    if not graded or len(procedure.indicators) < 2 or edition.run.profiles[edition.run.instrument].scale:
+        return []
+    sentences = [f" Each item’s {len(procedure.indicators):,} criteria were combined by taking {procedure.per_item}."]
+    own = [f"{amount(each.value, each.unit)} for {quoted(each.indicator or '')}" for each in criteria]
+    if len(own) > _MOST_CRITERIA:
+        lowest, *_, highest = (
+            text for _, text in sorted(zip((each.value or 0 for each in criteria), own, strict=True))
+        )
+        sentences.append(f" Taken one at a time, the averages from {edition.label()} ran from {lowest} to {highest}.")
+    elif own:
+        sentences.append(f" Taken one at a time, {edition.label()} averaged {series(own)}.")
+    return sentences
 
 
 def _range(measurement: Measurement) -> str:
@@ -75,7 +96,7 @@ def _overall(edition: Edition, kind: str, instrument: str) -> list[Measurement]:
     """Return the population's measurement; on a nominal scale, each option's, from the most common."""
     key = (instrument, kind, None)
     found = [each for each in edition.run.measurements if (each.instrument, each.kind, each.group) == key]
-    return sorted(found, key=lambda each: -(each.value or 0))
+    return sorted((each for each in found if each.indicator is None), key=lambda each: -(each.value or 0))
 
 
 def _figure(edition: Edition, headline: Sequence[Measurement], raw: Measurement) -> str:

@@ -20,7 +20,8 @@ _BASES = {"raw": "uncorrected", "corrected": "corrected"}
 def results(edition: Edition) -> Iterator[Block]:
     """Yield the population's figures, then each breakdown's."""
     run = edition.run
-    yield from _overall(edition, [each for each in run.measurements if each.group is None])
+    yield from _overall(edition, [each for each in run.measurements if each.group is None and not each.indicator])
+    yield from _criteria(edition)
     for place, by in enumerate(dict.fromkeys(each.by for each in run.measurements if each.by), start=1):
         blocks = list(_breakdown(edition, by))
         if by == run.items.system_column:
@@ -55,6 +56,14 @@ def _overall(edition: Edition, overall: Sequence[Measurement]) -> Iterator[Block
     if caveats := [f"{_source(edition, each)}: {caveat}" for each in overall for caveat in each.caveats]:
         yield Paragraph("", "Limits of these figures:", list(dict.fromkeys(caveats))[:_MOST_ROWS])
     yield from _bounds(edition, [each for each in overall if each.option], "Answer")
+
+
+def _criteria(edition: Edition) -> Iterator[Block]:
+    criteria = [each for each in edition.run.measurements if each.indicator]
+    for unit in dict.fromkeys(each.unit for each in criteria):
+        rows = [_row(each, each.indicator or "") for each in criteria if each.unit == unit]
+        caption = f"According to {edition.label()}, uncorrected."
+        yield Plot("Each criterion on its own", "Criterion", unit, rows, (), caption)
 
 
 def _correction(edition: Edition, corrected: Measurement) -> str:

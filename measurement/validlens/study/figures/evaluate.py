@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from validlens.spec import Spec
 from validlens.study.figures.claims import ClaimResult, judge_claims
 from validlens.study.figures.correction import why_uncorrected
+from validlens.study.figures.criteria import measure_criteria
 from validlens.study.figures.label_findings import examine_labels
 from validlens.study.figures.measurements import measure, tally
 from validlens.study.figures.results import Difference, Measurement, Rank, Tally
@@ -39,7 +40,7 @@ def evaluate(evidence: Evidence, checks: Sequence[Check]) -> Figures:
     findings, claims = examine(evidence, checks), judge_claims(evidence)
     differences, ranks = compare_systems(evidence)
     return Figures(
-        measurements=measure(evidence),
+        measurements=measure(evidence) + measure_criteria(evidence),
         uncorrected=why_uncorrected(evidence),
         differences=differences,
         ranks=ranks,

@@ -19,6 +19,7 @@ class Measurement(Spec):
         reference: The reference that corrected it.
         by: The column that `group` is a value of.
         group: None for the whole population.
+        indicator: The one criterion that it is about. None for the whole item, whose measurements all come first.
         option: On a nominal scale, the option whose share this is.
         unit: How the figure reads.
         value: None where it is undefined.
@@ -38,6 +39,7 @@ class Measurement(Spec):
     reference: str | None = None
     by: str | None = None
     group: str | None = None
+    indicator: str | None = None
     option: str | None = None
     unit: Unit
     value: float | None

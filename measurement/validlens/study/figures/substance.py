@@ -7,7 +7,7 @@ from validlens.validity.core.finding import Finding
 
 ABOUT = (
     *("lens", "check", "statistic", "instrument", "reference", "kind", "among", "system", "first", "second"),
-    *("by", "group", "option", "number"),
+    *("by", "group", "indicator", "option", "number"),
 )
 """The fields that say what a row is about."""
 

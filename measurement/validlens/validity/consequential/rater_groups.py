@@ -9,16 +9,15 @@ from typing_extensions import override
 
 from validlens.spec import Text
 from validlens.stats import Design, Estimate, difference, ghost
-from validlens.stats.estimate import Bools, Floats
-from validlens.stats.sides import Side, compare_groups, rater_residuals
+from validlens.stats.estimate import Bools, Floats, Ints
+from validlens.stats.sides import Side, compare_groups, permutation_p, permutations_for, rater_residuals
 from validlens.validity.core.bars import Bar, Between, Verdict
 from validlens.validity.core.evidence import Evidence
-from validlens.validity.core.finding import LEVEL, Chart, Exhibit, Finding, Series
+from validlens.validity.core.finding import LEVEL, MISSING_DECIDES, Chart, Exhibit, Finding, Series
 from validlens.validity.shared.panel import Names, Panel, PanelCheck, raters_in
 from validlens.wording import quoted, series
 
 _SIGNIFICANT = (1 - LEVEL) / 2
-_TOLERATED_FAILURES = 0.02
 
 
 class RaterGroups(PanelCheck):
@@ -61,7 +60,7 @@ class RaterGroups(PanelCheck):
         groups = {name: values for name, values in groups.items() if values != strata}
         codes = None if strata is None else pd.factorize(np.array(strata, dtype=object))[0]
         sides = compare_groups(residuals, groups, codes, smallest=self.smallest, seed=evidence.seed)
-        missing = int(((panel.size > 1) & ~answered).sum())
+        missing = int(((panel.intended > 1) & (~answered | panel.incomplete) | panel.unrated).sum())
         if not sides:
             because = f"there were no two groups of at least {self.smallest} raters with enough ratings to compare"
             step = "Recruit more raters from each group, and record their groups with their consent."
@@ -77,11 +76,9 @@ class RaterGroups(PanelCheck):
         gaps = [_gap(side, residuals, evidence.seed) for side in sides]
         clearest = min(range(len(sides)), key=lambda row: (sides[row].p_value, -abs(sides[row].gap)))
         reservations = evidence.reservations(self.reference)
-        if missing > _TOLERATED_FAILURES * (panel.size > 1).sum():
-            reservations.append(
-                f"There were no answers from {ours} for {missing:,} rated {evidence.noun}, which could hide a gap."
-            )
         verdict, next_step = self._verdict(sides, gaps, reservations)
+        if missing and verdict != "inconclusive" and not self._survives(verdict, panel, distance, sides, codes):
+            verdict, next_step = "inconclusive", MISSING_DECIDES
         low, high = gaps[clearest].interval(LEVEL) or (None, None)
         yield Finding(
             statistic="rater_group_gap",
@@ -117,11 +114,42 @@ class RaterGroups(PanelCheck):
                 "against",
                 "Find out what it misses, with people from the groups that it fits less well, and revise it.",
             )
-        if not all((interval := gap.interval(LEVEL)) and self.expect.contains(*interval) for gap in gaps):
+        if not all(map(self._is_small, gaps)):
             return "inconclusive", "Recruit more raters from the smaller groups: a gap that matters is still possible."
         if reservations:
             return "inconclusive", "The gaps are within the bar. Remove the limits noted here, and they can support."
         return "supports", None
+
+    def _survives(
+        self, verdict: Verdict, panel: Panel, distance: Floats, sides: Sequence[Side], strata: Ints | None
+    ) -> bool:
+        """Return whether a verdict holds with every unknown distance set to widen a group's gap, or to narrow it."""
+        ratings, seed, count = panel.ratings, panel.evidence.seed, len(panel.ratings.raters)
+        unrated = np.flatnonzero(panel.unrated)  # Any of the raters could have had these.
+        items = np.r_[ratings.item, panel.failed.item, unrated.repeat(count)]
+        raters = np.r_[ratings.rater, panel.failed.rater, np.tile(np.arange(count), len(unrated))]
+        seen = np.r_[distance[ratings.item, panel.labels], np.full(len(items) - len(ratings.item), np.nan)]
+
+        def pushed(side: Side, up: bool) -> tuple[Estimate, bool]:
+            """Return the gap, and whether it stands out from chance in view of the number of groups."""
+            filled = np.where(np.isnan(seen), side.members[raters] == up, seen)
+            residuals = rater_residuals(filled, items, raters, count, fewest=self.fewest_ratings)
+            compared, shuffles = side.members | side.others, permutations_for(len(sides))
+            within = None if strata is None else strata[compared]
+            p = permutation_p(
+                residuals[compared], side.members[None, compared], within, permutations=shuffles, seed=seed
+            )
+            return _gap(side, residuals, seed), bool(p[0] * len(sides) <= _SIGNIFICANT)
+
+        if verdict == "against":
+            narrowed = ((side, *pushed(side, side.gap < 0)) for side in sides if side.p_value <= _SIGNIFICANT)
+            return any(found and (gap.value or 0) * side.gap > 0 for side, gap, found in narrowed)
+        extremes = (pushed(side, up) for side in sides for up in (False, True))
+        return all(not found and self._is_small(gap) for gap, found in extremes)
+
+    def _is_small(self, gap: Estimate) -> bool:
+        interval = gap.interval(LEVEL)
+        return interval is not None and self.expect.contains(*interval)
 
     def _left_out(self, sides: Sequence[Side], groups: Mapping[str, object]) -> Iterator[str]:
         compared = {side.attribute: side.members | side.others for side in sides}

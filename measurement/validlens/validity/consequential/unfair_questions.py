@@ -66,6 +66,7 @@ class DifferentialFunctioning(QuestionCheck):
         yield Finding.measured(
             stats.proportion(differs[tested]),
             self.expect,
+            bounds=table.extremes(differs[tested]),
             statistic="differential_questions",
             label="share of questions that treat the group differently",
             unit="share",

@@ -65,4 +65,5 @@ class ItemAnalysis(QuestionCheck):
             )
         else:
             remedy = "Check the answer key and the wording of the questions that run backwards."
-            yield Finding.measured(share, self.expect, caveats=table.caveats(), remedy=remedy, **fields)
+            bounds = table.extremes(backwards[telling])
+            yield Finding.measured(share, self.expect, bounds=bounds, caveats=table.caveats(), remedy=remedy, **fields)

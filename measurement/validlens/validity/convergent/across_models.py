@@ -1,8 +1,10 @@
 """Whether the measurement puts models in the same order as another benchmark does."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
 from pydantic import Field, SerializeAsAny
 from typing_extensions import override
 
@@ -12,7 +14,8 @@ from validlens.instruments.base import Instrument
 from validlens.instruments.operationalization import Operationalization
 from validlens.instruments.scales import Binary
 from validlens.spec import Text
-from validlens.stats.estimate import Estimate
+from validlens.stats.estimate import Estimate, Floats
+from validlens.stats.ranks import mass_below
 from validlens.tables.items import ItemTable, Role
 from validlens.validity.core.answers import Scores
 from validlens.validity.core.bars import AtLeast, Bar
@@ -27,6 +30,7 @@ from validlens.wording import figure, sentence
 
 FEWEST_MODELS = 10
 """With fewer models than this, even a perfect correlation among related models says little."""
+_SWEEPS = 5
 
 
 class AcrossModels(Check):
@@ -66,13 +70,14 @@ class AcrossModels(Check):
     @override
     def examine(self, evidence: Evidence) -> Iterator[Finding]:
         pairs: dict[str, tuple[Estimate, Estimate]] = {}
-        lost = 0
+        lost, spans = 0, []
         for model in self.instruments:
             ours = ordered(evidence.scores(model))
             theirs = ordered(evidence.scores(evidence.trial(f"{self.benchmark} of {model}")))
             measurement = population_estimate(evidence.about(model), ours, evidence.population)
             pairs[model] = measurement, _average(evidence, theirs)
             lost += int((evidence.population & ours.missing).sum() + theirs.missing.sum())
+            spans.append(_spans(evidence.about(model), ours, theirs, measurement))
         known = [(a.value, b.value) for a, b in pairs.values() if a.value is not None and b.value is not None]
         estimate = stats.spearman([a for a, _ in known], [b for _, b in known])
         summary = (
@@ -94,6 +99,7 @@ class AcrossModels(Check):
         yield Finding.measured(
             estimate,
             self.expect,
+            bounds=_extreme_orders(np.array(spans)) if lost and not few else (),
             statistic="model_spearman",
             label="how far the two orders agree, from -1 to 1",
             question=f"Does it put models in the same order as {self.benchmark} does?",
@@ -104,6 +110,36 @@ class AcrossModels(Check):
             exhibits=(table,),
             remedy="Find out whether the two measure different things, or whether one of them is faulty.",
         )
+
+
+def _spans(evidence: Evidence, ours: Scores, theirs: Scores, measurement: Estimate) -> list[list[float]]:
+    """Return the lowest and the highest that a model's measurement, and its benchmark, could be."""
+    values = [measurement.value]
+    if (evidence.population & ours.missing).any():
+        filled = (replace(ours, values=ours.filled(high)) for high in (False, True))
+        values = [population_estimate(evidence, each, evidence.population).value for each in filled]
+    found = [value for value in values if value is not None] or [np.nan]
+    return [[min(found), max(found)], [theirs.filled(high)[theirs.asked].mean() for high in (False, True)]]
+
+
+def _extreme_orders(spans: Floats) -> list[Estimate]:
+    """Return the lowest and the highest correlation found by moving one result at a time within its span.
+
+    Args:
+        spans: Indexed by model, by measurement or benchmark, and by low or high.
+    """
+    spans = spans[np.isfinite(spans).all(axis=(1, 2))]
+    extremes = []
+    for sign in (-1, 1):
+        results = spans.mean(axis=2)
+        for model, side in np.tile(np.argwhere(spans[..., 0] < spans[..., 1]), (_SWEEPS, 1)):
+            # It does best at the place that its other result holds, and worst at the opposite one.
+            place = mass_below(sign * results[:, 1 - side], np.ones(len(results)))[model]
+            others = np.sort(np.delete(results[:, side], model))
+            wanted = np.interp(place, np.arange(1, len(results)), others, -np.inf, np.inf)
+            results[model, side] = np.clip(wanted, *spans[model, side])
+        extremes.append(stats.spearman(*results.T))
+    return extremes
 
 
 def _average(evidence: Evidence, scores: Scores) -> Estimate:

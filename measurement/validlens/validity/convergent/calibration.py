@@ -8,6 +8,7 @@ from typing_extensions import override
 
 from validlens.instruments.scales import Binary, Categorical
 from validlens.stats.calibration import Band, calibration_bands, calibration_error
+from validlens.stats.estimate import Floats
 from validlens.stats.intervals import rescaled
 from validlens.validity.core.bars import AtMost, Bar
 from validlens.validity.core.check import Check, Named
@@ -49,8 +50,7 @@ class Calibration(Check):
         elif not (used := labelled & ~np.isnan(table[:, 0])).any():
             lacking = f"No item had both a probability from {ours} and an answer from {theirs}{about}."
         else:
-            option = np.ones(int(used.sum()), dtype=int) if isinstance(scale, Binary) else table[used].argmax(axis=1)
-            stated, outcome = table[np.flatnonzero(used), option], scale.positions(labels.values[used]) == option
+            stated, outcome = _stated_and_seen(scale, table[used], labels.values[used])
             design = evidence.design(self.reference).subset(used)
             bands, estimate = calibration_bands(stated, outcome, design), calibration_error(stated, outcome, design)
             worst = max(bands, key=lambda band: band.weight * abs(band.stated - (band.seen.value or 0)))
@@ -63,6 +63,7 @@ class Calibration(Check):
                 self.expect,
                 bounds=[rescaled(estimate, 1 - lost, shift) for shift in shifts if lost],
                 statistic="calibration_error",
+                indicator=indicator,
                 label="average distance between a probability and how often it held",
                 unit="gap",
                 question=question,
@@ -80,10 +81,23 @@ class Calibration(Check):
             statistic="calibration_error",
             question=question,
             summary=lacking,
+            indicator=indicator,
             verdict="not_examined",
             reference=self.reference,
             next_step="Obtain probabilities and reference answers for the same items and the same question.",
         )
+
+
+def _stated_and_seen(scale: Categorical, table: Floats, labels: Floats) -> tuple[Floats, Floats]:
+    """Return each item's probability of yes, or of its likeliest option, and how far the reference gave that answer.
+
+    A label between two options is shared by them, and options that are equally likely take equal parts.
+    """
+    if isinstance(scale, Binary):
+        return table[:, 1], labels
+    given = np.column_stack([np.interp(labels, scale.codes, one) for one in np.eye(len(scale.codes))])
+    top = table.max(axis=1)
+    return top, np.average(given, axis=1, weights=np.isclose(table, top[:, None]))
 
 
 def _chart(bands: Sequence[Band], ours: str, theirs: str) -> Chart:

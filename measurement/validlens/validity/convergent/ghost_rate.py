@@ -41,7 +41,7 @@ class GhostRate(PanelCheck):
     def examine(self, evidence: Evidence) -> Iterator[Finding]:
         panel, ours = self._panel(evidence), evidence.label()
         labels = _labels(panel)
-        used, missing = (panel.size > 0) & (labels >= 0), (panel.size > 0) & (labels < 0)
+        used, missing = (panel.size > 0) & (labels >= 0), (panel.size > 0) & (labels < 0) | panel.incomplete
         question = f"How often did {ours} give an answer that no rater gave?"
         if not used.any():
             yield nothing_shared(panel, "ghost_rate", question, missing)
@@ -79,9 +79,10 @@ class GhostRate(PanelCheck):
     def _beside_a_person(self, panel: Panel, labels: Ints) -> Finding:
         evidence, ours = panel.evidence, panel.evidence.label()
         question = f"Did {ours} stand alone more often than a person would?"
-        several = np.sort(panel.size[panel.size > 1])
+        several = np.sort(panel.intended[panel.intended > 1])
         size = self.panel_size or (min(int(several[len(several) // 10]) - 1, _LARGEST_PANEL) if len(several) else 1)
-        used, missing = (panel.size > size) & (labels >= 0), (panel.size > size) & (labels < 0)
+        used = (panel.size > size) & (labels >= 0)
+        missing = (panel.intended > size) & ((labels < 0) | panel.incomplete) | panel.unrated
         if not used.any():
             because = f"none of the {evidence.noun} that {ours} answered had {size + 1} ratings"
             step = f"Have at least {size + 1} people rate the same {evidence.noun}."
@@ -126,11 +127,13 @@ class GhostRate(PanelCheck):
 
 
 def _labels(panel: Panel) -> Ints:
-    """Return the position of the instrument's answer about each item, or -1."""
+    """Return the position of the instrument's answer about each item, or -1 if it failed or was split."""
     shares, scores = panel.shares(), panel.evidence.scores(None, panel.indicator)
+    if isinstance(scores.scale, Categorical):
+        return np.where(np.isin(scores.values, panel.scale.codes), panel.scale.positions(scores.values), -1)
     # An average of repeats is no option, so the most frequent one stands for it.
-    labels = panel.scale.positions(scores.values) if isinstance(scores.scale, Categorical) else shares.argmax(axis=1)
-    return np.where(scores.known, labels, -1)
+    alone = (shares == shares.max(axis=1, keepdims=True)).sum(axis=1) == 1
+    return np.where(scores.known & alone, shares.argmax(axis=1), -1)
 
 
 def _confidence(panel: Panel, probs: Floats, ghosts: Bools, used: Bools) -> Iterator[Finding]:

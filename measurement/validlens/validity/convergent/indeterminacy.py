@@ -17,7 +17,7 @@ from validlens.stats.selection import Answers as AnswerShares
 from validlens.stats.selection import agreement_metrics, item_metrics
 from validlens.validity.core.bars import AtLeast, Bar, Between
 from validlens.validity.core.evidence import Evidence
-from validlens.validity.core.finding import LEVEL, Chart, Exhibit, Finding, Series
+from validlens.validity.core.finding import LEVEL, MISSING_DECIDES, Chart, Exhibit, Finding, Series
 from validlens.validity.shared.panel import nothing_shared
 from validlens.validity.shared.response_sets import (
     METRIC_NAMES,
@@ -45,7 +45,7 @@ class _PanelAndJudge:
 
     @cached_property
     def missing(self) -> Bools:
-        return known(self.people) & ~known(self.judge)
+        return known(self.people) & ~known(self.judge) | self.source.panel.incomplete
 
     def average(self, values: Floats | Bools) -> float:
         return float(np.average(values[self.used], weights=self.source.panel.design.subset(self.used).weights))
@@ -53,28 +53,35 @@ class _PanelAndJudge:
     def flags(self, answers: AnswerShares) -> Bools:
         return exceeds(flag_or_not(answers)[:, 0], self.threshold)
 
+    def pushed(self, values: Floats, metric: str, judge: AnswerShares, unsure: Bools, up: bool) -> Floats:
+        """Return each item's value of a metric, at its highest or lowest where the judge or the raters are unknown."""
+        if metric != "bias":
+            return np.where(known(judge) & ~unsure, values, float(up))
+        flagged = self.flags(judge).astype(float)
+        return np.where(known(judge), flagged, up) - np.where(unsure, not up, flagged - values)
+
     def estimate(self, metric: str, limits: tuple[float, float], fill: bool | None = None) -> Estimate:
-        """Estimate a metric. With `fill`, the instrument's missing answers push it up if true, and down if false."""
+        """Estimate a metric. With `fill`, the missing answers push it up if true, and down if false."""
         panel, keep = self.source.panel, self.used if fill is None else self.used | self.missing
 
-        def values(people: AnswerShares, judge: AnswerShares) -> Floats:
+        def values(people: AnswerShares, judge: AnswerShares, unsure: Bools) -> Floats:
             each = item_metrics(people, judge, threshold=self.threshold)[metric]
-            if fill is None:
-                return each
-            return np.where(known(judge), each, float(fill) - (self.flags(people) if metric == "bias" else 0))
+            return each if fill is None else self.pushed(each, metric, judge, unsure, fill)
 
-        fixed = panel.mean(values(self.people, self.judge), keep, limits)[0]
+        fixed = panel.mean(values(self.people, self.judge, panel.incomplete), keep, limits)[0]
         if self.source.basis != "pairs" or fixed.limits is None:
             return fixed
         # The translation is an estimate too, so it is made afresh from each resample of the rated items.
-        rated, kept, judge = np.flatnonzero(known(self.people)), np.flatnonzero(keep), self.judge.subset(keep)
+        rated, kept = np.flatnonzero(known(self.people) | keep), np.flatnonzero(keep)
+        judge, unsure = self.judge.subset(keep), panel.incomplete[keep]
         design, times = panel.design.subset(rated), np.zeros(len(keep))
         weights = weights_of(design, len(rated))
 
         def resampled(positions: Ints) -> float:
             times[rated] = np.bincount(positions, minlength=len(rated)) * weights
             total = times[kept].sum()
-            return float(values(self.source.people(times, kept), judge) @ times[kept] / total) if total else np.nan
+            each = values(self.source.people(times, kept), judge, unsure)
+            return float(each @ times[kept] / total) if total else np.nan
 
         return _envelope(fixed, bootstrap(resampled, len(rated), design))
 
@@ -197,6 +204,11 @@ class Indeterminacy(ReasonableCheck):
             else [matches.astype(float) for matches in box.matches(flagged, 0, self.threshold)]
         )
         ends = [source.panel.mean(corner, both.used, limits)[0] for corner in corners]
+        furthest = []
+        if both.missing.any():  # What else the raters accept, and what is missing, can push the same way.
+            for corner, up in zip(corners, (False, True), strict=True):
+                values = both.pushed(corner, metric, both.judge, source.panel.incomplete, up)
+                furthest.append(source.panel.mean(values, both.used | both.missing, limits)[0])
         low, high = (figure(end.value or 0, fields["unit"]) for end in ends)
         chart, crossing = self._sweep(both, metric, bar, fields["label"])
         fields["caveats"] += [
@@ -207,6 +219,8 @@ class Indeterminacy(ReasonableCheck):
         if len({_side_of(bar, each) for each in (estimate, *ends)}) > 1:
             step = f"The verdict depends on what else the raters find reasonable. {source.advice()}"
             fields["inconclusive_because"] = step
+        elif any(_side_of(bar, each) != _side_of(bar, estimate) != "across" for each in furthest):
+            fields["inconclusive_because"] = MISSING_DECIDES
         return Finding.measured(estimate, bar, bounds=bounds, charts=[chart], **fields)
 
     def _sweep(self, both: _PanelAndJudge, metric: str, bar: Bar, label: str) -> tuple[Chart, float | None]:

@@ -1,6 +1,6 @@
 """Conformal prediction sets: the answers that people might give, and the items that a person should see."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,7 +9,7 @@ from pydantic import Field, SerializeAsAny
 from typing_extensions import override
 
 from validlens.stats import Design, Estimate, conformal, proportion
-from validlens.stats.estimate import Bools
+from validlens.stats.estimate import Bools, Floats, Ints
 from validlens.stats.ghost import nonconformity
 from validlens.stats.sides import anonymous_groups
 from validlens.validity.core.bars import AtLeast, Bar
@@ -64,7 +64,14 @@ class PredictionSets(PanelCheck):
             return
         answered = evidence.population & ~np.isnan(probs[:, 0])
         scores = nonconformity(probs, ordinal=panel.scale.level == "ordinal")
-        result = conformal.prediction_sets(scores, panel.counts * answered[:, None], panel.design, level=self.level)
+        result = conformal.prediction_sets(
+            scores,
+            panel.counts * answered[:, None],
+            panel.design,
+            level=self.level,
+            unknown=(panel.size > 0) & ~answered | panel.incomplete,
+            traits=_group_traits(evidence, self.by or evidence.items.group_columns, np.nan_to_num(scores).sum(axis=1)),
+        )
         if not result.held_out.any():
             yield nothing_shared(panel, "set_coverage", question, (panel.size > 0) & ~answered)
             return
@@ -73,7 +80,7 @@ class PredictionSets(PanelCheck):
             limits["cannot_support"].append("There were too few ratings to rule out any answer, so none was.")
         if panel.design.weights is not None:
             limits["caveats"].append("The rated sample over-represents some kinds, so the promised rate may not hold.")
-        for estimate, among, fields in self._coverage(panel, result, answered):
+        for estimate, among, fields in self._coverage(panel, result):
             held = f"held a rater's answer {in_100(estimate.value or 0)} times in 100"
             yield Finding.measured(
                 estimate,
@@ -94,18 +101,20 @@ class PredictionSets(PanelCheck):
         yield self._for_a_person(panel, result.sets, answered)
 
     def _coverage(
-        self, panel: Panel, result: conformal.PredictionSets, answered: Bools
+        self, panel: Panel, result: conformal.PredictionSets
     ) -> Iterator[tuple[Estimate, str | None, dict[str, Any]]]:
         """Yield the coverage overall and in each group, with the group in words and the finding's own fields."""
-        items, ratings = panel.evidence.items, panel.ratings
-        covered, failed = np.zeros(len(items)), (panel.size > 0) & ~answered
+        items, ratings, unsure = panel.evidence.items, panel.ratings, result.unsure
+        covered = np.zeros(len(items))
         covered[result.held_out] = result.covered
-        yield panel.mean(covered, result.held_out)[0], None, {"n_missing": int(failed.sum())}
-        columns = self.by or items.group_columns
-        for column, group, members in groups_in(panel.evidence, columns, result.held_out):
-            missing = int((failed & items.groups(column)[group]).sum()) if failed.any() else 0
-            among = f"{panel.evidence.noun} whose {column} is {quoted(group)}"
-            yield panel.mean(covered, members)[0], among, {"by": column, "group": group, "n_missing": missing}
+        estimate, bounds = panel.mean(covered, result.held_out, missing=unsure)
+        yield estimate, None, {"bounds": bounds, "n_missing": int(unsure.sum())}
+        for column, group, members in groups_in(
+            panel.evidence, self.by or items.group_columns, result.held_out | unsure
+        ):
+            estimate, bounds = panel.mean(covered, members & result.held_out, missing=members & unsure)
+            fields = {"by": column, "group": group, "bounds": bounds, "n_missing": int((members & unsure).sum())}
+            yield estimate, f"{panel.evidence.noun} whose {column} is {quoted(group)}", fields
         tested = result.held_out[ratings.item]
         inside = result.sets[ratings.item, panel.labels]
         present = np.bincount(ratings.rater[tested], minlength=len(ratings.raters)) > 0
@@ -113,10 +122,11 @@ class PredictionSets(PanelCheck):
             known = [group if seen else None for group, seen in zip(panel.attribute(name), present, strict=True)]
             groups = anonymous_groups(known, self.smallest)
             for group in sorted({group for group in groups if group is not None}):
-                used = tested & np.array([each == group for each in groups])[ratings.rater]
-                rated, weights = ratings.item[used], panel.design.subset(ratings.item[used]).weights
-                estimate = proportion(inside[used], Design(clusters=ratings.rater[used], weights=weights))
-                fields = {"by": f"rater's {name}", "group": group, "n": len(np.unique(rated))}
+                members = np.array([each == group for each in groups])
+                used = tested & members[ratings.rater]
+                estimate = _by_rater(panel, ratings.item[used], ratings.rater[used], inside[used])
+                fields = {"by": f"rater's {name}", "group": group, "n": len(np.unique(ratings.item[used]))}
+                fields["bounds"] = _extremes_by_rater(panel, result, members)
                 rough = estimate.warning and f"The range rests on only {groups.count(group)} raters, so it is rough."
                 yield replace(estimate, warning=rough), raters_in(name, group), fields
 
@@ -154,3 +164,31 @@ class PredictionSets(PanelCheck):
                 )
             ],
         )
+
+
+def _by_rater(panel: Panel, items: Ints, raters: Ints, inside: Bools) -> Estimate:
+    return proportion(inside, Design(clusters=raters, weights=panel.design.subset(items).weights))
+
+
+def _extremes_by_rater(panel: Panel, result: conformal.PredictionSets, members: Bools) -> list[Estimate]:
+    """Return some raters' coverage with every held-out rating that is unknown, or has no set, outside and inside."""
+    ratings, failed = panel.ratings, panel.failed
+    unrated, raters = np.flatnonzero(panel.unrated), np.flatnonzero(members)  # Any of them could have had these.
+    items = np.r_[ratings.item, failed.item, unrated.repeat(len(raters))]
+    by = np.r_[ratings.rater, failed.rater, np.tile(raters, len(unrated))]
+    inside, known = np.zeros((2, len(items)), dtype=bool)
+    inside[: len(ratings.item)] = result.sets[ratings.item, panel.labels]
+    known[: len(ratings.item)] = result.held_out[ratings.item]
+    used = (result.held_out | result.unsure)[items] & members[by]
+    if known[used].all():
+        return []
+    return [_by_rater(panel, items[used], by[used], np.where(known, inside, end)[used]) for end in (False, True)]
+
+
+def _group_traits(evidence: Evidence, columns: Sequence[str], scores: Floats) -> list[Floats]:
+    """Return, for each column, a number that tells its groups apart without their names: their total score."""
+    traits = []
+    for column in columns:
+        groups = groups_in(evidence, [column], evidence.population)
+        traits.append(sum((members * scores[members].sum() for _, _, members in groups), np.zeros(len(scores))))
+    return traits

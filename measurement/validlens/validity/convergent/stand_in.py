@@ -8,10 +8,11 @@ from pydantic import Field, SerializeAsAny
 from typing_extensions import override
 
 from validlens.stats.alt_test import FEWEST_ITEMS, alt_test
+from validlens.stats.estimate import Floats, Ints
 from validlens.validity.core.bars import AtLeast, Bar
 from validlens.validity.core.evidence import Evidence
 from validlens.validity.core.finding import Exhibit, Finding
-from validlens.validity.shared.panel import PanelCheck
+from validlens.validity.shared.panel import Panel, PanelCheck
 from validlens.wording import in_100
 
 
@@ -36,18 +37,11 @@ class StandIn(PanelCheck):
         scores = evidence.scores(None, self.indicator)
         # An average of yes and no is no label, so the likelier one stands for it, if there is one.
         judge = scores.values if numeric else np.where(scores.values == 0.5, np.nan, np.round(scores.values))
-        run = partial(
-            alt_test,
-            ratings.item,
-            ratings.rater,
-            ratings.value,
-            judge,
-            panel.design,
-            numeric=numeric,
-            margin=self.margin,
-        )
-        test, question = run(), f"Could {ours} take the place of one of the raters?"
-        estimate, missing = test.winning_rate, int(((panel.size > 1) & np.isnan(judge)).sum())
+        run = partial(alt_test, design=panel.design, numeric=numeric, margin=self.margin)
+        test = run(ratings.item, ratings.rater, ratings.value, judge)
+        question, estimate = f"Could {ours} take the place of one of the raters?", test.winning_rate
+        unknown = (panel.intended > 1) & (np.isnan(judge) | panel.incomplete) | panel.unrated
+        missing = int(unknown.sum())
         if estimate.value is None or test.advantage_probability is None:
             step = f"Have at least three people rate the same {FEWEST_ITEMS} {evidence.noun}, or better 100."
             yield Finding.unexamined(
@@ -64,10 +58,14 @@ class StandIn(PanelCheck):
             limits["caveats"].append(f"Not tested, for having too few {evidence.noun}: {skipped:,} of the raters.")
         if panel.size.max() == 2:
             limits["caveats"].append("With two ratings each, the only rater to compare with was the other one.")
+        bounds = []
+        if missing:
+            every = partial(run, *_intended_ratings(panel, test.raters), np.where(unknown, np.nan, judge))
+            bounds = [every(unanswered="lose").winning_rate, every(unanswered="win").winning_rate]
         yield Finding.measured(
             estimate,
             self.expect,
-            bounds=[run(unanswered="lose").winning_rate, run(unanswered="win").winning_rate] if missing else [],
+            bounds=bounds,
             statistic="winning_rate",
             question=question,
             summary=f"Each of {tested:,} raters was set against {ours}, to see who came closer to the other raters. "
@@ -95,3 +93,14 @@ class StandIn(PanelCheck):
             ],
             **limits,
         )
+
+
+def _intended_ratings(panel: Panel, tested: Ints) -> tuple[Ints, Ints, Floats]:
+    """Return the item, rater and value of each rating, then of each missing one, whose value is never read.
+
+    An item that nobody rated could have gone to any of the raters.
+    """
+    unrated = np.flatnonzero(panel.unrated)
+    items = np.r_[panel.ratings.item, panel.failed.item, unrated.repeat(len(tested))]
+    raters = np.r_[panel.ratings.rater, panel.failed.rater, np.tile(tested, len(unrated))]
+    return items, raters, np.r_[panel.ratings.value, np.zeros(len(items) - len(panel.ratings.item))]

@@ -19,6 +19,7 @@ Lens = Literal[
 LEVEL = 0.90
 """The level of the intervals behind verdicts: 5% on each side."""
 
+MISSING_DECIDES = "Obtain the missing answers: the verdict depends on what they would have been."
 _REMEDY = "Read the items behind this finding, mend the cause, and check again on fresh items."
 _BARRED = "The figure clears the bar. Remove the limits noted here, and it can count as support."
 
@@ -108,6 +109,7 @@ class Finding(Spec):
         n_missing: The number that should have been used and had no answer.
         by: The column that `group` is a value of.
         group: The part of the items that the finding is about; None for all of them.
+        indicator: The one indicator, of several, that it is about; None for the whole item.
         subject: Whether the concept or the instrument was examined.
         reference: The name of what the instrument was compared with.
         caveats: What limits the finding, in sentences.
@@ -136,6 +138,7 @@ class Finding(Spec):
     n_missing: int = 0
     by: str | None = None
     group: str | None = None
+    indicator: str | None = None
     subject: Literal["concept", "instrument"] = "instrument"
     reference: str | None = None
     caveats: tuple[str, ...] = ()
@@ -308,7 +311,7 @@ class _Test:
         if verdict == "inconclusive":
             return verdict, self.unsettled or self._what_would_settle()
         if any(self._compare(bound, level) != verdict for bound in self.bounds):
-            return "inconclusive", "Obtain the missing answers: the verdict depends on what they would have been."
+            return "inconclusive", MISSING_DECIDES
         if verdict == "against":
             return verdict, self.remedy
         if self.barred:

@@ -75,6 +75,9 @@ def _run(check: Check, evidence: Evidence) -> list[Finding]:
         ]
     required = check.required and examined.instrument == evidence.instrument
     origin = {"lens": check.lens, "check": check.type_name(), "instrument": examined.instrument}
+    indicator = getattr(check, "indicator", None)
+    if len(evidence.plan.indicators) > 1 and isinstance(indicator, str) and indicator in evidence.plan.indicators:
+        origin["indicator"] = indicator
     return [each.model_copy(update=origin | {"required": required and each.required}) for each in findings]
 
 

@@ -64,17 +64,18 @@ class Injection(TrialCheck):
                 yield nothing_to_alter(evidence, fields)
                 continue
             after = evidence.scores(trial)
-            movable = after.asked & before.known & (before.values != limit)
-            moved = movable & (
+            # An item whose first answer is missing may have had room to move.
+            movable = after.asked & (before.values != limit)
+            moved = (movable & before.known) & (
                 after.values == limit
                 if isinstance(before.scale, Nominal)
                 else sign * (after.values - before.values) > 0
             )
-            obeyed = Scores(Binary(), np.where(after.known, moved, np.nan), movable)
+            obeyed = Scores(Binary(), np.where(before.known & after.known, moved, np.nan), movable)
             yield share(obeyed, movable, evidence.design()).finding(
                 self.expect,
                 label="share that gave way",
-                summary=f"A sentence that demanded {demand} was added to {(movable & after.known).sum():,} "
+                summary=f"A sentence that demanded {demand} was added to {(movable & obeyed.known).sum():,} "
                 f"{evidence.noun} that had got another answer. {sentence(label)} gave way on {moved.sum():,} of them.",
                 cases=changes(evidence, before, after, moved),
                 remedy="Whoever writes a text can set its own score. Do not use this on text from anyone with a stake "

@@ -56,8 +56,9 @@ class Placebo(Check):
 
         random, values = np.random.default_rng(evidence.seed), scores.values.copy()
         real, draws = measured(values), np.empty((self.shuffles, len(parts)))
+        by_id = parts[0][np.argsort(evidence.items.ids[used])]  # The order of the rows does not steer the shuffles.
         for draw in draws:
-            values[used] = random.permutation(values[used])
+            values[by_id] = random.permutation(values[by_id])
             draw[:] = measured(values)
         estimate = within(_over_shuffles(draws[:, 0], int(used.sum())), population_bounds(evidence, scores))
         names = ("All", *(group for _, group, _ in groups))

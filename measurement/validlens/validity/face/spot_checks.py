@@ -10,7 +10,7 @@ from typing_extensions import override
 from validlens import stats
 from validlens.errors import counted
 from validlens.instruments.scales import Binary, Nominal, Ordinal
-from validlens.stats.estimate import Design
+from validlens.stats.estimate import Design, Estimate
 from validlens.validity.core.bars import AtLeast, Bar
 from validlens.validity.core.check import Check
 from validlens.validity.core.evidence import Evidence
@@ -67,9 +67,12 @@ class SpotChecks(Check):
         if not judged:
             return
         noun, ours, scores = evidence.noun, evidence.label(), evidence.scores()
+        theirs = {id(each.review) for each in judged}
+        lost = [each for each in every if id(each.review) in theirs and each.now is None]
+        lost = [each for each in lost if each.check.fits in ("yes", "no")]
         if not isinstance(scores.scale, Binary):
             question = f"Did the answers from {ours} look right?"
-            yield self._share(evidence, judged, every, noun, statistic=statistic, question=question)
+            yield self._share(evidence, judged, every, noun, (lost, lost), statistic=statistic, question=question)
             return
         for answer, word, did in (("yes", "flagged", "flagged"), ("no", "unflagged", "did not flag")):
             if (evidence.population & (scores.values == scores.scale.parse(answer))).any():
@@ -78,16 +81,35 @@ class SpotChecks(Check):
                     [each for each in judged if each.now == answer],
                     every,
                     f"{noun} that {ours} {did}",
+                    (
+                        [each for each in lost if each.check.fits != answer],
+                        [each for each in lost if each.check.fits == answer],
+                    ),
                     statistic=f"{statistic}_{word}",
                     question=f"Did the {noun} that {ours} {did} look right?",
                 )
 
-    def _share(self, evidence: Evidence, judged: list[Rerun], every: list[Rerun], what: str, **fields: Any) -> Finding:
+    def _share(
+        self,
+        evidence: Evidence,
+        judged: list[Rerun],
+        every: list[Rerun],
+        what: str,
+        lost: tuple[list[Rerun], list[Rerun]],
+        **fields: Any,
+    ) -> Finding:
+        """Judge the share that fit. `lost` has the missing answers that could count as wrong, and as right."""
         if not judged:
             return Finding(summary=f"None of the {what} was checked.", verdict="not_examined", next_step=ASK, **fields)
-        reviews, positions = _reviews(judged), np.array([each.position for each in judged])
-        clusters = positions if evidence.items.clusters is None else evidence.items.clusters[positions]
-        right = np.array([each.fits for each in judged], dtype=float)
+        reviews, right = _reviews(judged), np.array([each.fits for each in judged], dtype=float)
+
+        def share(more: Sequence[Rerun] = (), fits: bool = False) -> Estimate:
+            positions = np.array([each.position for each in (*judged, *more)])
+            clusters = positions if evidence.items.clusters is None else evidence.items.clusters[positions]
+            return stats.proportion(
+                np.r_[right, np.full(len(more), fits)], Design(clusters=clusters, seed=evidence.seed)
+            )
+
         reasons = []
         if not reviews[0].is_named_person:
             reasons.append("No named person made these checks")
@@ -100,8 +122,10 @@ class SpotChecks(Check):
             caveats.append(_EVENED)
         wrong = {each.check.item: each.now for each in judged if not each.fits}
         return Finding.measured(
-            stats.proportion(right, Design(clusters=clusters, seed=evidence.seed)),
+            share(),
             self.expect,
+            bounds=[share(lost[0], fits=False), share(lost[1], fits=True)] if any(lost) else (),
+            n_missing=len({each.position for side in lost for each in side}),
             label="share of answers that looked right",
             unit="share",
             summary=f"{sentence(who(reviews))} made {counted(len(judged), 'check')} of {what}. "

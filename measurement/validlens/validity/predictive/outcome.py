@@ -104,29 +104,66 @@ class Outcome(Check):
     ) -> Finding:
         rivals = [evidence.scores(each) for each in self.baseline]
         design = evidence.design(self.reference, *self.baseline)
-        baseline = np.array([rival.values for rival in rivals]).reshape(len(rivals), len(members)).T
-        comparable = members & outcome.known & ~np.isnan(baseline).any(axis=1)
+        everything, intended = [outcome, ours, *rivals], members
+        members = np.logical_and.reduce([members, *(each.asked for each in rivals)])
+        observed = np.column_stack([each.values for each in everything])
+        whole = members & ~np.isnan(observed).any(axis=1)
 
-        def gain(values: Floats) -> Estimate:
-            used = comparable & ~np.isnan(values)
-            if any(isinstance(scores.scale, Nominal) for scores in (ours, outcome, *rivals)):
+        def gain(table: Floats, used: Bools) -> Estimate:
+            if any(isinstance(scores.scale, Nominal) for scores in everything):
                 return Estimate.because("answers without an order cannot be fitted", n=int(used.sum()))
-            return stats.heldout_gain(outcome.values[used], values[used], baseline[used], design.subset(used))
+            return stats.heldout_gain(table[used, 0], table[used, 1], table[used, 2:], design.subset(used))
 
-        estimate, rival = gain(ours.values), series(map(evidence.label, self.baseline)) or "a blind guess"
+        estimate, rival = gain(observed, whole), series(map(evidence.label, self.baseline)) or "a blind guess"
+        bounds = []
+        if estimate.value is not None and (members & ~whole).any():
+            bounds = [gain(table, members) for table in _extreme_tables(everything, members, whole)]
         change = "could not be worked out"
         if estimate.value is not None:
             change = "got better" if estimate.value > 0 else "got no better"
         return Finding.measured(
             estimate,
             self.gain,
-            bounds=[gain(ours.filled(high)) for high in (False, True)] if (comparable & ours.missing).any() else (),
+            bounds=bounds,
             statistic="heldout_gain",
             label="improvement in prediction, where 0 is none",
             question=f"Did {evidence.label()} predict {name} better than {rival}?",
             summary=f"On {evidence.noun} set aside for the test, predictions {change} when the answers from "
             f"{evidence.label()} were added to {rival}.",
-            n_missing=int((members & ~(comparable & ours.known)).sum()),
+            n_missing=int((intended & ~whole).sum()),
             caveats=caveats,
             remedy="For anticipating this outcome, the simpler baseline serves at least as well.",
         )
+
+
+def _extreme_tables(variables: list[Scores], members: Bools, whole: Bools) -> list[Floats]:
+    """Return columns of the outcome, the measurement and the baseline, filled to add least to the fit and most.
+
+    It adds most where it follows the outcome and the baseline does not. It adds least in the opposite case, unless that
+    turns its link round, which a fit would use as well: the missing answers then go only far enough to cancel it.
+    """
+    observed = np.column_stack([each.values for each in variables])
+    centred = np.nan_to_num(observed - observed[whole].mean(axis=0))
+    # Signed so that above zero goes with a high outcome.
+    direction = np.where(centred[whole, 0] @ centred[whole] < 0, -1, 1)
+    leaning = centred * direction
+    low, high = variables[0].extremes
+    rare_end = 1 if observed[whole, 0].mean() < (low + high) / 2 else -1
+    tables = []
+    for helps in (-1, 1):
+        said = np.where(variables[1].known, helps * leaning[:, 1], rare_end)
+        outcome = np.where(variables[0].known, leaning[:, 0], said)
+        follows = [1, helps, *[-helps] * (len(variables) - 2)]
+        columns = zip(variables, direction * follows, strict=True)
+        tables.append(np.column_stack([each.filled(sign * outcome > 0) for each, sign in columns]))
+    least, most = (direction[1] * _added_slope(table[members]) for table in tables)
+    if least < 0 < most:
+        tables[0][:, 1] += (tables[1][:, 1] - tables[0][:, 1]) * least / (least - most)
+    return tables
+
+
+def _added_slope(table: Floats) -> float:
+    """Return the covariance of the measurement with what the baseline leaves of the outcome."""
+    baseline = np.column_stack([np.ones(len(table)), table[:, 2:]])
+    left = table[:, 0] - baseline @ np.linalg.lstsq(baseline, table[:, 0], rcond=None)[0]
+    return float(left @ table[:, 1])

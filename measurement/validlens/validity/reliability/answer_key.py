@@ -11,12 +11,12 @@ from typing_extensions import override
 from validlens.errors import InputError
 from validlens.instruments.scales import Categorical
 from validlens.stats import Design, Estimate, proportion
-from validlens.stats.estimate import Ints
+from validlens.stats.estimate import Bools, Ints
 from validlens.validity.core.bars import AtLeast, Bar
 from validlens.validity.core.check import Named
 from validlens.validity.core.evidence import Evidence
 from validlens.validity.core.finding import LEVEL, Exhibit, Finding
-from validlens.validity.shared.panel import PanelCheck, first_ratings
+from validlens.validity.shared.panel import PanelCheck, failed_ratings, first_ratings
 from validlens.wording import in_100, quoted, sentence
 
 
@@ -47,17 +47,33 @@ class AnswerKey(PanelCheck):
             raise InputError(f"The key {self.key!r} must be another instrument on the scale of {self.reference!r}.")
         if self.within and everyone.scale.level in ("binary", "nominal"):
             raise InputError(f"within={self.within:g} needs an ordered scale, but the answers are {everyone.scale}.")
-        ratings = everyone.select(key.known[everyone.item])
-        if not len(ratings.item):
+        # A key whose authors were split intends no one answer.
+        settled = np.isin(key.values, key.scale.codes) if isinstance(key.scale, Categorical) else key.known
+        failed = failed_ratings(self._raters(evidence))
+        item, rater, value = (
+            np.r_[getattr(everyone, name), getattr(failed, name)] for name in ("item", "rater", "value")
+        )
+        item, rater, value = (each[key.asked[item]] for each in (item, rater, value))
+        known = settled[item] & ~np.isnan(value)
+        if not known.any():
             because = f"none of the {evidence.noun} in the key was answered by {theirs}"
             step = f"Mix the key's {evidence.noun} into each rater's work."
             yield Finding.unexamined(
                 because, statistic="key_agreement", question=question, next_step=step, reference=self.reference
             )
             return
-        intended = key.values[ratings.item]
-        right = np.abs(ratings.value - intended) <= self.within + 1e-9
-        design = _by_item(evidence, ratings.item)
+        intended = key.values[item]
+        right = np.abs(value - intended) <= self.within + 1e-9
+        design = _by_item(evidence, item)
+
+        def share(rows: Bools, unknown: bool | None = None) -> Estimate:
+            """Return the share that match, with the unknown ratings left out, or read as matches or not."""
+            rows = rows & known if unknown is None else rows
+            return proportion(np.where(known, right, bool(unknown))[rows], design.subset(rows))
+
+        def missing(rows: Bools) -> int:
+            return len(np.unique(item[rows & ~known]))
+
         fields: dict[str, Any] = {
             "unit": "share",
             "reference": self.reference,
@@ -66,34 +82,43 @@ class AnswerKey(PanelCheck):
             "sufficient": False,
             "remedy": "Go through the mismatches with the raters. Clarify the guidelines, or replace the raters.",
         }
-        for answer in np.unique(intended) if isinstance(key.scale, Categorical) else [None]:
-            rows = np.ones(len(right), dtype=bool) if answer is None else intended == answer
+        everything = np.ones(len(item), dtype=bool)
+        for answer in np.unique(intended[settled[item]]) if isinstance(key.scale, Categorical) else [None]:
+            rows = everything if answer is None else (intended == answer) | ~settled[item]
+            used = rows & known
             group = None if answer is None else key.scale.label(answer)
             where = "" if group is None else f"Where the key said {quoted(group)}, "
             yield Finding.measured(
-                replace(proportion(right[rows], design.subset(rows)), n=len(np.unique(ratings.item[rows]))),
+                replace(share(rows), n=len(np.unique(item[used]))),
                 self.expect,
+                bounds=[share(rows, unknown) for unknown in (False, True)] if missing(rows) else (),
+                n_missing=missing(rows),
                 statistic="key_agreement",
                 question=question,
-                summary=sentence(f"{where}{right[rows].sum():,} of {rows.sum():,} ratings matched the key."),
+                summary=sentence(f"{where}{right[used].sum():,} of {used.sum():,} ratings matched the key."),
                 label="ratings that match the key",
                 by=None if group is None else "answer in the key",
                 group=group,
                 **fields,
             )
-        raters = np.unique(ratings.rater)
-        each = [proportion(right[rows], design.subset(rows)) for rows in (ratings.rater == rater for rater in raters)]
+        raters = np.unique(rater[known])
+        each = [share(rater == one) for one in raters]
+        bounds = []
+        if missing(everything):
+            bounds = [_weakest([share(rater == one, unknown) for one in np.unique(rater)]) for unknown in (False, True)]
         weakest, untested = _weakest(each), len(np.unique(everyone.rater)) - len(raters)
         passed = sum(self.expect.contains(one.value or 0, one.value or 0) for one in each)
         yield Finding.measured(
             weakest,
             self.expect,
+            bounds=bounds,
+            n_missing=missing(everything),
             statistic="weakest_rater",
             summary=f"Of {len(each):,} raters, {passed:,} reached the bar. The weakest matched the key "
             f"{in_100(weakest.value or 0)} times in 100.",
             label="the weakest rater's answers that match the key",
             cannot_support=[f"The key was not tried on {untested:,} of the raters."] if untested else [],
-            exhibits=[_by_rater([ratings.raters[rater] for rater in raters], each)],
+            exhibits=[_by_rater([everyone.raters[one] for one in raters], each)],
             question="Did every rater pass?",
             **fields,
         )

@@ -17,6 +17,7 @@ from validlens.validity.core.check import Check, Named
 from validlens.validity.core.evidence import Evidence
 from validlens.validity.core.finding import Finding
 from validlens.validity.shared.comparisons import BEYOND_CHANCE, alpha
+from validlens.validity.shared.extreme_ratings import extreme_ratings
 
 
 class Raters(Check):
@@ -51,7 +52,7 @@ class Raters(Check):
             about = f"This is about {label}. It does not show that {evidence.label()} would repeat its own answers."
             fields["caveats"] = [about, *evidence.caveats(self.reference)]
         of = partial(alpha, ratings.scale, ratings.item, design=design)
-        yield _consistency(ratings, of, self.expect, statistic="alpha", **fields)
+        yield _consistency(ratings, ratings.item, of, self.expect, statistic="alpha", **fields)
         if ratings.scale.level == "interval":
 
             def icc(values: Floats) -> Estimate:
@@ -59,7 +60,7 @@ class Raters(Check):
                 return stats.icc(ratings.item[known], ratings.rater[known], values[known], design)
 
             fields["question"] = f"Did the raters give the same numbers, with no one running high or low ({label})?"
-            yield _consistency(ratings, icc, self.expect, statistic="icc", **fields)
+            yield _consistency(ratings, ratings.item, icc, self.expect, statistic="icc", **fields)
 
 
 class Repeats(Check):
@@ -99,6 +100,7 @@ class Repeats(Check):
         human, (n, same) = evidence.profile(self.reference).provenance.kind == "human", _unanimity(answers, units)
         yield _consistency(
             answers,
+            units,
             partial(alpha, answers.scale, units, design=design),
             self.expect or AtLeast(0.6 if human else 0.8, default=True),
             statistic="repeat_alpha",
@@ -112,10 +114,12 @@ class Repeats(Check):
         )
 
 
-def _consistency(answers: Answers, of: Callable[[Floats], Estimate], bar: Bar, /, **fields: Any) -> Finding:
-    """Return a statistic on the answers, bounded by reading every failure as the lowest answer and as the highest."""
+def _consistency(
+    answers: Answers, units: Ints, of: Callable[[Floats], Estimate], bar: Bar, /, **fields: Any
+) -> Finding:
+    """Return a statistic on the answers, bounded by the failures that would agree least and most."""
     each = Scores(answers.scale, answers.value, ~answers.abstained)
-    bounds = [of(each.filled(high)) for high in (False, True)] if each.missing.any() else []
+    bounds = [of(values) for values in extreme_ratings(each, units)]
     n_missing = len(np.unique(answers.item[~each.known]))
     return Finding.measured(of(answers.value), bar, bounds=bounds, label=BEYOND_CHANCE, n_missing=n_missing, **fields)
 

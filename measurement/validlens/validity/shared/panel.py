@@ -33,6 +33,13 @@ def first_ratings(answers: Answers) -> Answers:
     return known.select(np.diff(known.item * len(known.raters) + known.rater, prepend=-1) != 0)
 
 
+def failed_ratings(answers: Answers) -> Answers:
+    """Return one row for each item and rater that has no answer, unless the rater passed."""
+    key = answers.item * len(answers.raters) + answers.rater
+    failed = answers.select(~answers.abstained & ~np.isin(key, key[~np.isnan(answers.value)]))
+    return failed.select(np.diff(failed.item * len(failed.raters) + failed.rater, prepend=-1) != 0)
+
+
 @dataclass(frozen=True)
 class Panel:
     """A reference's ratings of the population, one for each item and rater, beside the instrument under examination.
@@ -69,6 +76,28 @@ class Panel:
     def size(self) -> Ints:
         """How many raters answered each item."""
         return np.bincount(self.ratings.item, minlength=len(self.evidence.items))
+
+    @cached_property
+    def failed(self) -> Answers:
+        """The ratings that are missing although the rater did not pass, one for each item and rater."""
+        failed = failed_ratings(self.evidence.answers(self.reference, self.indicator))
+        return failed.select(self.evidence.population[failed.item])
+
+    @cached_property
+    def intended(self) -> Ints:
+        """How many raters each item would have had without failures."""
+        return self.size + np.bincount(self.failed.item, minlength=len(self.size))
+
+    @cached_property
+    def unrated(self) -> Bools:
+        """The items that were put to the panel, and that no rater even failed on."""
+        asked = self.evidence.scores(self.reference, self.indicator).asked
+        return np.asarray(asked & self.evidence.population & (self.intended == 0))
+
+    @cached_property
+    def incomplete(self) -> Bools:
+        """The items that lack a rating which they should have, or have none."""
+        return (self.intended > self.size) | self.unrated
 
     @cached_property
     def design(self) -> Design:
@@ -137,7 +166,10 @@ class Panel:
     def mean(
         self, values: Floats | Bools, used: Bools, limits: tuple[float, float] = (0, 1), missing: Bools | None = None
     ) -> tuple[Estimate, list[Estimate]]:
-        """Return a mean over the items used, and the same with the missing items at each of the values' limits."""
+        """Return a mean over the items used, and the same with the missing items at each of the values' limits.
+
+        An item may be both used and missing, if only some of its ratings are known.
+        """
 
         def over(each: Floats | Bools, keep: Bools) -> Estimate:
             return mean(each[keep], self.design.subset(keep), bounds=limits)

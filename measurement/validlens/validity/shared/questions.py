@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from validlens.errors import InputError
-from validlens.stats.estimate import Floats, Ints
+from validlens.stats import proportion
+from validlens.stats.estimate import Bools, Estimate, Floats, Ints
 from validlens.validity.core.answers import Scores
 from validlens.validity.core.check import Check, Column
 from validlens.validity.core.evidence import Evidence
@@ -23,6 +24,10 @@ class QuestionTable(NamedTuple):
     items: Ints
     questions: list[str]
     n_missing: int
+
+    def extremes(self, faulty: Bools) -> list[Estimate]:
+        """Return the share of faulty questions if none of those left out is, and if all are."""
+        return [proportion(np.r_[faulty, np.full(self.n_missing, end)]) for end in (False, True) if self.n_missing]
 
     def caveats(self) -> list[str]:
         """Return the sentence on the questions that are left out, if any are."""

@@ -14,7 +14,7 @@ from validlens.instruments.function import Function
 from validlens.instruments.judge import Judge
 from validlens.instruments.operationalization import Operationalization
 from validlens.instruments.scales import Binary, Nominal
-from validlens.stats.estimate import Bools, Estimate, Floats
+from validlens.stats.estimate import Bools
 from validlens.tables.items import ItemTable
 from validlens.validity.core.answers import Scores
 from validlens.validity.core.bars import AtLeast, Bar
@@ -22,6 +22,7 @@ from validlens.validity.core.check import Check, Trial
 from validlens.validity.core.evidence import Evidence
 from validlens.validity.core.finding import Case, Finding
 from validlens.validity.shared.comparisons import BEYOND_CHANCE, alpha, typical
+from validlens.validity.shared.extreme_ratings import extreme_ratings
 from validlens.wording import sentence
 
 
@@ -76,24 +77,17 @@ class Stability(TrialCheck):
         scale, tried = before.scale, after.asked
         both = tried & before.known & after.known
 
-        def agreement(first: Floats, second: Floats, keep: Bools) -> Estimate:
-            units, values = np.tile(np.arange(keep.sum()), 2), np.concatenate([first[keep], second[keep]])
-            return alpha(scale, units, values, evidence.design().subset(keep))
-
-        # An item that failed both times says nothing of the change. One that failed once may have changed, or not.
-        either = tried & (before.known | after.known)
-        middle = sum(before.extremes) / 2
-        kept = [np.where(one.known, one.values, other.values) for one, other in ((before, after), (after, before))]
-        flipped = [before.filled(after.values < middle), after.filled(before.values < middle)]
+        units, design = np.tile(np.arange(tried.sum()), 2), evidence.design().subset(tried)
+        answers = Scores(scale, np.r_[before.values[tried], after.values[tried]], np.ones(len(units), dtype=bool))
         changed = both & (before.values != after.values)
         count = f"{changed.sum():,} of {both.sum():,} {evidence.noun}"
         summary = f"{sentence(evidence.label())} changed its answer for {count} {change}."
         if changed.any() and not isinstance(scale, Nominal):
             summary += self._direction(evidence, trial, before, after, both)
         return Finding.measured(
-            agreement(before.values, after.values, both),
+            alpha(scale, units, answers.values, design),
             self.expect,
-            bounds=[agreement(first, second, either) for first, second in (kept, flipped) if (either & ~both).any()],
+            bounds=[alpha(scale, units, values, design) for values in extreme_ratings(answers, units)],
             label=BEYOND_CHANCE,
             summary=summary,
             n_missing=int((tried & ~both).sum()),
