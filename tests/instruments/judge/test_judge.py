@@ -168,3 +168,12 @@ def test_a_dry_run_counts_the_calls_that_the_run_then_makes(serve):
     assert len(server.calls) == 4
     assert server.calls[0].body["messages"][1]["content"] in work[0].prompt
     assert [(each.calls, each.cached, each.input_tokens) for each in study.dry_run()] == [(0, 3, 0), (0, 1, 0)]
+
+
+@pytest.mark.parametrize(
+    ("options", "reply", "option"),
+    [(["no", "yes"], "Yes", "yes"), (["no", "yes"], "Yes, it", ""), ([1, 2, 10], "1", ""), ([1, 2, 10], "2", "2")],
+)
+def test_a_reply_that_the_limit_cut_off_is_read_only_if_it_is_a_whole_label(serve, options, reply, option):
+    judge = judge_at(serve(lambda _: completion(reply, "length")), max_tokens=1)
+    assert rows(judge, items("Hi"), plan(scale=vl.Nominal(options=options)), ["option"]) == [(option,)]

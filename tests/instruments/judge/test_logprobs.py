@@ -30,12 +30,28 @@ def test_a_label_of_two_tokens():
         [0.2, 0.2, 0.6]
     )
     assert probabilities(["1", "9", "10"], ("9", {"1": 0.1, "9": 0.6, "10": 0.3})) == pytest.approx([0.1, 0.6, 0.3])
-    assert probabilities(["full", "partial"], ("part", {"part": 0.9, "F": 0.1}), ("ial", {"ial": 1})) == pytest.approx(
-        [0.1, 0.9]
-    )
+    written = ("part", {"part": 0.9, "Full": 0.1}), ("ial", {"ial": 0.5, "ly": 0.5})
+    assert probabilities(["full", "partial"], *written) == pytest.approx([0.1, 0.45])
 
 
 def test_mass_that_could_belong_to_two_labels_is_not_guessed():
     found = probabilities(["1", "9", "10"], ("9", {"1": 0.4, "9": 0.6}))
     assert found.reason == "unparseable"
-    assert "40%" in found.note
+    assert "40.0%" in found.note
+
+
+def test_an_ordinary_word_is_not_credited_to_the_label_that_it_begins():
+    labels = ["yes", "no", "it depends"]
+    assert "'it depends'" in probabilities(labels, ("No", {"No": 0.6, "Yes": 0.244, "It": 0.156})).note
+    assert probabilities(labels, ("No", {"No": 0.6, "Yes": 0.396, "It": 0.004})) == pytest.approx([0.396, 0.6, 0])
+    written = ("It", {"It": 0.5, "No": 0.3, "Yes": 0.2}), (" depends", {" depends": 0.6, " is": 0.4})
+    assert probabilities(labels, *written) == pytest.approx([0.2, 0.3, 0.3])
+
+
+def test_a_label_outside_the_listed_tokens_is_zero_only_if_it_must_be_nearly_so():
+    assert probabilities(["yes", "no"], ("No", {"No": 0.9, "The": 0.002})) == pytest.approx([0, 0.9])
+    assert probabilities(["yes", "no"], ("No", {"No": 0.6, "The": 0.1})).reason == "unparseable"
+
+
+def test_a_reply_that_ends_where_a_longer_label_could_go_on_is_not_guessed():
+    assert probabilities(["1", "9", "10"], ("1", {"1": 0.8, "9": 0.2})).reason == "unparseable"

@@ -115,6 +115,7 @@ class Written(Elicitation):
     def __init__(self, question: Question, *forms: Form, rationale: bool) -> None:
         super().__init__(question, *forms)
         several = "set" in forms
+        self._rationale = rationale
         self._how = instruction(question.options or str(question.scale), several=several, rationale=rationale)
         self._parser = Parser(
             question.options or None, several=several, field=question.indicator, top=question.scale.limits[1]
@@ -131,7 +132,8 @@ class Written(Elicitation):
         if reply.text not in self._parsed:
             self._parsed[reply.text] = self._parser.parse(reply.text)
         answer = self._parsed[reply.text]
-        if reply.cut_off and not (isinstance(answer, NoAnswer) and answer.reason == "refused"):
+        refused = isinstance(answer, NoAnswer) and answer.reason == "refused"
+        if reply.cut_off and not refused and (self._rationale or not self._parser.is_whole(reply.text)):
             answer = NoAnswer("unparseable", f"The reply was cut off at max_tokens={self.question.max_tokens}.")
         if isinstance(answer, NoAnswer):
             return self.missing(answer.reason, f"{answer.note}\n{reply.text}".strip())

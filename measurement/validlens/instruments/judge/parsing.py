@@ -7,21 +7,50 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from validlens.errors import InputError
+from validlens.instruments.judge.passages import (
+    QUOTED,
+    JsonObject,
+    json_objects,
+    overwritten,
+    without_quotations,
+    without_reasoning,
+)
 
-_PLAIN = str.maketrans({"_": " ", "\t": " ", "−": "-", "“": '"', "”": '"', "‘": "'", "’": "'"} | dict.fromkeys("*`\r"))
-_REASONING = re.compile(
-    r"\A.*</(?:think|thinking|reasoning|thought)>|<(?:think|thinking|reasoning|thought)>.*\Z|<\|[^|]*\|>|</s>", re.S
+_PLAIN = str.maketrans(
+    {"_": " ", "\t": " ", "−": "-", "。": ". ", "‘": "'", "’": "'", "*": "", "\r": ""} | dict.fromkeys("“”„«»「」", '"')
 )
 _NUMBER = r"[-+]?(?:[1-9]\d{0,2}(?:,\d{3})+|\d+|(?=\.\d))(?:\.\d+)?"
-_OPEN = r"""[ "'\[({<$]*"""
-_CLOSE = r"""[ "'\])}>$]*"""
-_ASIDE = r"\s*+\(|(?:\s*+[–—]|(?<= )- )(?! *\d)"
+_OPEN = r"""[ "'`\[({<$]*"""
+_CLOSE = r"""[ "'`\])}>$]*"""
+_ASIDE = r" *+\(|(?: *+[–—]|(?<= )- )(?! *\d)"
 _TOP_OF_SCALE = r"[ ,;(–—-]++(?:out of|on a scale (?:of|from) \d++ ?(?:to|[-–])) ?"
 _WHOLE = r"(?!\.?\d)"
 _BULLET = r"(?:[-•#]++ ++)?"
-_SENTENCE = r"(?:^|(?<=[.!] ))"
-_AFTERTHOUGHT = r"(?:(?:actually|wait|so|therefore|thus|overall),? )*"
-_FIELDS = ("answer", "answers", "label", "labels", "verdict", "rating", "score", "choice", "judgement", "judgment")
+_SENTENCE = rf"(?:^|(?<=[.!] )) *+{_BULLET}(?:(?:actually|wait|but|so|therefore|thus|overall),? )*"
+
+_FIELDS = (
+    *("answer", "answers", "label", "labels", "verdict", "rating", "score", "choice", "judgement", "judgment"),
+    *(
+        "grade",
+        "winner",
+        "respuesta",
+        "resposta",
+        "réponse",
+        "antwort",
+        "ответ",
+        "答案",
+        "回答",
+        "评分",
+        "답변",
+        "점수",
+    ),
+)
+_YES = ("true", "sí", "sim", "oui", "ja", "да", "是", "はい", "예")
+_NO = ("false", "não", "non", "nein", "нет", "否", "いいえ", "아니요")
+
+_ONLY_MARKS = re.compile(rf"[^\w{QUOTED}]*")
+_REST_OF_A_SENTENCE = re.compile(rf"[^\n.!?]*+(?:</[\w ]+>|[^\w{QUOTED}])*+")
+_OWN_LEAD_IN = re.compile(r"\W*here(?: it is|(?: is|'s) my \w+):", re.I)
 _REFUSAL = re.compile(
     r"\b(?:i|we)(?: am|'m| are|'re)? (?:really |just )?(?:can ?not|can't|won't|will not|unable to|not able to|must "
     r"decline|refuse)\b(?! (?:tell|say|determine|decide|be sure|see|find))|\bi(?:'m| am) sorry\b|\bi apologi[sz]e\b"
@@ -37,7 +66,7 @@ class Answer(NamedTuple):
 
     Attributes:
         values: The distinct labels named, or else the one number.
-        start: Where the first of them begins in the normalised reply.
+        start: Where the first of them begins, if the reply was given already normalised.
     """
 
     values: tuple[str, ...]
@@ -51,6 +80,16 @@ class NoAnswer(NamedTuple):
     note: str
 
 
+class _Statement(NamedTuple):
+    """A place that gives an answer, or holds other words where one belongs.
+
+    One that is not `decisive` is never taken for the judge's answer, but can contradict it.
+    """
+
+    said: Answer | str
+    decisive: bool
+
+
 def normalize(text: str) -> str:
     """Return text without letter case, emphasis or invisible characters. Its parts can be normalised separately."""
     if not text.isascii():
@@ -61,9 +100,9 @@ def normalize(text: str) -> str:
 class Parser:
     """Reads replies to one question.
 
-    An answer is a field ("Answer: yes", or the same in JSON or tags), a sentence that is only a label, or a label
-    that opens the reply. Reasoning blocks and quotations are passed over. A "final answer" overrides those
-    before it; otherwise all the answers in a reply must agree.
+    An answer is a field ("Answer: yes", also in JSON), a tag ("[[8]]") or a label that is a sentence of its own. It
+    must open or close the reply, and every other answer in the reply must agree with it. Reasoning blocks and
+    quotations are passed over.
 
     Args:
         labels: The answers allowed. None for a number.
@@ -77,129 +116,185 @@ class Parser:
     ) -> None:
         self._several = several
         self._labels = {} if labels is None else _spellings(labels)
-        self._fields = {*_FIELDS, "final answer", " ".join(normalize(field).split())}
+        self._fields = {*_FIELDS, "final answer", _spelling(field)}
+        self._numeric = all(re.fullmatch(_NUMBER, label) for label in self._labels)
+        # Numbers and letters also count the points of a list, and answer the problem that an item sets.
+        self._terse = self._numeric or any(re.fullmatch(r"[a-z]|\d+", label) for label in self._labels)
+        if labels is not None and self._numeric:
+            top = max(float(label) for label in self._labels)
+
         words = "|".join(re.escape(label).replace(r"\ ", "[ -]+") for label in sorted(self._labels, key=len)[::-1])
         # A label stands alone: not inside a word, a decimal number or a range.
         self._value = re.compile(rf"(?:{words or _NUMBER})(?![\w'][a-z]|\w|[.-]\w)")
-        self._numeric = labels is None or all(re.fullmatch(_NUMBER, label) for label in self._labels)
-        if labels is not None and self._numeric:
-            top = max(float(label) for label in self._labels)
         self._out_of = None if top is None else re.compile(rf" ?(?:/|out of) ?{top:g}{_WHOLE}")
         one = self._value.pattern + (f"(?:{self._out_of.pattern})?" if self._out_of else "")
         if self._numeric:  # "4 (out of 5)" is no answer on a scale up to 10.
             one += rf"(?!{_TOP_OF_SCALE}{'' if top is None else f'(?!{top:g}{_WHOLE})'}\d)"
         joint = rf"{_CLOSE}(?:[,;/|&]|\n *(?:•|-(?!\d))|\band\b|\bor\b)+(?: (?:and|or)\b)?\s*+{_OPEN}"
-        # In a list, a comma that leads to no label leads to an answer that is not allowed.
-        comma = "" if several else r"|[,;](?! ?\d)"
-        end = rf"{_CLOSE}(?:$|[.!:](?!\d){comma}|</|{_ASIDE}|(?<= )(?:because|since|as)\b)"
         # Atomic groups and possessive runs keep a reply that repeats itself from taking exponential time.
         values = rf"{_OPEN}(?P<values>{one}(?>{joint}{one})*)"
-        names = "|".join(map(re.escape, self._fields))
-        marker = (
-            rf"(?:{_SENTENCE}|(?<=[{{,] )(?=\")|(?<=[{{,])(?=\")){_OPEN}{_BULLET}{_AFTERTHOUGHT}(?:the |my )?"
-            rf"(?P<final>final )?(?:{names})(?:[\"']? ?[:=]|(?P<prose> is\b):?| *$)|<answer>|\\boxed(?:{{\\text)?"
-        )
-        self._marker = re.compile(marker, re.M)
-        self._after_marker = re.compile(rf"\s*+{_BULLET}{_OPEN}\s*+{values}{end}", re.M)
-        self._sentence = re.compile(rf"{_SENTENCE}{_BULLET}{_AFTERTHOUGHT}{values}{_CLOSE}(?:[.!]* *$|[.!] )", re.M)
-        # "1. The reply ..." opens a list, so a number must have its line to itself, or a dash or bracket after it.
-        alone = rf"{_CLOSE}(?:\.? *$|{_ASIDE})"
-        self._opening = re.compile(rf"\s*+{_BULLET}{values}{alone if self._numeric else end}", re.M)
-        if self._numeric:
-            self._sentence = re.compile(rf"^{_BULLET}{values}{_CLOSE}\.? *$", re.M)
+        # "Yes, it declines" answers the question. "Yes, I can help" does not.
+        reason = r"(?:(?<= )|[,;] )(?:because|since|as)\b|[,;] (?:the|it|this)\b"
+        in_a_sentence = rf"{values}{_CLOSE}(?:$|[.!](?!\d)|</|{_ASIDE}|{reason})"
+        on_its_line = rf"{values}{_CLOSE}(?:\.? *$|</|(?:{_ASIDE}).*\s*\Z)" if self._terse else in_a_sentence
 
-    def _label_at(self, text: str) -> str | None:
-        """Return the label that some normalised text spells, if it spells one."""
-        return self._labels.get(" ".join(text.split())) or self._labels.get(re.sub(r"[ -]+", " ", text))
+        names = "|".join(map(re.escape, self._fields))
+        self._marker = re.compile(
+            rf"{_SENTENCE}{_OPEN}(?:the |my )?(?:final |overall )?(?:{names})(?:\]? ?[:=]|(?P<prose> is\b):?| *$)"
+            rf"|<(?:{names})>|\[result\]|(?P<bracket>\[\[|\\boxed(?:{{\\text)?)",
+            re.M,
+        )
+        self._only_values = re.compile(rf"\s*+{values}{_CLOSE}\.?{_CLOSE}\s*")
+        self._quoted_label = re.compile(rf"[\"'`]{one}\.?[\"'`]")
+        self._in_brackets = re.compile(rf"{values} *[\]}}]")
+        self._beside_marker = re.compile(in_a_sentence, re.M)
+        self._below_marker = re.compile(rf" *\n\s*+{_BULLET}{on_its_line}", re.M)
+        self._bare = re.compile((rf"^ *+{_BULLET}" if self._terse else _SENTENCE) + on_its_line, re.M)
+        self._first_word = re.compile(rf"\s*+{values}{_CLOSE}, ")
+        self._unknown_field = re.compile(rf":{values}{_CLOSE}\.?\s*\Z")
 
     def parse(self, reply: str) -> Answer | NoAnswer:
         """Return a reply's answer."""
-        text = _blank(_REASONING, normalize(reply))
+        own = without_reasoning(reply)
+        text = normalize(own)
         if not text.strip():
-            return NoAnswer("unparseable", "The reply holds no answer.")
+            return NoAnswer("unparseable", "The reply holds no answer outside its reasoning.")
         if _REFUSAL.match(re.sub(r"\A\W*(?:(?:no|sorry|unfortunately)\W+(?:but )?)?", "", text)):
             return NoAnswer("refused", "The judge declined to answer.")
-        found = self._in_json(text)
-        if found is None:
-            found = self._in_prose(_without_quotations(text))
-        answers = [answer for answer in found if isinstance(answer, Answer)]
+        found: list[_Statement] = []
+        for each in list(json_objects(own)):
+            found += self._in_json(own, each)
+            own = overwritten(own, each.start, each.end, QUOTED)
+        found += self._in_prose(without_quotations(normalize(own), keep=self._quoted_label))
+
+        answers = [said for said, _ in found if isinstance(said, Answer)]
         if not answers:
-            doubt = " ".join(map(str, found)) or text
-            if not found and _REFUSAL.search(text):
-                return NoAnswer("refused", "The judge declined to answer.")
-            if len(doubt.split()) <= 12 and _ABSTENTION.search(doubt):
-                return NoAnswer("abstained", "The judge said that it could not tell.")
-            return NoAnswer("unparseable", "The reply gives none of the answers allowed.")
+            return _why_none(text, [said for said, _ in found if isinstance(said, str)])
         if len(answers) < len(found) or len({frozenset(answer.values) for answer in answers}) > 1:
             return NoAnswer("unparseable", "The reply gives answers that contradict each other.")
-        answer = min(answers, key=lambda answer: answer.start)
+        if not any(statement.decisive for statement in found):
+            return NoAnswer("unparseable", "The reply neither opens nor closes with an answer that is clearly its own.")
+        return self._allowed(min(answers, key=lambda answer: answer.start))
+
+    def label(self, value: object) -> Answer | NoAnswer:
+        """Return the answer in a value that must be nothing else, such as a JSON field's. A list is several labels."""
+        text = normalize(", ".join(map(str, value)) if isinstance(value, list) else str(value))
+        if value is not None and (match := self._only_values.fullmatch(text)):
+            return self._allowed(self._answer(match))
+        return _why_none(text, []) if value is not None else NoAnswer("unparseable", "The reply gives no answer.")
+
+    def is_whole(self, reply: str) -> bool:
+        """Return whether a reply is one label, which no further word or digit could have turned into another."""
+        said = _spelling(reply)
+        return not self._several and [label for label in self._labels if _continues(label, said)] == [said]
+
+    def _allowed(self, answer: Answer) -> Answer | NoAnswer:
         if len(answer.values) > 1 and not self._several:
             return NoAnswer("unparseable", "The reply gives more than one answer.")
         return answer
 
-    def _in_json(self, text: str) -> list[Answer | str] | None:
-        """Return what each answer field of a JSON object holds, or None if the reply is no such object."""
-        try:
-            pairs = json.loads(text.strip().removeprefix("json"), object_pairs_hook=tuple)
-        except (ValueError, RecursionError):
-            return None
-        if not isinstance(pairs, tuple):
-            return None
-        found: list[Answer | str] = []
-        for name, value in pairs:
-            if name.strip() in self._fields:
+    def _in_json(self, text: str, found: JsonObject) -> Iterator[_Statement]:
+        """Yield what each answer field of an object holds. Fields of the objects inside it are about its parts."""
+        decisive = _opens(text, found.start) or (
+            not text[found.end :].strip() and _closes(text, found.start, len(text))
+        )
+        for name, value in found.pairs:
+            if _spelling(name) in self._fields:
                 said = normalize(json.dumps(value, ensure_ascii=False))
-                match = self._after_marker.match(said)
-                place = re.search(rf'"{re.escape(name)}"\s*:[\s"\[]*', text)
-                found.append(self._answer(match)._replace(start=place.end() if place else 0) if match else said)
-        return found
+                place = re.compile(rf'"{re.escape(name)}"\s*:[\s"\[]*').search(text, found.start)
+                if match := self._only_values.fullmatch(said):
+                    yield _Statement(self._answer(match)._replace(start=place.end() if place else 0), decisive)
+                else:
+                    yield _Statement(said, decisive)
 
-    def _in_prose(self, text: str) -> list[Answer | str]:
-        """Return each answer in a reply, and the rest of the line for each answer field that holds something else."""
-        fields: list[Answer | str] = []
-        remarks: list[Answer | str] = []
-        final = None
-        for marker in self._marker.finditer(text):
-            match = self._after_marker.match(text, marker.end())
-            # "The answer is ..." may be about the item, so it counts only where no field does.
-            if match or ("answer" in marker[0] and not marker["prose"]):
-                said = self._answer(match) if match else text[marker.end() :].strip().partition("\n")[0]
-                if marker["final"] and not marker["prose"] and final is None:
-                    final, fields, remarks = marker.end(), [], []
-                if match or not self._is_heading(marker):
-                    (remarks if marker["prose"] else fields).append(said)
-        fields = fields or remarks
-        bare = map(self._answer, self._bare(text, has_field=bool(fields)))
-        return [*fields, *(answer for answer in bare if answer.start >= (final or 0))]
+    def _in_prose(self, text: str) -> list[_Statement]:
+        fields, remarks = self._marked(text)
+        bare = []
+        for match in self._bare.finditer(text):
+            is_last = bool(_ONLY_MARKS.fullmatch(text, match.end("values"))) and _closes(text, *match.span())
+            # Beside a field, a last line may be that field's value, so the field decides.
+            bare.append(_Statement(self._answer(match), _opens(text, match.start()) or (is_last and not fields)))
+        if not self._several and (first := self._first_word.match(text)):
+            bare.append(_Statement(self._answer(first), decisive=False))
+        if last := self._unknown_field.search(text):
+            remarks.append(_Statement(self._answer(last), decisive=False))
+        if fields and self._terse:  # Beside "Score: 1", "The answer is 5" and "Tone: 4" are about something else.
+            return [*fields, *bare]
+        return [*fields, *remarks, *bare]
 
-    def _is_heading(self, marker: re.Match[str]) -> bool:
-        """Return whether a field holds only another field, as "Final answer" does above "Answer: yes"."""
-        following = self._marker.search(marker.string, marker.end())
-        return following is not None and not re.search(r"\w", marker.string[marker.end() : following.start()])
-
-    def _bare(self, text: str, *, has_field: bool) -> Iterator[re.Match[str]]:
-        opening = self._opening.match(text)
-        if opening:
-            yield opening
-        if not (has_field and self._numeric):
-            yield from self._sentence.finditer(text, opening.end("values") if opening else 0)
+    def _marked(self, text: str) -> tuple[list[_Statement], list[_Statement]]:
+        """Return what the fields and tags hold, and what sentences such as "The answer is yes" say."""
+        fields: list[_Statement] = []
+        remarks: list[_Statement] = []
+        markers = list(self._marker.finditer(text))
+        heading = None
+        for marker, following in zip(markers, [*markers[1:], None], strict=False):
+            start, heading = marker.start() if heading is None else heading, None
+            if following and _ONLY_MARKS.fullmatch(text, marker.end(), following.start()):
+                heading = start  # As "Rating:" is in "Rating: [[8]]".
+                continue
+            after = [self._in_brackets] if marker["bracket"] else [self._beside_marker, self._below_marker]
+            match = next(filter(None, (pattern.match(text, marker.end()) for pattern in after)), None)
+            if match is None:
+                if not marker["prose"]:
+                    fields.append(_Statement(text[marker.end() :].strip().partition("\n")[0], decisive=False))
+                continue
+            opens, closes = _opens(text, start), _closes(text, start, match.end("values"))
+            if not marker["prose"]:
+                fields.append(_Statement(self._answer(match), opens or closes))
+            else:
+                may_be_the_item_s = self._terse and "answer" in marker[0] and not opens
+                remarks.append(_Statement(self._answer(match), closes and not may_be_the_item_s))
+        return fields, remarks
 
     def _answer(self, match: re.Match[str]) -> Answer:
         named = match["values"]
         if self._out_of:
             named = self._out_of.sub(" ", named)
-        spelled = self._value.findall(named)
-        values = [self._label_at(value) or value.replace(",", "") for value in spelled]
+        values = [self._label_at(value) or value.replace(",", "") for value in self._value.findall(named)]
         # "5/5" on a scale up to 10, and "3,3", are not one number said twice.
         keep_repeats = self._numeric and not self._several
         return Answer(tuple(values if keep_repeats else dict.fromkeys(values)), match.start("values"))
+
+    def _label_at(self, text: str) -> str | None:
+        """Return the label that some normalised text spells, if it spells one."""
+        return self._labels.get(" ".join(text.split())) or self._labels.get(re.sub(r"[ -]+", " ", text))
+
+
+def _opens(text: str, start: int) -> bool:
+    return bool(_ONLY_MARKS.fullmatch(text, 0, start))
+
+
+def _closes(text: str, start: int, end: int) -> bool:
+    """Return whether a statement is in the last sentence, and is not led up to as a quotation or a reply would be."""
+    if not _REST_OF_A_SENTENCE.fullmatch(text, end):
+        return False
+    lead_ins = (text[:place].rstrip(" \n*$") for place in (start, text.rfind("\n", 0, start) + 1))
+    return not any(lead.endswith((":", "?")) and not _OWN_LEAD_IN.fullmatch(lead) for lead in lead_ins)
+
+
+def _why_none(text: str, in_fields: list[str]) -> NoAnswer:
+    if not in_fields and _REFUSAL.search(text):
+        return NoAnswer("refused", "The judge declined to answer.")
+    doubt = " ".join(in_fields) or text
+    if len(doubt.split()) <= 12 and _ABSTENTION.search(doubt):
+        return NoAnswer("abstained", "The judge said that it could not tell.")
+    return NoAnswer("unparseable", "The reply gives none of the answers allowed.")
+
+
+def _continues(label: str, begun: str) -> bool:
+    return label.startswith(begun) and label != f"{begun}.0"
+
+
+def _spelling(label: str) -> str:
+    return " ".join(normalize(label).split())
 
 
 def _spellings(labels: Sequence[str]) -> dict[str, str]:
     """Return each label under its normalised spelling, with the other spellings that can only mean it."""
     spellings: dict[str, str] = {}
     for label in labels:
-        spelling = " ".join(normalize(label).split())
+        spelling = _spelling(label)
         if not spelling or spelling in spellings:
             raise InputError(
                 f"A judge cannot be asked for the label {label!r}: without case and emphasis, it is empty or the same "
@@ -207,22 +302,7 @@ def _spellings(labels: Sequence[str]) -> dict[str, str]:
             )
         spellings[spelling] = label
     if spellings.keys() == {"yes", "no"}:
-        return spellings | {"true": spellings["yes"], "false": spellings["no"]}
-    return {f"{spelling}.0": label for spelling, label in spellings.items() if spelling.isdigit()} | spellings
-
-
-def _blank(pattern: re.Pattern[str], text: str) -> str:
-    """Return text with each match overwritten by line breaks, so that the rest keeps its position."""
-    return pattern.sub(lambda match: "\n" * len(match[0]), text)
-
-
-def _without_quotations(text: str) -> str:
-    """Overwrite what the judge quotes from the item, which may hold an answer of its own."""
-    if re.fullmatch(r'\s*"[^"]*"\s*', text):
-        return text
-    return re.sub(
-        r'^ *>.*$|"[^"\n]*"',
-        lambda match: "~" * len(match[0]) if re.search(r"\A *>|\w[.!:] \S", match[0]) else match[0],
-        text,
-        flags=re.M,
-    )
+        others = dict.fromkeys(_YES, spellings["yes"]) | dict.fromkeys(_NO, spellings["no"])
+    else:
+        others = {f"{spelling}.0": label for spelling, label in spellings.items() if spelling.isdigit()}
+    return others | spellings
