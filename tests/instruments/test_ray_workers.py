@@ -5,6 +5,7 @@ import signal
 import threading
 from collections import Counter
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -83,3 +84,26 @@ def test_a_cap_holds_across_workers_and_a_fatal_error_arrives_as_itself(serve):
 def test_a_function_runs_on_the_workers():
     process = vl.Function(name="process", function=lambda item: os.getpid(), scale=vl.Ratio())
     assert os.getpid() not in set(observe(process, ITEMS, plan(), vl.Runtime(ray="local")).frame["value"])
+
+
+def test_a_real_local_model_on_two_workers_equals_a_local_run(hub):
+    model = vl.LocalModel(id=hub("google/flan-t5-small"))
+    judge = vl.Judge(name="judge", model=model, template=vl.PromptTemplate(system=""), min_mass=0)
+    items = ITEMS.select(np.arange(8))
+    remote, local = (
+        observe(judge, items, plan(), vl.Runtime(cache=vl.Cache(None), ray=ray)) for ray in ("local", None)
+    )
+    pd.testing.assert_frame_equal(remote.frame, local.frame, atol=1e-5)
+    assert remote.frame.query("form == 'probs'")["value"].nunique() == 16
+    assert remote.details == local.details
+
+
+class Device(vl.Backend):
+    def answer(self, requests, deliver, runtime):
+        for position in range(len(requests)):
+            deliver(position, vl.Reply(text="yes", model=str(runtime.device)))
+
+
+def test_a_worker_that_holds_no_gpu_keeps_to_the_cpu():
+    seen = observe(vl.Judge(name="judge", model=Device(id="d")), ITEMS, plan(), vl.Runtime(ray="local"))
+    assert seen.details["judge"]["versions"] == ["cpu"]

@@ -39,11 +39,13 @@ def observe_on_ray(
     """Return what `instrument.observe` would, computed by the workers of a cluster."""
     ray = _connect(address)
     resources = ray.cluster_resources()
-    on_gpus = runtime.device == "cuda"
+    on_gpus = (runtime.device or "").startswith("cuda")
     if not (workers := int(resources.get("GPU" if on_gpus else "CPU", 0))):
         raise InputError(
             f"The Ray cluster at {address} has no {'GPU' if on_gpus else 'CPU'} to run {instrument.name!r}."
         )
+    if runtime.device == "auto":
+        raise InputError("The device 'auto' spreads one model over a machine, and Ray spreads the items. Choose one.")
     here = ray.util.scheduling_strategies.NodeAffinitySchedulingStrategy(
         ray.get_runtime_context().get_node_id(), soft=False
     )
@@ -55,7 +57,8 @@ def observe_on_ray(
         cache=_RemoteCache(home, path),
         meter=_RemoteMeter(home),
         notify=_RemoteNotices(home),
-        device=runtime.device,
+        # A worker that holds no GPU still sees them all, and would pick the first. One that holds a GPU sees only that.
+        device="cuda" if on_gpus else "mps" if runtime.device == "mps" else "cpu",
         batch_tokens=runtime.batch_tokens,
     )
     shares = _shares(items, workers)

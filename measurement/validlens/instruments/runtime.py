@@ -96,7 +96,8 @@ class Runtime:
 
     Attributes:
         cache: Where finished model work is kept. `Cache(None)` keeps nothing.
-        device: `cpu`, `cuda` or `mps` for local models. None picks the fastest that is present.
+        device: `cpu`, `cuda` or `mps` for local models. None picks the fastest that is present, and `auto` spreads a
+            model that is too large for one GPU.
         batch_tokens: The most tokens that a local model reads at once. None suits the device.
         progress: Called with a task's name, the units done and the units in all.
         notify: Called with a sentence that the person waiting should see, such as a retry.

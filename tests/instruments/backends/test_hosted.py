@@ -1,6 +1,8 @@
 import socket
+import sqlite3
 import time
 from collections import Counter
+from contextlib import closing
 from email.utils import formatdate
 
 import pytest
@@ -99,6 +101,13 @@ def test_anthropic(serve, monkeypatch):
     ("response", "failure", "calls"),
     [
         (completion(None, "content_filter"), "filtered", 1),
+        (completion("Yes", "content_filter: RECITATION"), "filtered", 1),
+        (error(400, "Rejected by a safety policy.", "cyber_policy"), "filtered", 1),
+        (Response({"error": {"code": 403, "metadata": {"flagged_input": "insufficient_quota"}}}, 403), "filtered", 1),
+        (error(403, 'm requires moderation on Meta. Your input was flagged for "hate"', 403), "filtered", 1),
+        (error(500, headers={"x-should-retry": "false"}), "error", 2),
+        (error(400, headers={"x-should-retry": "true", "retry-after": "0"}), "error", 6),
+        (Response("[" * 5000, 502, {"retry-after": "0"}), "error", 6),
         (completion(None, refusal="I can't."), "refused", 1),
         (error(400, "Filtered.", "content_filter"), "filtered", 1),
         (error(400, "Rejected.", "content_policy_violation"), "filtered", 1),
@@ -121,7 +130,13 @@ def test_one_item_s_failure_has_its_reason_and_only_answers_are_cached(serve, re
 
 
 def test_broken_responses_are_retried_where_the_user_can_see_it(serve):
-    broken = [HANG_UP, Response("<html>"), Response({"choices": []}), Response({"error": "later"}), Response([1])]
+    broken = [
+        HANG_UP,
+        Response("<html>"),
+        Response({"choices": []}),
+        Response({"error": "later"}),
+        Response("[" * 5000),
+    ]
     script = {f"item {n}": [response, "yes"] for n, response in enumerate(broken)}
     notices = []
     replies = run(serve(lambda call: script[call.prompt].pop(0)), requests(5), vl.Runtime(notify=notices.append))
@@ -134,10 +149,31 @@ def test_a_reply_with_half_an_emoji_can_be_saved(serve):
     assert run(serve(lambda _: "yes \ud83d"), requests(1))[0].text == "yes ?"
 
 
-def test_a_prompt_that_the_server_cut_to_fit_is_too_long(serve):
-    server = serve(lambda _: completion("no", prompt_tokens=4096))
-    asked = [Request((Message("user", "word " * words),), max_tokens=9) for words in (9000, 3300)]
+@pytest.mark.parametrize(("read", "server_name"), [(4096, ""), (2050, ""), (2051, ""), (5002, "fp_ollama")])
+def test_a_prompt_that_the_server_cut_to_fit_is_too_long(serve, read, server_name):
+    server = serve(lambda _: Response(completion("no", prompt_tokens=read).body | {"system_fingerprint": server_name}))
+    asked = [Request((Message("user", "word " * words),), max_tokens=9) for words in (read * 2, read - 30)]
     assert [reply.failure for reply in run(server, asked)] == ["too_long", None]
+
+
+@pytest.mark.parametrize("usage", [{"total_tokens": "12", "prompt_tokens": "2"}, {"total_tokens": "many"}, "none", [1]])
+def test_odd_usage_does_not_spoil_a_reply(serve, usage):
+    assert run(serve(lambda _: Response(completion("yes").body | {"usage": usage})), requests(1))[0].text == "yes"
+
+
+def test_a_limit_on_listed_tokens_is_sent_only_with_a_request_for_them(serve):
+    server = serve(lambda _: completion("yes", logprobs=[("yes", {"yes": 0})]))
+    run(server, [*requests(1), *requests(1, labels=("yes", "no"))], options={"top_logprobs": 5}, concurrency=1)
+    assert [call.body.get("top_logprobs") for call in server.calls] == [None, 5]
+
+
+@pytest.mark.parametrize("damaged", ["x{", "[1]", '{"tex": "yes"}'])
+def test_a_damaged_cache_value_is_asked_for_again(serve, damaged):
+    server, runtime = serve(lambda _: "yes"), vl.Runtime()
+    run(server, requests(1), runtime)
+    with closing(sqlite3.connect(runtime.cache.path)) as cache, cache:
+        cache.execute("UPDATE entries SET value = ?", [damaged])
+    assert (run(server, requests(1), runtime)[0].text, len(server.calls)) == ("yes", 2)
 
 
 @pytest.mark.parametrize(
@@ -147,6 +183,10 @@ def test_a_prompt_that_the_server_cut_to_fit_is_too_long(serve):
         (error(404, "The model does not exist.", "model_not_found"), "no model 'm'"),
         (error(400, "m is not a valid model ID"), "no model 'm'"),
         (error(429, "Check your plan.", "insufficient_quota"), "no quota or credit"),
+        (Response({"error": {"details": {"error_code": "enforced_spend_limit_reached"}}}, 429), "spending limit"),
+        (error(429, "Over the limit.", "project_spend_limit_exceeded"), "spending limit"),
+        (error(400, "Invalid value for 'top_logprobs': must be less than or equal to 5."), "'top_logprobs': 5"),
+        (error(403, "You are not allowed to request logprobs from this model"), "'choice' with repeats"),
         (error(429, headers={"retry-after": "7200"}), "wait of 120 minutes"),
         (error(400, "'temperature' does not support 0 with this model."), "temperature=None"),
         (error(400, "Unknown field: frobnicate."), "even a trivial one.*frobnicate"),

@@ -6,7 +6,7 @@ from typing_extensions import override
 
 from validlens.errors import InstrumentError
 from validlens.instruments.backends.base import Reply, Request
-from validlens.instruments.backends.hosted import HostedModel
+from validlens.instruments.backends.hosted import HostedModel, token_count
 
 _COUNTED = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens")
 
@@ -58,5 +58,6 @@ class AnthropicModel(HostedModel):
             reply = reply._replace(failure="refused", note="The model stopped with a refusal.")
         elif stop == "model_context_window_exceeded":
             reply = reply._replace(failure="too_long", note="The prompt and its answer do not fit the model's window.")
-        usage = payload.get("usage") or {}
-        return reply, sum(usage.get(name) or 0 for name in _COUNTED) or None
+        elif stop in ("pause_turn", "schema_enforcement_failed"):
+            reply = reply._replace(failure="error", note=f"The model stopped before its answer: {stop}.")
+        return reply, sum(token_count(payload.get("usage"), name) for name in _COUNTED) or None

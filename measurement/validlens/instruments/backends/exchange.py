@@ -2,27 +2,23 @@
 
 import json
 import random
-import re
 import threading
 import time
 from collections import deque
 from collections.abc import Sequence
-from urllib.parse import urlsplit
-
-import httpx
 
 from validlens.errors import InstrumentError
 from validlens.instruments.backends.base import Deliver, Message, Reply, Request
-from validlens.instruments.backends.faults import Fault, diagnose
+from validlens.instruments.backends.connection import Connection, trusted_certificates
+from validlens.instruments.backends.faults import Fault, interpret
 from validlens.instruments.backends.hosted import HostedModel
 from validlens.instruments.runtime import CapReachedError, Runtime
 
 _FIRST_WAIT, _LONGEST_WAIT = 0.5, 30.0
-_CONNECT_TIMEOUT = 4.0
+_SECONDS_BETWEEN_DEADLINE_CHECKS = 0.1
 _QUICK_RETRIES = 2
 _SUSPICIOUS = 8
 _SECONDS_BETWEEN_NOTICES = 5.0
-_SHORTEST_SECRET = 12
 
 
 class _StoppedError(Exception):
@@ -40,7 +36,6 @@ class Exchange:
         self._model = model
         self._key = key
         self._runtime = runtime
-        self._endpoint = httpx.URL(model.endpoint)
         self._length_field = "max_tokens"
         self._lock = threading.Lock()
         self._stopped = threading.Event()
@@ -54,35 +49,31 @@ class Exchange:
     def run(self, requests: Sequence[Request], deliver: Deliver) -> None:
         """Deliver a reply to every request, or raise what ended the run."""
         queue = deque(enumerate(requests))
-        size = min(self._model.concurrency, len(requests))
-        # Loading the certificates is slow, so it is done once, and not at all for plain HTTP.
-        tls = httpx.create_ssl_context() if self._endpoint.scheme == "https" else False
+        certificates = trusted_certificates(self._model)
+        connections = [Connection(self._model, self._key, certificates) for _ in requests[: self._model.concurrency]]
         finished = threading.Semaphore(0)
 
-        def work() -> None:
+        def work(connection: Connection) -> None:
             try:
-                with httpx.Client(
-                    headers={"content-type": "application/json", **self._model.headers(self._key)},
-                    timeout=httpx.Timeout(self._model.timeout, connect=min(self._model.timeout, _CONNECT_TIMEOUT)),
-                    verify=tls,
-                    trust_env=urlsplit(self._model.url).hostname not in ("localhost", "127.0.0.1", "::1"),
-                ) as client:
-                    while taken := self._take(queue):
-                        deliver(taken[0], self._settle(client, taken[1]))
+                while taken := self._take(queue):
+                    deliver(taken[0], self._settle(connection, taken[1]))
             except _StoppedError:
                 pass
             except BaseException as error:
                 self._errors.append(error)
                 self._stopped.set()
             finally:
+                connection.close()
                 finished.release()
 
         try:
             # Daemon threads, so that Ctrl-C does not wait for a slow server.
-            for _ in range(size):
-                threading.Thread(target=work, daemon=True).start()
-            for _ in range(size):
-                finished.acquire()
+            for connection in connections:
+                threading.Thread(target=work, args=(connection,), daemon=True).start()
+            for _ in connections:
+                while not finished.acquire(timeout=_SECONDS_BETWEEN_DEADLINE_CHECKS):
+                    for connection in connections:
+                        connection.cut_if_late()
                 # At a cap, the calls in flight are paid for, and so worth waiting for.
                 if self._errors and not isinstance(self._errors[0], CapReachedError):
                     break
@@ -97,17 +88,17 @@ class Exchange:
         with self._lock:
             return queue.popleft() if queue else None
 
-    def _settle(self, client: httpx.Client, request: Request) -> Reply:
+    def _settle(self, connection: Connection, request: Request) -> Reply:
         """Try a request until it has a reply, or a reason to have none."""
         answers_before = self._answers
         attempt = 0
-        while isinstance(outcome := self._send(client, request), Fault):
+        while isinstance(outcome := self._send(connection, request), Fault):
             last = outcome.kind == "error" or attempt == self._model.retries
             hopeless = self._answers == answers_before if last else not self._answers and attempt >= _QUICK_RETRIES - 1
             if outcome.kind == "unreachable" and hopeless:
-                raise InstrumentError(f"{outcome.message}. Check that the server is running, and the URL.")
+                raise InstrumentError(outcome.message)
             if last or (not self._answers and outcome.kind != "busy"):
-                self._suspect(client, request)
+                self._suspect(connection, request)
             if last:
                 tries = f" (tried {attempt + 1} times)" if attempt else ""
                 return Reply(failure="error", note=outcome.message + tries)
@@ -115,7 +106,7 @@ class Exchange:
             attempt += 1
         return outcome
 
-    def _suspect(self, client: httpx.Client, request: Request) -> None:
+    def _suspect(self, connection: Connection, request: Request) -> None:
         """Count a failure, and end the run if the server fails a trivial request too."""
         with self._lock:
             self._failing.add(request)
@@ -125,7 +116,7 @@ class Exchange:
             answers_before = self._answers
         trivial = request._replace(messages=(Message("user", "Answer with the word yes."),))
         for attempt in range(_QUICK_RETRIES + 1):
-            outcome = self._send(client, trivial)
+            outcome = self._send(connection, trivial)
             if isinstance(outcome, Reply) or self._answers > answers_before:
                 return
             if outcome.kind == "error" or attempt == _QUICK_RETRIES:
@@ -155,7 +146,7 @@ class Exchange:
         if self._stopped.is_set() or (seconds > 0 and self._stopped.wait(seconds)):
             raise _StoppedError
 
-    def _send(self, client: httpx.Client, request: Request) -> Reply | Fault:
+    def _send(self, connection: Connection, request: Request) -> Reply | Fault:
         """Make one call, when its turn has come."""
         body = self._model.body(request)
         length_field = self._length_field
@@ -166,7 +157,7 @@ class Exchange:
             self._sleep(meter.book(self._model.url, self._model.requests_per_minute))
         (estimate,) = self._model.count_tokens([request], self._runtime)
         meter.admit(estimate)
-        outcome, used = self._post(client, request, json.dumps(body))
+        outcome, used = self._post(connection, request, json.dumps(body))
         if used is not None:
             meter.adjust(used - estimate)
         if isinstance(outcome, Fault):
@@ -175,7 +166,7 @@ class Exchange:
                 raise InstrumentError(outcome.message)
             if kind == "rename" and length_field == "max_tokens":
                 self._length_field = "max_completion_tokens"
-                return self._send(client, request)
+                return self._send(connection, request)
             if kind == "rename":
                 return outcome._replace(kind="error")
             if kind != "filtered" and kind != "too_long":
@@ -186,34 +177,9 @@ class Exchange:
             self._failing.clear()
         return outcome
 
-    def _post(self, client: httpx.Client, request: Request, body: str) -> tuple[Reply | Fault, int | None]:
-        deadline = time.monotonic() + self._model.timeout
-        content = b""
-        try:
-            with client.stream("POST", self._endpoint, content=body) as response:
-                for chunk in response.iter_bytes():
-                    content += chunk
-                    # httpx times each read, so a server that trickles blank lines would never time out.
-                    if time.monotonic() > deadline:
-                        raise httpx.ReadTimeout("")
-        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
-            return Fault("unreachable", f"Could not connect to {self._model.url}: {str(error) or 'timed out'}"), 0
-        except httpx.TimeoutException:
-            return Fault("passing", f"No reply came within the timeout of {self._model.timeout:g} s."), None
-        except httpx.RequestError as error:
-            return Fault("passing", f"The connection broke: {error}"), None
-        text = content.decode(errors="replace")
-        if len(self._key) >= _SHORTEST_SECRET:
-            text = text.replace(self._key, "[key]")
-        if response.status_code == 200:
-            try:
-                reply, used = self._model.read(request, json.loads(text))
-            except (ValueError, LookupError, TypeError, AttributeError):
-                pass
-            else:
-                # Half of a surrogate pair is valid in JSON, but no file could be saved with it.
-                return reply._replace(text=reply.text.encode(errors="replace").decode()), used
-        if self._key:
-            # Servers quote a rejected key, whole or with its middle starred out.
-            text = re.sub(rf"\b{re.escape(self._key)}\b|{re.escape(self._key[:3])}[\w-]*\*{{3,}}[\w-]*", "[key]", text)
-        return diagnose(self._model, response.status_code, response.headers, text), 0
+    def _post(self, connection: Connection, request: Request, body: str) -> tuple[Reply | Fault, int | None]:
+        response = connection.post(body)
+        if isinstance(response, Fault):
+            return response, 0 if response.kind == "unreachable" else None
+        text = response.content.decode(errors="replace")
+        return interpret(self._model, request, response.status_code, response.headers, text, key=self._key)

@@ -112,3 +112,11 @@ class HostedModel(Backend):
 
         A `LookupError`, `TypeError` or `AttributeError` means that the payload is not in the API's format.
         """
+
+
+def token_count(usage: Any, name: str) -> int:
+    """Return a count from a response's `usage`, or 0 if it is absent or malformed: the reply is good all the same."""
+    try:
+        return max(0, int(usage[name]))
+    except (LookupError, TypeError, ValueError, OverflowError):
+        return 0

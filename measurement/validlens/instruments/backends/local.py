@@ -27,7 +27,7 @@ class LocalBackend(Backend):
     def identity(self, runtime: Runtime) -> Any:
         engine = self.model.open(runtime)
         engine.expect("causal", "seq2seq", purpose="Answering a prompt")
-        return engine.model
+        return engine.identity
 
     @override
     def count_tokens(self, requests: Sequence[Request], runtime: Runtime) -> list[int]:

@@ -1,15 +1,18 @@
 """The Chat Completions API of OpenAI, which Azure, vLLM, llama.cpp and Ollama also speak."""
 
+import re
 from typing import Any, ClassVar
 
 from typing_extensions import override
 
 from validlens.errors import InstrumentError
 from validlens.instruments.backends.base import Reply, Request
-from validlens.instruments.backends.hosted import HostedModel
+from validlens.instruments.backends.hosted import HostedModel, token_count
 
 _TOP_LOGPROBS = 20
 _OUTSIDE_THE_TOP = -9999
+_CUT_OFF = ("length", "model_length", "max_tokens")
+_FILTERED = re.compile(r"content_filter|safety|recitation|prohibited_content|blocklist|spii|sensitive|guardrail", re.I)
 
 
 class OpenAIModel(HostedModel):
@@ -43,30 +46,33 @@ class OpenAIModel(HostedModel):
             body["temperature"] = request.temperature
         if request.labels:
             body |= {"logprobs": True, "top_logprobs": self.options.get("top_logprobs", _TOP_LOGPROBS)}
+        elif not body.get("logprobs"):
+            body.pop("top_logprobs", None)  # Servers reject it without logprobs.
         return body
 
     @override
     def read(self, request: Request, payload: Any) -> tuple[Reply, int | None]:
         choice = payload["choices"][0]
-        usage = payload.get("usage") or {}
+        usage = payload.get("usage")
         message = choice.get("message") or {}
         content = message.get("content") or ""
         text = content if isinstance(content, str) else "".join(part.get("text") or "" for part in content)
         finish = choice.get("finish_reason")
-        reply = Reply(text=text, cut_off=finish == "length", model=str(payload.get("model") or ""))
-        if finish == "content_filter":
+        reply = Reply(text=text, cut_off=finish in _CUT_OFF, model=str(payload.get("model") or ""))
+        tokens_read = token_count(usage, "prompt_tokens")
+        if _FILTERED.match(finish or "") or _FILTERED.match(choice.get("native_finish_reason") or ""):
             reply = reply._replace(failure="filtered", note="The server's content filter withheld the reply.")
         elif message.get("refusal"):
             refusal = str(message["refusal"])
             reply = reply._replace(text=text or refusal, failure="refused", note=refusal)
         elif not message or finish in ("error", "abort"):
             raise LookupError("message")
-        elif _was_cut_to_fit(request, usage.get("prompt_tokens") or 0):
-            note = f"The server read only {usage['prompt_tokens']:,} tokens of the prompt. Give it a longer context."
+        elif _was_cut_to_fit(request, tokens_read, is_ollama=payload.get("system_fingerprint") == "fp_ollama"):
+            note = f"The server read only {tokens_read:,} tokens of the prompt. Give it a longer context."
             reply = reply._replace(failure="too_long", note=note)
         elif request.labels and text:
             reply = reply._replace(logprobs=self._logprobs(choice))
-        return reply, usage.get("total_tokens")
+        return reply, token_count(usage, "total_tokens") or None
 
     def _logprobs(self, choice: Any) -> list[tuple[str, list[tuple[str, float]]]]:
         written = (choice.get("logprobs") or {}).get("content") or []
@@ -88,10 +94,18 @@ class OpenAIModel(HostedModel):
         ]
 
 
-def _was_cut_to_fit(request: Request, tokens_read: int) -> bool:
+def _was_cut_to_fit(request: Request, tokens_read: int, *, is_ollama: bool) -> bool:
     """Tell whether a server dropped part of a long prompt without saying so, as Ollama does.
 
-    The sign is that it read exactly a window of the usual size, which is too few tokens for so much text.
+    The sign is that it read exactly what such a cut leaves of a window of the usual size, and that this is too few
+    tokens for so much text. Ollama used to fill the window. Since 0.30.11 it keeps 4 or 5 tokens and half of the rest.
     """
-    is_window = tokens_read >= 2047 and 1 in (tokens_read.bit_count(), (tokens_read + 1).bit_count())
-    return is_window and sum(len(content) for _, content in request.messages) > 5 * tokens_read
+
+    def is_window(size: int) -> bool:
+        return size >= 2048 and (size.bit_count() == 1 or (is_ollama and 0 in (size % 1000, size % 1024)))
+
+    text = "".join(content for _, content in request.messages)
+    if is_window(tokens_read) or is_window(tokens_read + 1):
+        return len(text) > 5 * tokens_read
+    halved = is_window(2 * (tokens_read - 2)) or is_window(2 * (tokens_read - 3))
+    return halved and len(text.encode(errors="replace")) > 5 * tokens_read

@@ -89,6 +89,8 @@ class Judge(Instrument):
     @override
     def observe(self, items: ItemTable, plan: Operationalization, runtime: Runtime) -> Observations:
         ways = list(self._elicitations(plan))
+        if isinstance(self.model, LocalModel) and not all(isinstance(way, Written) for way in ways):
+            self.model.open(runtime).expect_direct_answers()
         asked = [
             (item.id, way, repeat, [] if shown is None else way.requests(shown, repeat))
             for item, shown in ((item, show(item)) for item in items)

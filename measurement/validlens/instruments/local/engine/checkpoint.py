@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, Literal
 
@@ -15,6 +15,7 @@ from validlens.spec import fingerprint
 ModelKind = Literal["causal", "seq2seq", "masked", "classifier"]
 
 _MODEL_FILES = {".safetensors", ".bin", ".json", ".txt", ".model", ".jinja"}
+_OUT_OF_MEMORY = ("out of memory", "can't allocate memory")
 _UNLIMITED = 10**9  # Tokenizers without a limit report 1e30.
 _POSITIONS_START_AFTER_PADDING = {"camembert", "data2vec-text", "longformer", "mpnet", "roberta", "xlm-roberta"}
 
@@ -63,7 +64,13 @@ class Checkpoint:
             with quiet():
                 return getattr(transformers, auto_class).from_pretrained(self.id, trust_remote_code=False, **options)
         except Exception as error:  # A damaged file raises the types of whichever library reads it.
+            if is_out_of_memory(error):
+                raise out_of_memory(self.id) from None
             raise InstrumentError(f"Could not load {self.id}: {_first_line(error)}") from error
+
+    def tokenizer(self) -> Any:
+        """Return the tokenizer. The latest one stays loaded."""
+        return _tokenizer(self)
 
     def window(self, tokenizer: Any, asked: int | None) -> int:
         """Return the most tokens to read at once: the number asked for, or else what the model was built for."""
@@ -92,6 +99,19 @@ def find(id: str, revision: str | None) -> Checkpoint:
     return Checkpoint(id, digest, config)
 
 
+def is_out_of_memory(error: Exception) -> bool:
+    """Return whether torch ran out of memory. Only for CUDA does it raise a type of its own."""
+    return isinstance(error, RuntimeError) and any(sign in str(error) for sign in _OUT_OF_MEMORY)
+
+
+def out_of_memory(id: str) -> InstrumentError:
+    """Return the error for a model that does not fit its device."""
+    return InstrumentError(
+        f"{id} needs more memory than the device has. Try dtype='bfloat16', a shorter window, or the device 'auto', "
+        "which spreads a model over every GPU and then the CPU."
+    )
+
+
 @contextmanager
 def quiet() -> Iterator[None]:
     """Hold back transformers' advice and its loading bars. The hub's download bars still show."""
@@ -104,6 +124,11 @@ def quiet() -> Iterator[None]:
     finally:
         logging.set_verbosity(level)
         logging.set_tqdm_hook(hook)
+
+
+@lru_cache(maxsize=1)
+def _tokenizer(checkpoint: Checkpoint) -> Any:
+    return checkpoint.load("AutoTokenizer")
 
 
 @cache  # A branch names one commit for the life of the process, so a run cannot straddle two.

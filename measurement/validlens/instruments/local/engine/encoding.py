@@ -1,13 +1,12 @@
 """Turns users' text into token queries. Nothing is cut off, and text that spells a control token stays text."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from difflib import SequenceMatcher
 from typing import Any, Literal
 
-from jinja2 import TemplateError
-
 from validlens.errors import InstrumentError
+from validlens.instruments.local.engine.chat import ChatTemplate
 from validlens.instruments.local.engine.queries import Cloze, Continuation, Prompt, Unscored, shared_length
 
 Bos = Literal["auto", "always", "never"]
@@ -21,11 +20,12 @@ _ESCAPE = "\U0010fffd"  # A private-use character, which brackets the number of 
 
 
 class Encoding:
-    """A tokenizer and a window."""
+    """A tokenizer, a window and the chat template, if there is one."""
 
-    def __init__(self, tokenizer: Any, window: int) -> None:
+    def __init__(self, tokenizer: Any, window: int, template_options: Mapping[str, Any]) -> None:
         self.tokenizer = tokenizer
         self.window = window
+        self.chat = ChatTemplate(tokenizer, template_options) if tokenizer.chat_template else None
         added = [token.content for token in tokenizer.added_tokens_decoder.values() if token.special]
         self._controls = sorted(
             {*added, *tokenizer.all_special_tokens, _ESCAPE}, key=lambda token: (-len(token), token)
@@ -52,16 +52,12 @@ class Encoding:
 
     def prompt(self, prompt: Prompt) -> list[int]:
         """Return the tokens after which the model's reply begins."""
-        if isinstance(prompt, str) or not self.tokenizer.chat_template:
+        if isinstance(prompt, str) or self.chat is None:
             text = prompt if isinstance(prompt, str) else "\n\n".join(message["content"] for message in prompt)
             return list(self.framed(text).input_ids) or self._lead("always")
         escaped = [{**message, "content": self._control.sub(self._escape, message["content"])} for message in prompt]
-        try:
-            text = self.tokenizer.apply_chat_template(escaped, tokenize=False, add_generation_prompt=True)
-        except TemplateError as error:
-            raise InstrumentError(f"The model's chat template rejects these messages: {error}") from error
         tokens: list[int] = []
-        for i, part in enumerate(text.split(_ESCAPE)):
+        for i, part in enumerate(self.chat.render(escaped).split(_ESCAPE)):
             if i % 2:
                 tokens += self.plain(self._controls[int(part)])
             else:

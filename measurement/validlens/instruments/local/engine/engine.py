@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
-from pydantic import Field
+from pydantic import Field, JsonValue
 
 from validlens.errors import InputError, InstrumentError, require
-from validlens.instruments.local.engine.checkpoint import ModelKind, find
+from validlens.instruments.local.engine.checkpoint import ModelKind, find, is_out_of_memory, out_of_memory
 from validlens.instruments.local.engine.encoding import EMPTY, Bos, Encoding, Long
 from validlens.instruments.local.engine.memo import memoized
 from validlens.instruments.local.engine.queries import (
@@ -32,6 +32,7 @@ T = TypeVar("T")
 
 _METHOD = 1  # Part of every cache key. Raise it when the same request would get a different answer.
 _LOCK = threading.RLock()  # Engines share one loaded network, whose attention is swapped during a pass.
+_SMALLEST_BATCH = 64
 _KINDS = {
     "causal": "a causal language model",
     "seq2seq": "a sequence-to-sequence model",
@@ -48,12 +49,14 @@ class LocalModel(Kind):
         revision: A branch, tag or commit. None is the main branch. A run saves the commit that was used.
         dtype: The precision of the arithmetic. In half precision, values move a little with the batch.
         window: The most tokens to read at once. None is the model's own limit.
+        template_options: Variables for its chat template, such as `{"enable_thinking": False}`.
     """
 
     id: Text
     revision: Text | None = None
     dtype: Literal["float32", "bfloat16", "float16"] = "float32"
     window: int | None = Field(default=None, ge=8)
+    template_options: dict[str, JsonValue] | None = None
 
     def open(self, runtime: Runtime | None = None) -> "Engine":
         """Return an engine for this model. Its weights are loaded when something is not in the cache."""
@@ -71,6 +74,7 @@ class Engine:
     def __init__(self, model: LocalModel, runtime: Runtime) -> None:
         self._checkpoint = find(model.id, model.revision)
         self._runtime = runtime
+        self._halvings = 0
         self.model = model.replace(revision=self._checkpoint.revision)
         self.kind = self._checkpoint.kind
 
@@ -88,6 +92,21 @@ class Engine:
     def window(self) -> int:
         """The most tokens that are read at once."""
         return self._encoding.window
+
+    @property
+    def identity(self) -> Any:
+        """All that could change the reply to a conversation, as JSON. Cached replies are keyed by it."""
+        declared = self.model.model_dump(mode="json", exclude={"template_options"})
+        return [declared, *self._chat_settings] if self._chat_settings else declared
+
+    def expect_direct_answers(self) -> None:
+        """Raise if a reply's first words are reasoning, where a label's probability would mean nothing."""
+        if self._encoding.chat and self._encoding.chat.opens_reasoning:
+            raise InstrumentError(
+                f"The chat template of {self.model.id} begins every reply with reasoning, so its labels cannot be "
+                "scored. Switch that off with LocalModel(template_options={'enable_thinking': False}), or what its "
+                "model card names. Otherwise give the judge rationale=True and a larger max_tokens."
+            )
 
     def encode(self, prompt: Prompt) -> list[int]:
         """Return the tokens that the model reads for a prompt."""
@@ -179,6 +198,8 @@ class Engine:
         mass is taken from the shorter. A prompt that does not fit the window gives None.
         """
         self.expect("causal", "seq2seq", purpose="Scoring labels")
+        if not all(isinstance(prompt, str) for prompt in prompts):
+            self.expect_direct_answers()
 
         def queries(prompt: Prompt, spellings: list[str]) -> list[Continuation] | Unscored:
             context, endings = self._encoding.prompt(prompt), list(map(self._encoding.plain, spellings))
@@ -192,7 +213,9 @@ class Engine:
                 yield None if isinstance(result, Unscored) else _disjoint(*result)
 
         requests = [(_plain(prompt), list(spellings)) for prompt, spellings in zip(prompts, labels, strict=True)]
-        return self._cached(["labels"], requests, compute, lambda request: _contents(request[0]))
+        return self._cached(
+            ["labels", *self._settings_for(prompts)], requests, compute, lambda request: _contents(request[0])
+        )
 
     def generate(
         self,
@@ -222,7 +245,7 @@ class Engine:
         requests = list(
             zip(map(_plain, prompts), [0] * len(prompts) if seeds is None else map(int, seeds), strict=True)
         )
-        settings = ["generate", decoding, max_tokens]
+        settings = ["generate", decoding, max_tokens, *self._settings_for(prompts)]
         replies = self._cached(settings, requests, compute, lambda request: sum(map(len, _contents(request[0]))))
         return [None if reply is None else Generation(*reply) for reply in replies]
 
@@ -244,10 +267,19 @@ class Engine:
 
     @cached_property
     def _encoding(self) -> Encoding:
-        tokenizer = self._checkpoint.load("AutoTokenizer")
+        tokenizer = self._checkpoint.tokenizer()
         if len(tokenizer) <= len(tokenizer.all_special_tokens):
             raise InstrumentError(f"{self.model.id} has no tokenizer files. Save its tokenizer beside its weights.")
-        return Encoding(tokenizer, self._checkpoint.window(tokenizer, self.model.window))
+        window = self._checkpoint.window(tokenizer, self.model.window)
+        return Encoding(tokenizer, window, self.model.template_options or {})
+
+    @property
+    def _chat_settings(self) -> list[Any]:
+        with _LOCK:
+            return self._encoding.chat.settings if self._encoding.chat else []
+
+    def _settings_for(self, prompts: Sequence[Prompt]) -> list[Any]:
+        return [] if all(isinstance(prompt, str) for prompt in prompts) else self._chat_settings
 
     @property
     def _network(self) -> "Network":
@@ -258,7 +290,7 @@ class Engine:
 
     @property
     def _budget(self) -> int:
-        return self._runtime.batch_tokens or self._network.budget
+        return max(1, (self._runtime.batch_tokens or self._network.budget) >> self._halvings)
 
     def _continue(self, decoding: Decoding) -> Callable[[Iterable[Continuation]], Iterator[list[float]]]:
         return lambda queries: self._network.continuations(queries, decoding, self._budget)
@@ -295,8 +327,27 @@ class Engine:
         model, runtime = self.model, self._runtime
         scope = fingerprint(_METHOD, model.revision, model.dtype, model.window, settings)
         progress = partial(runtime.progress, model.id)
+        within_memory = partial(self._within_memory, compute)
         with _LOCK:
-            return memoized(requests, compute, order=order, cache=runtime.cache, scope=scope, progress=progress)
+            return memoized(requests, within_memory, order=order, cache=runtime.cache, scope=scope, progress=progress)
+
+    def _within_memory(self, compute: Callable[[list[T]], Iterator[Any]], requests: list[T]) -> Iterator[Any]:
+        """Yield each answer. Whenever the device runs out of memory, go on with batches of half the size."""
+        done = 0
+        while done < len(requests):
+            try:
+                for answer in compute(requests[done:]):
+                    done += 1
+                    yield answer
+            except RuntimeError as error:
+                if not is_out_of_memory(error):
+                    raise
+                if self._budget <= _SMALLEST_BATCH:
+                    raise out_of_memory(self.model.id) from None
+                self._halvings += 1
+                self._runtime.notify(f"Out of memory. Going on with batches of {self._budget:,} tokens.")
+            else:
+                return
 
 
 def _plain(prompt: Prompt) -> Prompt:

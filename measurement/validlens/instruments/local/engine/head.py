@@ -29,7 +29,9 @@ class Head:
         logits = self._hooked(seen.append, sample).logits
         if not seen:  # The model multiplies by the layer's weights itself, so its logits have to serve as states.
             self._layer = None
-        self.linear = type(self._layer) is torch.nn.Linear and self._layer(seen[0][0]).float().equal(logits.float())
+        self.linear = type(self._layer) is torch.nn.Linear and self._layer(seen[0][0]).float().cpu().equal(
+            logits.float().cpu()
+        )
 
     def states(self, inputs: dict[str, Any]) -> Any:
         """Run the model up to its output layer, and return a batch x length x width tensor."""
@@ -53,7 +55,7 @@ class Head:
         for start in range(0, len(needed), step):
             here = (row >= start) & (row < start + step)
             tiles = self._tiles(states[needed[start : start + step]])
-            result[here] = _read(tiles, row[here] - start, target[here], decoding)
+            result[here] = _read((tile.to(states.device) for tile in tiles), row[here] - start, target[here], decoding)
         if result.isnan().any():
             raise InstrumentError("The model's arithmetic overflowed. Use dtype='float32' or 'bfloat16'.")
         return list(result.tolist())

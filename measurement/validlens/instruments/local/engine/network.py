@@ -5,9 +5,9 @@ from itertools import islice
 
 import torch
 
-from validlens.errors import InstrumentError, listing
+from validlens.errors import InstrumentError, listing, require
 from validlens.instruments.local.engine import general, generation, kernels, masked, prefix_tree
-from validlens.instruments.local.engine.checkpoint import Checkpoint, quiet
+from validlens.instruments.local.engine.checkpoint import Checkpoint, is_out_of_memory, out_of_memory, quiet
 from validlens.instruments.local.engine.head import Head
 from validlens.instruments.local.engine.queries import PLAIN, Cloze, Continuation, Decoding, chunks
 
@@ -27,7 +27,12 @@ def load(checkpoint: Checkpoint, dtype: str, device: str | None) -> "Network":
     key = (checkpoint, dtype, _choose_device(device))
     if key not in _loaded:
         _loaded.clear()
-        _loaded[key] = Network(*key)
+        try:
+            _loaded[key] = Network(*key)
+        except RuntimeError as error:
+            if is_out_of_memory(error):
+                raise out_of_memory(checkpoint.id) from None
+            raise
     return _loaded[key]
 
 
@@ -36,8 +41,10 @@ def _choose_device(asked: str | None) -> str:
     usable = [name for name, there in present.items() if there]
     if asked is None:
         return usable[0]
-    if asked not in [*usable, *(f"cuda:{i}" for i in range(torch.cuda.device_count()))]:
-        raise InstrumentError(f"There is no device {asked!r} here. Choose from {listing(usable)}.")
+    if asked == "auto":
+        require("accelerate", extra="local")
+    elif asked not in [*usable, *(f"cuda:{i}" for i in range(torch.cuda.device_count()))]:
+        raise InstrumentError(f"There is no device {asked!r} here. Choose from {listing([*usable, 'auto'])}.")
     return asked
 
 
@@ -58,15 +65,19 @@ class Network:
             dtype=getattr(torch, dtype),
             output_loading_info=True,
             attn_implementation="eager" if capped else None,
+            device_map="auto" if device == "auto" else None,
         )
         if missing := sorted(report["missing_keys"]):
             raise InstrumentError(
                 f"{checkpoint.id} lacks weights that a {self.kind} model needs ({listing(missing, most=3)}), so its "
                 "scores would be random. Choose a checkpoint that was trained for this."
             )
-        self.model = model.to(device).eval().requires_grad_(False)
-        kernels.install(model)
-        self.budget = 1024 if device == "cpu" else 8192
+        self.model = (model if device == "auto" else model.to(device)).eval().requires_grad_(False)
+        # In a model that is spread out, each layer's own forward moves its inputs and weights, so none is bypassed.
+        self._spread = len(set(getattr(model, "hf_device_map", {}).values())) > 1
+        if not self._spread:
+            kernels.install(model)
+        self.budget = 1024 if model.device.type == "cpu" else 8192
         self.fast = False
         if self.kind in ("causal", "seq2seq"):
             generation.forget_defaults(model)
@@ -123,6 +134,8 @@ class Network:
         trial = torch.tensor([[11, 12, 13, 14], [11, 12, 15, 16], [17, 18, 13, 14]], device=model.device)
         decoder = {"decoder_input_ids": trial[:1]} if self.kind == "seq2seq" else {}
         self._head = Head(model, {"input_ids": trial[:1], **decoder})
+        if self._spread:
+            self._head.linear = False
         if self.kind == "seq2seq":
             return
         expected = model(input_ids=trial).logits.float().log_softmax(-1)
