@@ -36,6 +36,7 @@ from validlens.instruments.scales import Binary, Interval, Nominal, Ordinal, Rat
 from validlens.reports import render
 from validlens.review.export import export_review
 from validlens.review.importing import import_reviews
+from validlens.review.labelling import label
 from validlens.review.update import with_reviews
 from validlens.revision.compare import compare
 from validlens.revision.diff import diff
@@ -146,6 +147,7 @@ __all__ = [
     "export_review",
     "guidelines",
     "import_reviews",
+    "label",
     "read_log",
     "render",
     "render_comparison",

@@ -13,6 +13,7 @@ from validlens.cli.console import fail, say
 from validlens.cli.diff import diff
 from validlens.cli.import_log import import_log
 from validlens.cli.init import init
+from validlens.cli.label import label
 from validlens.cli.lock import lock
 from validlens.cli.plan import plan
 from validlens.cli.quick import quick
@@ -30,7 +31,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"max_content_width": 120},
 )
-for command in (init, quick, audit, report, verify, diff, compare, plan, sample, lock, score):
+for command in (init, quick, audit, label, report, verify, diff, compare, plan, sample, lock, score):
     app.command()(command)
 app.command("import")(import_log)
 app.add_typer(review.app, name="review")

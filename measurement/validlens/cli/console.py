@@ -1,6 +1,7 @@
 """What the terminal shows: messages, progress bars and the summary of a run."""
 
 import os
+import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,6 +12,7 @@ from rich.text import Text
 
 if TYPE_CHECKING:
     from validlens.instruments.runtime import Runtime, Workload
+    from validlens.study.rounds.progress import Labelling
     from validlens.study.run import Run
 
 
@@ -96,7 +98,26 @@ def publish(run: "Run", folder: Path) -> "Run":
         question = LENS_WORDS[lens].question
         _OUT.print(Text.assemble(f"{question:<{width}}  ", (f"{mark} {VERDICTS[verdict]}", colour), limits))
     say(f"\nReport: {(folder / 'report.html').resolve()}")
+    if run.rounds or run.labelling.next:
+        say("")
+        say_labelling(run.labelling, folder)
     return run
+
+
+def say_labelling(labelling: "Labelling", folder: Path) -> None:
+    """Print where a run's labelling stands, and the command to run next."""
+    run = shlex.quote(str(folder.relative_to(Path.cwd()) if folder.is_relative_to(Path.cwd()) else folder))
+    write = f"validlens label {run} --out round-{labelling.round}"
+    commands = {
+        "open": write,
+        "waiting": f"validlens review import {run} FILES\nOr, to hand out what is left: {write}-rest --raters NAME,...",
+        "spent": f"{write} --budget A_LARGER_NUMBER",
+        "unvouched": f'validlens review import {run} THEIR_FILES --qualified "HOW THEY WERE CHECKED" --by NAME',
+        "settled": f"validlens review export {run} --out forms",
+    }
+    say(str(labelling))
+    if labelling.state in commands:
+        say(f"Next: {commands[labelling.state]}")
 
 
 def print_workloads(workloads: Sequence["Workload"]) -> None:

@@ -29,6 +29,7 @@ class Sample(Spec):
         folder: Where looks at sealed items are counted.
         looks: How many different results the sealed items have given. A study fills this in.
         versions: How many versions of the instrument have been compared with them. A study fills this in too.
+        planned: For labels in rounds, their number at each look that verdicts allow for. `label` fills it in.
     """
 
     probabilities: dict[str, Annotated[float, Field(gt=0, le=1)]] | None = Field(default=None, repr=False)
@@ -37,6 +38,7 @@ class Sample(Spec):
     folder: Path | None = None
     looks: int = 0
     versions: int = 0
+    planned: tuple[tuple[int, ...], ...] | None = None
 
     _portable_folder = field_serializer("folder")(staticmethod(portable))
 

@@ -7,9 +7,9 @@ from validlens.concepts import SystematizedConcept
 from validlens.concepts.clauses import numbered_keys
 from validlens.errors import InputError
 from validlens.reports.rendering import texts
-from validlens.study.blind_ratings import checks_for, with_ratings
-from validlens.study.figures.evaluate import evaluate
 from validlens.study.fingerprints import restated
+from validlens.study.rounds.figures import figures_of, with_labels
+from validlens.study.rounds.record import Rounds
 from validlens.study.run import Run
 from validlens.study.saved import run_folder
 from validlens.study.saved.rebuild import rebuild
@@ -20,7 +20,7 @@ from validlens.validity.shared.objections import Objection, objection_keys, obje
 
 
 def with_reviews(run: Run, folder: str | Path) -> Run:
-    """Return a run with the reviews, responses and sign-offs that a folder keeps, and its figures computed again.
+    """Return a run with the reviews, responses, sign-offs and rounds that a folder keeps, and its figures up to date.
 
     Clauses and objections keep the numbers that they have had in that folder. The `audit` and `quick` commands do this
     with their `--out` folder. A check of your own whose class is not loaded keeps its findings.
@@ -29,20 +29,26 @@ def with_reviews(run: Run, folder: str | Path) -> Run:
     reviews = sent_in.joined(run.reviews)
     updated = run.replace(
         reviews=reviews,
+        rounds=Rounds.load(Path(folder)) or run.rounds,
         sign_offs=tuple({each.model_dump_json(): each for each in (*run.sign_offs, *sent_in.sign_offs)}.values()),
         clause_keys=numbered_keys(run.concept, (*sent_in.clause_keys, *run.clause_keys)),
         objection_keys=objection_keys(reviews, (*sent_in.objection_keys, *run.objection_keys)),
         earlier_parts=run.earlier_parts | _earlier_parts(run, Path(folder)),
     )
-    if reviews == run.reviews:
+    if reviews == run.reviews and (updated.rounds == run.rounds or not reviews):
         return updated
-    rebuilt = rebuild(updated)
-    evidence = with_ratings(rebuilt.evidence)
-    return updated.replace(
+    return recomputed(updated)
+
+
+def recomputed(run: Run) -> Run:
+    """Return a run with the figures that follow from its present reviews and rounds."""
+    rebuilt = rebuild(run)
+    evidence = with_labels(rebuilt.evidence, run.rounds)
+    return run.replace(
         software=software(),
         profiles=dict(evidence.profiles),
         observations=evidence.observations,
-        **dict(evaluate(evidence, checks_for(evidence, rebuilt.checks))),
+        **dict(figures_of(evidence, rebuilt.checks, run.rounds)),
     )
 
 

@@ -8,6 +8,8 @@ from validlens.stats.estimate import Bools, Floats, Ints
 from validlens.stats.intervals import normal_quantile
 
 LEAST_IN_A_STRATUM = 2
+_GOLDEN = (5**0.5 - 1) / 2
+"""Its multiples, less their whole parts, fill a circle more evenly than those of any other number."""
 
 
 def rates_by_flag(prevalence: float, sensitivity: float, specificity: float) -> tuple[float, float, float]:
@@ -62,24 +64,48 @@ def best_split(flagged: float, rates: tuple[float, float], budget: int, items: i
     return int(min(splits, key=lambda n: expected_width([flagged, 1 - flagged], rates, [n, budget - n], items)))
 
 
-def allocate(sizes: ArrayLike, priorities: ArrayLike, budget: int) -> Ints:
+def allocate(sizes: ArrayLike, priorities: ArrayLike, budget: ArrayLike, *, have: ArrayLike = 0) -> Ints:
     """Share a budget among strata in proportion to their priorities, as far as their sizes allow.
 
-    Every stratum gets two labels, or all its items if it has fewer, so that every item has a chance. The budget
-    must cover that. A budget beyond the number of items labels them all.
+    Every stratum gets two labels, or all its items if it has fewer, so that every item has a chance, and keeps those
+    that it has. The budget must cover that. A budget beyond the number of items labels them all. The strata lie along
+    the last axis.
     """
-    sizes, priorities = np.asarray(sizes, dtype=np.intp), np.asarray(priorities, dtype=float)
-    if budget >= sizes.sum():
-        return sizes
-    least = np.minimum(sizes, LEAST_IN_A_STRATUM)
-    low, high = 0.0, float((sizes / priorities).max())
+    sizes, priorities = np.asarray(sizes, dtype=np.intp), np.maximum(np.asarray(priorities, dtype=float), 1e-12)
+    total, least = np.asarray(budget)[..., None], np.maximum(np.minimum(sizes, LEAST_IN_A_STRATUM), have)
+    high = (sizes / priorities).max(axis=-1, keepdims=True)
+    low = np.zeros_like(high)
     for _ in range(100):
         scale = (low + high) / 2
-        low, high = (scale, high) if np.clip(scale * priorities, least, sizes).sum() <= budget else (low, scale)
+        fits = np.clip(scale * priorities, least, sizes).sum(axis=-1, keepdims=True) <= total
+        low, high = np.where(fits, scale, low), np.where(fits, high, scale)
     exact = np.clip(low * priorities, least, sizes)
     counts = exact.astype(np.intp)
-    counts[np.argsort(counts - exact, kind="stable")[: budget - counts.sum()]] += 1
-    return np.asarray(counts)
+    by_remainder = np.argsort(np.argsort(counts - exact, kind="stable"))
+    counts += by_remainder < total - counts.sum(axis=-1, keepdims=True)
+    return np.where(total >= sizes.sum(axis=-1, keepdims=True), sizes, counts)
+
+
+def places_in_strata(strata: Ints, rng: np.random.Generator, clusters: Ints | None = None) -> Ints:
+    """Shuffle each stratum, and return each item's place in its own, from zero.
+
+    However many are taken from the front of a stratum, each of its items has the same chance. With clusters, those
+    taken are also spread across them: the items are set in a ring, cluster by cluster, and visited from a random start
+    so that the gaps between them stay nearly even.
+    """
+    sizes = np.bincount(strata)
+
+    def places(*keys: Floats | Ints) -> Ints:
+        place = np.empty(len(strata), dtype=np.intp)
+        place[np.lexsort((*keys, strata))] = np.arange(len(strata))
+        return np.asarray(place - (np.cumsum(sizes) - sizes)[strata])
+
+    shuffled = rng.random(len(strata))
+    if clusters is None:
+        return places(shuffled)
+    ring = places(shuffled, rng.random(clusters.max(initial=0) + 1)[clusters])
+    from_start = (ring + rng.integers(np.maximum(sizes, 1))[strata]) % sizes[strata]
+    return places(from_start * _GOLDEN % 1)
 
 
 def draw_within_strata(strata: Ints, counts: Ints, rng: np.random.Generator) -> tuple[Bools, Floats]:
@@ -88,10 +114,7 @@ def draw_within_strata(strata: Ints, counts: Ints, rng: np.random.Generator) -> 
     Returns:
         Whether each item was drawn, and the chance that it had.
     """
-    sizes = np.bincount(strata, minlength=len(counts))
-    place = np.empty(len(strata), dtype=np.intp)
-    place[np.lexsort((rng.random(len(strata)), strata))] = np.arange(len(strata))
-    return place - (np.cumsum(sizes) - sizes)[strata] < counts[strata], counts[strata] / sizes[strata]
+    return places_in_strata(strata, rng) < counts[strata], counts[strata] / np.bincount(strata)[strata]
 
 
 def _likely_shares(n: int, rate: float) -> tuple[Floats, Floats]:

@@ -15,7 +15,7 @@ from validlens.tables.observations import Observation, Observations
 from validlens.validity import face
 from validlens.validity.consequential import Harms
 from validlens.validity.content import ClauseReview
-from validlens.validity.convergent import BlindRatings
+from validlens.validity.convergent import Agreement, BlindRatings
 from validlens.validity.core.check import Check
 from validlens.validity.core.evidence import Evidence
 from validlens.validity.core.profile import Profile
@@ -82,7 +82,8 @@ def checks_for(evidence: Evidence, declared: Sequence[Check]) -> list[Check]:
         # Where the study chose its own evidence of agreement beforehand, ratings that arrive later are exploratory.
         own = (None, evidence.instrument)
         decided = {check.lens for check in declared if check.required and check.instrument in own}
-        called_for.append(BlindRatings(required="convergent" not in decided))
+        if not any(isinstance(check, Agreement) and check.reference == REVIEWERS for check in declared):
+            called_for.append(BlindRatings(required="convergent" not in decided))
         held_to = standard_of(evidence.context, evidence.plan.concept, evidence.claims)
         if REVIEWERS in evidence.profiles and len(evidence.ratings(REVIEWERS).raters) > 1:
             called_for.append(Raters(reference=REVIEWERS, required=held_to.requires("rater_agreement")))

@@ -20,6 +20,8 @@ from validlens.study.fingerprints import scope, signed_parts, whole_parts
 from validlens.study.lock import Lock
 from validlens.study.next_steps import next_steps, shortfalls
 from validlens.study.notebook import as_html
+from validlens.study.rounds.progress import Labelling, labelling
+from validlens.study.rounds.record import Rounds
 from validlens.study.saved import run_folder
 from validlens.study.sign_off import SCHEME, Signature, SignOff
 from validlens.tables.items import ItemTable
@@ -64,6 +66,7 @@ class Run(Figures):
         items: The items.
         observations: Every answer.
         lock: When the plan was locked, and every change since. None if it never was.
+        rounds: The record of the items that `label` drew. None if it never did.
         carried: Evidence from earlier runs, which is not checked here.
         sign_offs: Every sign-off made of this run or of one that it replaced. `signatures` says which still hold.
         clause_keys: The clauses that earlier runs in its folder had numbered, from number 1.
@@ -96,6 +99,7 @@ class Run(Figures):
     items: ItemTable = Field(exclude=True, repr=False)
     observations: Observations = Field(exclude=True, repr=False)
     lock: Lock | None = None
+    rounds: Rounds | None = Field(default=None, repr=False)
     carried: tuple[Carried, ...] = ()
     sign_offs: tuple[SignOff, ...] = ()
     clause_keys: tuple[str, ...] = ()
@@ -117,6 +121,11 @@ class Run(Figures):
     def conclusion(self) -> Conclusion:
         """Whether the run is fit for its use: `fit` (yes), `unfit` (no), `open` (not yet) or `untested`."""
         return conclude(self)
+
+    @cached_property
+    def labelling(self) -> Labelling:
+        """How many items have been labelled, how many the next round has, and how many more to expect."""
+        return labelling(self)
 
     @property
     def next_steps(self) -> tuple[str, ...]:

@@ -22,6 +22,7 @@ def to_json(edition: Edition) -> str:
         "conclusion": run.conclusion,
         "claims": [{name: getattr(claim, name) for name in _OF_A_CLAIM} for claim in run.claims],
         "next_steps": run.next_steps,
+        "labelling": run.labelling.model_dump(include={"labels", "next", "expected", "state"}),
         "lenses": run.lenses,
         "instruments": [
             {"name": name, "role": each.role, "kind": each.provenance.kind, "qualified": each.qualified is not None}

@@ -1,6 +1,7 @@
 """From evidence to every figure of a run. It calls no instrument, so a saved run can be evaluated again."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 from validlens.spec import Spec
 from validlens.study.figures.claims import ClaimResult, judge_claims
@@ -35,9 +36,12 @@ class Figures(Spec):
     label_findings: tuple[Finding, ...] = ()
 
 
-def evaluate(evidence: Evidence, checks: Sequence[Check]) -> Figures:
-    """Take the measurements, run the checks and judge the claims."""
-    findings, claims = examine(evidence, checks), judge_claims(evidence)
+def evaluate(evidence: Evidence, checks: Sequence[Check], keep: Callable[[Any], Any] = lambda now: now) -> Figures:
+    """Take the measurements, run the checks and judge the claims.
+
+    `keep` is given each finding and claim, and returns it or, if an earlier round of labels settled it, that one.
+    """
+    findings, claims = examine(evidence, checks, keep), tuple(map(keep, judge_claims(evidence)))
     differences, ranks = compare_systems(evidence)
     return Figures(
         measurements=measure(evidence) + measure_criteria(evidence),

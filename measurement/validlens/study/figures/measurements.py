@@ -8,10 +8,12 @@ import numpy as np
 
 from validlens.instruments.scales import Binary, Nominal
 from validlens.stats.estimate import Bools, Estimate
+from validlens.stats.sequential import adjusted
 from validlens.study.figures.correction import Correction, correcting_reference
 from validlens.study.figures.results import Measurement, Tally
 from validlens.validity.core.answers import Scores
 from validlens.validity.core.evidence import Evidence
+from validlens.validity.core.references import planned_looks
 from validlens.validity.shared.population import is_average, population_estimate
 from validlens.wording import Unit, why_undefined
 
@@ -116,6 +118,7 @@ def _corrected(evidence: Evidence) -> Iterator[Measurement]:
         correction, unit = Correction(evidence, reference, scores, labels), _unit(evidence, labels)
         for by, group, members in breakdowns(evidence):
             estimate, basis = correction.mean(members)
+            estimate = adjusted(estimate, planned_looks(evidence.profile(reference)))
             where: dict[str, Any] = {"by": by, "group": group, "option": option}
             yield Measurement(instrument=evidence.instrument, unit=unit, **figures(estimate), **basis, **where)
 

@@ -10,11 +10,13 @@ import numpy as np
 from validlens.instruments.scales import Binary, Nominal
 from validlens.stats.estimate import Bools, Estimate
 from validlens.stats.multiplicity import simultaneous_interval
+from validlens.stats.sequential import adjusted
 from validlens.study.figures.correction import Correction, correcting_reference
 from validlens.study.figures.measurements import figures, worst_case
 from validlens.study.figures.results import Among, Basis, Difference, Rank
 from validlens.validity.core.answers import Scores
 from validlens.validity.core.evidence import Evidence
+from validlens.validity.core.references import planned_looks
 from validlens.validity.shared.population import (
     is_average,
     paired_population_difference,
@@ -191,10 +193,11 @@ class _CorrectedSystems:
         return list(self.members)
 
     def figure(self, name: str) -> Estimate:
-        return self.correction.mean(self.members[name])[0]
+        return self._adjusted(self.correction.mean(self.members[name])[0])
 
     def difference(self, first: str, second: str) -> tuple[Estimate, dict[str, Any]]:
-        return self.correction.difference(self.members[first], self.members[second])
+        estimate, basis = self.correction.difference(self.members[first], self.members[second])
+        return self._adjusted(estimate), basis
 
     def lacks_answers(self, name: str) -> bool:
         return bool(self.correction.labels.missing[self.members[name]].any())
@@ -202,6 +205,9 @@ class _CorrectedSystems:
     def favouring(self, name: str | None) -> "_CorrectedSystems":
         labels = _filled(self.correction.labels, False if name is None else self.members[name])
         return replace(self, correction=replace(self.correction, labels=labels))
+
+    def _adjusted(self, estimate: Estimate) -> Estimate:
+        return adjusted(estimate, planned_looks(self.correction.evidence.profile(self.correction.reference)))
 
 
 @dataclass(frozen=True)

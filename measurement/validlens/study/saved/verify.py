@@ -8,16 +8,19 @@ from pathlib import Path
 from typing import Any
 
 from validlens.errors import InputError
+from validlens.instruments.sample import Sample
 from validlens.spec import Spec
-from validlens.study.blind_ratings import REVIEWERS, checks_for, with_ratings
-from validlens.study.figures.evaluate import Figures, evaluate
+from validlens.study.blind_ratings import REVIEWERS
+from validlens.study.figures.evaluate import Figures
 from validlens.study.figures.substance import ABOUT, substance
+from validlens.study.rounds.figures import figures_of, with_labels
 from validlens.study.run import Run
 from validlens.study.saved import run_folder
 from validlens.study.saved.rebuild import Rebuilt, rebuild
 from validlens.study.saved.reviews import SavedReviews
 from validlens.study.sign_off import Signature
 from validlens.study.software import software
+from validlens.validity.core.evidence import Evidence
 from validlens.wording import quoted, series
 
 
@@ -100,7 +103,7 @@ def _with_figures_checked(result: Verification, run: Run) -> Verification:
     alterations = list(result.alterations)
     try:
         alterations += _inconsistencies(run, rebuilt)
-        figures = evaluate(rebuilt.evidence, checks_for(rebuilt.evidence, rebuilt.checks))
+        figures = figures_of(rebuilt.evidence, rebuilt.checks, run.rounds)
     except Exception as error:
         broken = f"The saved observations no longer give any figures ({type(error).__name__}: {error})."
         if _other_software(run):
@@ -145,9 +148,16 @@ def _inconsistencies(run: Run, rebuilt: Rebuilt) -> Iterator[str]:
         yield "The definition or the questions that the report shows are not those that the study declared."
     if type(run.context).model_validate(run.declaration["context"]) != run.context:
         yield "The context that the report shows is not the one that the study declared."
-    saved, again = (each.observations.only(REVIEWERS).frame for each in (evidence, with_ratings(evidence)))
+    labelled = with_labels(evidence, run.rounds)
+    if run.rounds and _sample_of(evidence) != _sample_of(labelled):
+        yield "The chances of being labelled are not those that follow from the record of the rounds."
+    saved, again = (each.observations.only(REVIEWERS).frame for each in (evidence, labelled))
     if run_folder.content_digest(saved) != run_folder.content_digest(again):
         yield "The reviewers' ratings among the observations are not those in their reviews."
+
+
+def _sample_of(evidence: Evidence) -> Sample | None:
+    return evidence.profiles[REVIEWERS].provenance.sample if REVIEWERS in evidence.profiles else None
 
 
 def _tables(figures: Figures) -> dict[str, Sequence[Spec]]:

@@ -6,6 +6,7 @@ from validlens.instruments.sample import Sample
 from validlens.stats.estimate import Bools, Design, Floats
 from validlens.stats.intervals import FEW_CLUSTERS
 from validlens.stats.ranks import cliffs_delta
+from validlens.stats.sequential import Looks
 from validlens.validity.core.profile import Profile
 
 
@@ -15,9 +16,18 @@ def was_tuned_on(reference: Profile) -> bool:
     return reference.provenance.used_for_tuning or sample.part == "development" or sample.versions > 1
 
 
-def drawbacks(reference: Profile) -> tuple[bool, bool, bool]:
-    """Return a key that sorts the most trustworthy reference first: checked, then not tuned on, then human."""
-    return reference.qualified is None, was_tuned_on(reference), reference.provenance.kind != "human"
+def planned_looks(reference: Profile | None) -> Looks:
+    """Return the looks that an interval must allow for if a reference labelled in rounds, and otherwise none."""
+    return (reference and reference.provenance.sample and reference.provenance.sample.planned) or ()
+
+
+def drawbacks(reference: Profile) -> tuple[bool, ...]:
+    """Return a key that sorts the most trustworthy reference first: checked, then not tuned on, then human.
+
+    Among equals, labels in rounds come first, as they take in those that were there before.
+    """
+    sample, is_human = reference.provenance.sample, reference.provenance.kind == "human"
+    return reference.qualified is None, was_tuned_on(reference), not is_human, not sample or sample.planned is None
 
 
 def sampling_flaw(reference: Profile, noun: str, population_digest: Callable[[], str]) -> str | None:

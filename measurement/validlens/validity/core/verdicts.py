@@ -1,13 +1,15 @@
 """Runs checks, allows for their number, and gives each lens its verdict."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import get_args
 
 from validlens.errors import ValidlensError
+from validlens.stats.sequential import sequential_level
 from validlens.validity.core.bars import Verdict
 from validlens.validity.core.check import Check
 from validlens.validity.core.evidence import Evidence
 from validlens.validity.core.finding import LEVEL, Finding, Lens, limited
+from validlens.validity.core.references import planned_looks
 
 LENSES: tuple[Lens, ...] = get_args(Lens)
 
@@ -20,19 +22,26 @@ def level(evidence: Evidence, reference: str | None, shared_by: float = 1) -> fl
         reference: The reference whose labels the figure rests on, if any.
         shared_by: The number of comparisons that share the error rate. It is 1 for `supports`.
     """
-    return LEVEL if shared_by == 1 else 1 - (1 - LEVEL) / shared_by
+    once = LEVEL if shared_by == 1 else 1 - (1 - LEVEL) / shared_by
+    return sequential_level(once, planned_looks(evidence.profiles.get(reference or "")))
 
 
-def examine(evidence: Evidence, checks: Sequence[Check]) -> tuple[Finding, ...]:
-    """Return the findings of all the checks, in the order of the lenses, with their final verdicts."""
+def examine(
+    evidence: Evidence, checks: Sequence[Check], keep: Callable[[Finding], Finding] = lambda now: now
+) -> tuple[Finding, ...]:
+    """Return the findings of all the checks, in the order of the lenses, with their final verdicts.
+
+    `keep` may put in a finding's place the one by which an earlier round of labels settled it.
+    """
     found = [finding for check in checks for finding in _run(check, evidence)]
     findings: list[Finding] = []
     for lens in LENSES:
         required = _holm(evidence, [each for each in found if each.lens == lens and each.required])
+        required = list(map(keep, required))
         if required and (lacking := _lacking(lens, required, findings)):
             required.append(lacking.model_copy(update={"lens": lens, "instrument": evidence.instrument}))
         exploratory = [each for each in found if each.lens == lens and not each.required]
-        findings += required + _benjamini_hochberg(evidence, exploratory)
+        findings += [*required, *map(keep, _benjamini_hochberg(evidence, exploratory))]
     return tuple(finding.settled() for finding in findings)
 
 

@@ -1,0 +1,45 @@
+"""The `label` command."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from validlens.cli.console import say, say_labelling, warn
+from validlens.cli.options import Folder, StudyFile
+from validlens.cli.study_file import own_code
+from validlens.errors import counted
+
+
+def label(
+    run: Folder,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for each rater's page and sheets.")],
+    raters: Annotated[
+        str | None, typer.Option(metavar="NAME,...", help="Who shares the round. By default, as in the last one.")
+    ] = None,
+    budget: Annotated[
+        int | None, typer.Option(metavar="N", help="The most items to hand out, over all rounds.  [default: 1000]")
+    ] = None,
+    study: StudyFile = None,
+) -> None:
+    """Write the next round of items for people to label, aimed at whatever is still open."""
+    from validlens.review.labelling import label as write_round
+
+    folder, target = run.absolute(), out.absolute()
+    names = [name for name in (raters or "").split(",") if name.strip()]
+    with own_code(study):
+        handout = write_round(folder, target, raters=names, budget=budget)
+    for note in handout.notes:
+        warn(note)
+    if not handout.shares:
+        say("There is nothing to label.")
+        say_labelling(handout.labelling, run)
+        return
+    items = {item for share in handout.shares.values() for item in share}
+    say(f"Round {handout.round}: {counted(len(items), 'item')} to label. Each rater fills in one of their three files.")
+    for rater, share in handout.shares.items():
+        say(f"  {rater}, {counted(len(share), 'item')}: {out / handout.pages[rater].name}, .xlsx or .csv")
+    say(f"\nWhen the files are back in {out}:\n  {shlex.join(['validlens', 'review', 'import', str(run), str(out)])}")
+    if handout.round == 1:
+        say('Labels support only if their raters were checked against the definition: add --qualified "HOW" --by NAME.')

@@ -1,0 +1,117 @@
+"""The record of a run's rounds of labelling. It is kept in the run's folder, and outlasts each audit made there."""
+
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from pydantic import Field
+
+from validlens.files import read_versioned, written_whole
+from validlens.spec import Spec
+from validlens.stats.estimate import Ints
+from validlens.stats.sequential import Looks
+
+FORMAT = 1
+FILE = "rounds.json"
+
+
+class Share(Spec):
+    """Some items that were handed to a rater."""
+
+    rater: str
+    items: tuple[str, ...]
+
+
+class Round(Spec):
+    """One round of labelling.
+
+    Attributes:
+        items: The stratum of each item that it drew, by id.
+        answers: A digest of the instrument's answers about those items, when they were drawn.
+        settled: Digests that name the findings and claims which the rounds before it had settled.
+        handed: Each time that it was handed out, every rater's share.
+    """
+
+    items: dict[str, int] = Field(repr=False)
+    answers: str
+    settled: tuple[str, ...] = ()
+    handed: tuple[tuple[Share, ...], ...] = Field(default=(), repr=False)
+
+
+class Rounds(Spec):
+    """The plan that was locked before the first label, and every round drawn under it.
+
+    Attributes:
+        format: The version of this file's layout.
+        population: A digest of the ids that the rounds draw from.
+        strata: The stratum of each of those items in order of id, separated by spaces.
+        salt: With the run's seed, it fixes the order in which each stratum is labelled.
+        looks: How many items the rounds will have drawn at each look.
+        budget: The most that they may draw.
+        extends: The reference whose labels they add to, if the run had one that can support.
+        at_random: The stratum of each item that had a label beforehand, as one of a random sample.
+        by_choice: The same for items that were chosen in any other way. They stand for themselves alone.
+        rounds: In order.
+    """
+
+    format: int = FORMAT
+    population: str
+    strata: str = Field(repr=False)
+    salt: int
+    looks: Looks
+    budget: int
+    extends: str | None = None
+    at_random: dict[str, int] = Field(default_factory=dict, repr=False)
+    by_choice: dict[str, int] = Field(default_factory=dict, repr=False)
+    rounds: tuple[Round, ...] = ()
+
+    @classmethod
+    def load(cls, folder: Path) -> Self | None:
+        """Return the record in a run's folder, or None if it has none."""
+        if not (folder / FILE).is_file():
+            return None
+        advice = "It says how the labelled items were drawn, and their labels cannot support without it. Restore it."
+        return read_versioned(folder / FILE, cls.model_validate, newest=FORMAT, advice=advice)
+
+    def save(self, folder: Path) -> None:
+        """Write it whole, or not at all."""
+        with written_whole(folder / FILE) as draft:
+            draft.write_text(self.model_dump_json(indent=1) + "\n", encoding="utf-8")
+
+    @property
+    def stratum_of(self) -> Ints:
+        """The stratum of each item of the population, in order of id."""
+        return np.array(self.strata.split(), dtype=np.intp)
+
+    @property
+    def spent(self) -> int:
+        """How many items the rounds have drawn."""
+        return sum(len(each.items) for each in self.rounds)
+
+    @property
+    def available(self) -> int:
+        """How many items had no label before the rounds."""
+        return self.strata.count(" ") + 1 - len(self.at_random) - len(self.by_choice)
+
+    @property
+    def next_look(self) -> int:
+        """How many items the rounds will have drawn after one more. No more than `spent` if none can follow."""
+        ahead = [look for stage in self.looks for look in stage][len(self.rounds) :]
+        return min(ahead[0], self.budget) if ahead else 0
+
+    def drawn(self, rounds: int) -> dict[str, int]:
+        """Return the stratum of each item that is in the sample after some rounds."""
+        later = {item: stratum for each in self.rounds[:rounds] for item, stratum in each.items.items()}
+        return self.at_random | self.by_choice | later
+
+    def planned(self, rounds: int) -> Looks:
+        """Return the looks that a verdict after some rounds must allow for, counted in random labels.
+
+        Random labels that were there beforehand have had a look. A single look at every item needs no allowance.
+        """
+        if self.looks == ((self.available,),) and not self.at_random:
+            return ()
+        begun = np.cumsum([0, *map(len, self.looks[:-1])]) < rounds
+        before = len(self.at_random)
+        first, *later = (tuple(before + look for look in stage) for stage in self.looks[: int(begun.sum())])
+        return ((before, *first) if before else first, *later)
