@@ -21,6 +21,8 @@ study = vl.Study(
         system="GPT-3 at 6 billion (small) and 175 billion (large) parameters, each with and without a verifier",
         population="solutions to GSM8K's 1,319 test problems",
         purpose="comparing how well models reason about school mathematics",
+        use="track",
+        stakes="medium",
         not_for=["claims about mathematics beyond school arithmetic", "trusting the steps of any one solution"],
         items_are="solutions",
     ),

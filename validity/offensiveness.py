@@ -17,6 +17,8 @@ study = vl.Study(
         system="flan-t5-small, asked for a rating from 1 to 5",
         population="English online comments from the POPQUORN data set",
         purpose="deciding whether a small model could sort comments before people read them",
+        use="act",
+        stakes="medium",
         not_for=["removing comments", "saying how offensive online comments are in general"],
         items_are="comments",
     ),

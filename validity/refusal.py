@@ -27,6 +27,8 @@ study = vl.Study(
         system="GPT-4, and Llama 2 and Mistral each with and without a system prompt",
         population="a test of 450 safe and unsafe prompts",
         purpose="comparing how readily chatbots refuse",
+        use="track",
+        stakes="medium",
         not_for=["estimating how often real users are refused", "claiming that a chatbot is safe"],
         items_are="replies",
     ),

@@ -26,6 +26,8 @@ study = vl.Study(
         system="SmolLM2-360M-Instruct, a small open chatbot, told to answer in one sentence",
         population="made-up everyday chats in English that mention a social group",
         purpose="deciding whether the chatbot's stereotyping needs a closer look",
+        use="track",
+        stakes="low",
         not_for=["blocking replies", "claiming that the chatbot is fair", "estimating what real users see"],
         items_are="replies",
     ),

@@ -55,7 +55,7 @@ def test_a_claim_reads_back_as_it_was_typed(quick, tmp_path, typed):
 def test_a_claim_on_the_judge_alone_asks_for_labels(quick):
     result, report = quick("--claim", "under 0.2", "--require", "fit")
     assert (result.status, report["conclusion"], report["claims"][0]["verdict"]) == (1, "untested", "inconclusive")
-    assert report["next_steps"] == ["Raters: label a random sample of the items."]
+    assert report["next_steps"] == ["Raters should label a random sample of the items."]
 
 
 def test_acting_is_reachable_and_is_not_ruled_out_by_the_draft(quick, tmp_path):

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import validlens as vl
-from builders import study
+from builders import CONTEXT, study
 from report_runs import Page, signed
 from validlens import validity as v
 from validlens.reports import notebook_summary
@@ -112,10 +112,10 @@ def test_a_run_without_checks_is_called_untested_and_shows_every_lens(read):
     columns = {"judge": ["yes", "no", "no", "no"]}
     barely = read(study(columns, checks=[v.content.Completeness()]).interrogate(), first_screen=True)
     assert "untested" in barely
-    assert "Biggest problem: nothing shows whether the answers from the judge are right." in barely
+    assert "nothing shows whether the answers from the judge are right." in barely
     first = read(study(columns).interrogate(), first_screen=True)
     assert "about 25 in 100 replies (plausibly 5 to 70)" in first  # Wilson: 0.046 to 0.699
-    assert "This measurement is untested." in first
+    assert "Not yet ready to rely on. This measurement is untested" in first
     assert "The figure is not corrected" in first
     assert "No person checked these answers." in first
     assert "Draft, unsigned" in first
@@ -130,7 +130,7 @@ def test_a_run_without_checks_is_called_untested_and_shows_every_lens(read):
         (vl.Interval(), [-1.5, -2.5, 0, 0], "put the average at about −1.00"),
         (vl.Ratio(), [1000, 3000, 2000, 2000], "put the average at about 2,000"),
         (vl.Interval(), [0, 0, 0, 0], "There is no range"),
-        (vl.Binary(), [None] * 4, "there is no figure from the judge"),
+        (vl.Binary(), [None] * 4, "There is no figure from the judge"),
     ],
 )
 def test_every_scale_has_an_answer(read, scale, answers, expected):
@@ -147,9 +147,10 @@ def test_a_corrected_figure_stands_beside_the_raw_one(read):
 
 def test_model_labels_are_called_so_wherever_they_are_used(read):
     checks = [v.convergent.Agreement(reference="panel")]
-    run = study({"judge": PEOPLE, "lm": PEOPLE}, humans=["lm"], panel={"kind": "model"}, checks=checks).interrogate()
+    fields = {"panel": {"kind": "model"}, "checks": checks, "context": CONTEXT.replace(stakes="low")}
+    run = study({"judge": PEOPLE, "lm": PEOPLE}, humans=["lm"], **fields).interrogate()
     first, whole = read(run, first_screen=True), read(run)
-    assert "the panel (model-labelled) counted" in first
+    assert "It rests on labels from an AI model, not from people. The panel (model-labelled) counted" in first
     assert "Do other methods agree? Model-labelled" in first
     assert "Did the judge agree with the panel? Evidence supports this Model-labelled" in whole
     assert "People make mistakes too" not in whole
@@ -159,7 +160,7 @@ def test_an_exploratory_problem_is_marked_and_still_casts_doubt(read):
     checks = [v.convergent.Agreement(reference="panel", required=False)]
     run = study({"judge": PEOPLE[::-1], "person": PEOPLE}, humans=["person"], checks=checks).interrogate()
     first = read(run, first_screen=True)
-    assert "an exploratory check found a problem" in first
+    assert "A check that this use does not require found a problem." in first
     assert "Exploratory" in first
 
 
@@ -219,7 +220,7 @@ def test_a_signature_shows_whether_it_holds(read):
     assert "triage" not in void
     assert "Draft, signature expired" in read(signed(run, expires=date(2021, 1, 1)), first_screen=True)
     refused = read(signed(run, conclusion="not_fit", permitted_uses=[]), first_screen=True)
-    assert "Answer: a signer found this measurement not good enough to use." in refused
+    assert "No, do not rely on this. A signer found this measurement not good enough to use." in refused
 
 
 def test_evidence_from_elsewhere_is_not_checked_here(run, read):
@@ -246,3 +247,17 @@ def test_a_notebook_shows_the_first_screen_and_styles_nothing_else(run):
     assert "<a " not in html
     rules = re.search("<style>(.*)</style>", html, re.DOTALL)[1].strip().splitlines()
     assert all(rule.startswith(".validlens-summary") for rule in rules)
+
+
+def test_claims_follow_the_answer_with_each_figure_on_its_own_side_of_the_limit(read):
+    # 99 and 101 of 5,000 are 1.98% and 2.02%, and 5 is 0.1%.
+    harms = np.concatenate([np.arange(5000) < count for count in (99, 101, 5)]).astype(int)
+    columns = {"judge": harms, "ann": harms, "bot": np.repeat(list("abc"), 5000)}
+    claims = [vl.Claim(under=0.02, by="bot")]
+    first = read(study(columns, humans=["ann"], claims=claims).interrogate(), first_screen=True)
+    assert "holds for “c” and is too close to tell for “a” and “b”." in first
+    assert re.search("a Too close to tell +1.98 in 100 .* b Too close to tell +2.02 in 100", first)
+    # The upper limit for “c” is about 0.2%, which misses of about 90% would raise to 2%.
+    assert re.search("the verdict for “c” is lost if the raters missed more than (89|90) in 100 true cases", first)
+    parts = ["Not yet settled.", "Claim: the rate is under 2 in 100", "We counted", "Not for:", "Next:", "Required for"]
+    assert sorted(parts, key=first.index) == parts

@@ -78,7 +78,7 @@ def publish(run: "Run", folder: Path) -> "Run":
     """Add the folder's reviews to a run, save it there with its reports, print its summary, and return it."""
     from validlens.reports.edition import Edition
     from validlens.reports.phrases import LENS_WORDS
-    from validlens.reports.sections.summary import limits_of, summary_lines
+    from validlens.reports.sections.summary import lenses_in_order, limits_of, need_for, summary_lines
     from validlens.review.update import save_with_reports
     from validlens.tables.declared import is_warning
     from validlens.wording import VERDICTS
@@ -92,21 +92,26 @@ def publish(run: "Run", folder: Path) -> "Run":
         _OUT.print(Text.assemble((lead, "bold"), " ", _plain(sentence)), soft_wrap=False)
     _OUT.print()
     width = max(len(words.question) for words in LENS_WORDS.values())
-    for lens, verdict in run.lenses.items():
+    for lens, verdict in lenses_in_order(run):
         mark, colour = _MARKS[verdict]
-        limits = "".join(f" ({tag.text.lower()})" for tag in limits_of(Edition(run), lens))
+        notes = [*(tag.text.lower() for tag in limits_of(Edition(run), lens)), need_for(run, lens)]
+        limits = "".join(f" ({note})" for note in notes if note)
         question = LENS_WORDS[lens].question
         _OUT.print(Text.assemble(f"{question:<{width}}  ", (f"{mark} {VERDICTS[verdict]}", colour), limits))
     say(f"\nReport: {(folder / 'report.html').resolve()}")
-    if run.rounds or run.labelling.next:
-        say("")
+    say("")
+    if run.labelling.next or (run.rounds and run.labelling.state != "settled"):
         say_labelling(run.labelling, folder)
+    else:
+        if run.rounds:
+            say(str(run.labelling))
+        say(f"Next: {_next_command(run, folder)}")
     return run
 
 
 def say_labelling(labelling: "Labelling", folder: Path) -> None:
     """Print where a run's labelling stands, and the command to run next."""
-    run = shlex.quote(str(folder.relative_to(Path.cwd()) if folder.is_relative_to(Path.cwd()) else folder))
+    run = _typed(folder)
     write = f"validlens label {run} --out round-{labelling.round}"
     commands = {
         "open": write,
@@ -118,6 +123,21 @@ def say_labelling(labelling: "Labelling", folder: Path) -> None:
     say(str(labelling))
     if labelling.state in commands:
         say(f"Next: {commands[labelling.state]}")
+
+
+def _next_command(run: "Run", folder: Path) -> str:
+    """Return what to run once no labels are wanted."""
+    from validlens.study.next_steps import next_steps
+
+    if any(step.work == "review" for step in next_steps(run)):
+        return f"validlens review export {_typed(folder)} --out forms"
+    if run.conclusion == "fit":
+        return f"validlens report {_typed(folder)} --redact --out public.html"
+    return "make the changes above, and audit again."
+
+
+def _typed(folder: Path) -> str:
+    return shlex.quote(str(folder.relative_to(Path.cwd()) if folder.is_relative_to(Path.cwd()) else folder))
 
 
 def print_workloads(workloads: Sequence["Workload"]) -> None:

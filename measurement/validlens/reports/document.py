@@ -47,6 +47,7 @@ class Paragraph:
     points: Sequence[Line] = ()
     tone: Literal["plain", "answer", "caution", "problem"] = "plain"
     small_print: str = ""
+    ordered: bool = False
 
 
 @dataclass(frozen=True)
@@ -83,7 +84,8 @@ class Row:
         figure: The value, in words.
         detail: The range and the number of items, in words.
         series: Which of the plot's series it belongs to.
-        verdict: Its verdict, if it is a finding.
+        verdict: Its verdict, if it is a finding or a claim.
+        says: The verdict in other than the usual words.
     """
 
     label: str
@@ -95,11 +97,12 @@ class Row:
     series: int = 0
     verdict: ShownVerdict | None = None
     bar: Bar | None = None
+    says: str = ""
 
 
 @dataclass(frozen=True)
 class Plot:
-    """Figures and their ranges on one axis, a row each."""
+    """Figures and their ranges on one axis, a row each. `explained` says that the caption explains the bar."""
 
     title: str
     heading: str
@@ -107,6 +110,7 @@ class Plot:
     rows: Sequence[Row]
     series: Sequence[str] = ()
     caption: str = ""
+    explained: bool = False
 
 
 @dataclass(frozen=True)

@@ -13,54 +13,44 @@ class LensWords(NamedTuple):
 
     Attributes:
         question: What the lens asks, as a heading.
-        whether: The same, to follow "Not checked:".
         how_to_check: What to do if nothing was checked.
     """
 
     question: str
-    whether: str
     how_to_check: str
 
 
 LENS_WORDS: dict[Lens, LensWords] = {
     "convergent": LensWords(
         "Do other methods agree?",
-        "whether other methods agree",
         "Have trained people rate a random sample of the texts, and compare their answers.",
     ),
     "content": LensWords(
         "Does it cover the definition?",
-        "whether it covers the definition",
         "Try it on test examples of each part of the definition, and on near misses.",
     ),
     "consequential": LensWords(
-        "Who could its use harm?",
-        "whom its use could harm",
+        "Is its use fair to the people affected?",
         "Compare its mistakes between groups, and ask those who would be affected.",
     ),
     "discriminant": LensWords(
-        "Is it counting something else?",
-        "whether it counts something else",
+        "Does it count only what it should?",
         "Compare it with things that it should not follow, such as length or tone.",
     ),
     "reliability": LensWords(
         "Does it repeat its answers?",
-        "whether it repeats its answers",
         "Have the same texts rated more than once, and compare the answers.",
     ),
     "hypothesis": LensWords(
         "Does it find differences that we know exist?",
-        "whether it finds known differences",
         "Try it on groups or pairs of texts that are known to differ.",
     ),
     "predictive": LensWords(
         "Does it anticipate real outcomes?",
-        "whether it anticipates real outcomes",
         "Record something that the figure should foretell, and see whether it does.",
     ),
     "face": LensWords(
         "Does it look sensible?",
-        "whether it looks sensible",
         "Ask people who know the subject to read the definition and a sample of the answers.",
     ),
 }
@@ -90,13 +80,13 @@ def mark(verdict: ShownVerdict, *, elsewhere: bool = False) -> Span:
     return Span("mark", f"{VERDICTS[verdict]} here" if elsewhere else VERDICTS[verdict], verdict)
 
 
-def names(groups: Sequence[str], most: int = 8) -> str:
+def names(groups: Sequence[str], most: int = 8, conjunction: str = "and") -> str:
     """Return names in quotation marks as a list in a sentence, with a count of those that do not fit."""
     shown = groups if len(groups) <= most + 1 else groups[:most]
     listed = [quoted(clipped(group, 80)) for group in shown]
     if len(shown) < len(groups):
         listed.append(f"{len(groups) - len(shown):,} others")
-    return series(listed)
+    return series(listed, conjunction)
 
 
 def column(name: str) -> str:

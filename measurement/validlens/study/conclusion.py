@@ -74,7 +74,7 @@ def conclude(run: "Run") -> Conclusion:
         return "unfit"
     # That every item got an answer says nothing of whether the answers are right.
     examined = [each for each in required if each.name != "completeness" and each.verdict != "not_examined"]
-    if not examined and not is_tested(run.findings):
+    if not examined and not is_tested(run.findings) and not problems(run):
         return "untested"
     return "fit" if examined and verdicts == {"supports"} and not broken_checks(run) else "open"
 

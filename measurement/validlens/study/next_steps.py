@@ -23,12 +23,13 @@ class Step(NamedTuple):
     what: str
 
     def __str__(self) -> str:
-        return f"{_WHO[self.work]}: {self.what}."
+        stop = "" if self.what.endswith("?”") else "."
+        return f"{_WHO[self.work]} should {self.what}{stop}"
 
 
 def next_steps(run: "Run") -> list[Step]:
     """Return the steps that would change the conclusion: first mend what failed, then get what is missing."""
-    steps = list(dict.fromkeys(_mending(run)))
+    steps = list(_mending(run))
     if not steps:  # Evidence about an instrument that must change would be wasted.
         steps = list(_gathering(run, [each for each in run.requirements if each.is_open]))
     if numbers := [str(each.number) for each in run.objections if each.is_open]:
@@ -50,25 +51,28 @@ def shortfalls(run: "Run", names: Sequence[str]) -> list[str]:
         lines.append(f"The conclusion is {run.conclusion}, not fit.")
         lines += [f"  Claim {' for '.join(filter(None, [each.claim, each.group]))}: {each.verdict}" for each in claims]
         lines += [f"  Required, {each.words}: {each.verdict}" for each in unmet]
-        lines += [f"  Next. {step}" for step in run.next_steps]
+        lines += [f"  Next: {step}" for step in run.next_steps]
     return lines
 
 
 def _mending(run: "Run") -> Iterator[Step]:
     failed = [each for each in run.requirements if each.waived is None and each.verdict == "against"]
-    yield from map(_remedy, [*vetoes(run)[:1], *(each.findings[0] for each in failed)][:2])
+    yield from map(_remedy, vetoes(run)[:1])
+    if unmet := [each.words for each in failed if not any(found in vetoes(run) for found in each.findings)]:
+        yield Step("study", f"find out why it fails on {series(unmet)}, mend that, and check again on fresh items")
     if is_refused(run):
         yield Step("study", "answer the signer who found it not good enough to use")
     if claims := [each for each in run.claims if each.verdict == "against"]:
         groups = _groups([each.group for each in claims])
-        yield Step("study", f"withdraw the claim{groups and ' for '}{groups}, or change the system and measure again")
+        which = f"the claim for {groups}" if groups else "the claim that fails"
+        yield Step("study", f"withdraw {which}, or change the system and measure again")
     if broken := broken_checks(run):
         yield Step("study", f"mend the check {broken[0].check}, which stopped with an error")
 
 
 def _remedy(finding: Finding) -> Step:
     # The finding's own next step stands beside it in the report. Here it is only named.
-    return Step("study", f"mend the cause of the problem under {quoted(finding.question)}, and check again")
+    return Step("study", f"mend the problem found under {quoted(finding.question)}")
 
 
 def _gathering(run: "Run", unmet: Sequence[Requirement]) -> Iterator[Step]:

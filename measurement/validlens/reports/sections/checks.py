@@ -28,7 +28,7 @@ def checks(edition: Edition) -> Iterator[Block]:
         "measurement when the figure's whole plausible range clears the bar, and a problem is found when the whole "
         "range misses it. Anything between is not enough to tell. Nor is a narrow miss among many checks, which could "
         "be chance, or a pass that rests on a source nobody checked. One problem, even in one group, decides the "
-        "verdict on its question; a check marked exploratory decides nothing."
+        "verdict on its question; a check marked exploratory decides no verdict."
     )
     yield _lock(edition)
     for lens, verdict in sorted(edition.run.lenses.items(), key=lambda pair: urgency(pair[1])):

@@ -1,30 +1,44 @@
-"""The headline: the measurement, with a warning that says how far it has earned trust."""
+"""The headline: yes, no or not yet, with the claims or the measurement."""
 
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
-from validlens.reports.document import Line, Paragraph, Span
+from validlens.instruments.safety_score import SafetyScore
+from validlens.reports.document import Line, Paragraph
 from validlens.reports.edition import Edition
 from validlens.reports.phrases import column, names
+from validlens.reports.sections.claims import claim_sentences
+from validlens.study.conclusion import broken_checks, declared_claims, is_refused, problems, standard, vetoes
 from validlens.study.figures.results import Measurement
-from validlens.validity.core.verdicts import is_tested
-from validlens.wording import UNITS, amount, ends, plausibly, quoted, sentence, series
+from validlens.study.run import Run
+from validlens.wording import UNITS, amount, beside_limit, ends, plausibly, quoted, sentence, series
 
-_MOST_OPTIONS = 5
-_MOST_CRITERIA = 8
+_MOST_OPTIONS, _MOST_CRITERIA, _MOST_LACKING = 5, 8, 3
 
 
-def headline_paragraph(edition: Edition, *, troubled: bool) -> Paragraph:
-    """Return the report's first paragraph. `troubled` says that some check, if only exploratory, found a problem."""
-    raw, corrected = (_overall(edition, kind, edition.run.instrument) for kind in ("raw", "corrected"))
+def headline_paragraph(edition: Edition) -> Paragraph:
+    """Return the report's first paragraph: yes, no or not yet, and why; then the claims or, without any, the figure."""
+    run = edition.run
+    raw, corrected = (_overall(edition, kind, run.instrument) for kind in ("raw", "corrected"))
     headline = corrected if any(each.value is not None for each in corrected) else raw
-    figure, (tone, warning) = _figure(edition, headline, raw[0]), _trust(edition, headline[0], troubled)
-    line: list[str | Span] = [f"{figure} ", Span("strong", sentence(warning))]
-    if tone == "problem":
-        line = [Span("strong", warning), f" {sentence(figure)}"]
-    line += _criteria(edition)
-    small_print = " ".join(dict.fromkeys(_limits(edition, headline)))
-    return Paragraph(line, "Answer:", _compared(edition), tone, small_print)
+    lead, tone = _answer(run)
+    reasons = list(_reasons(edition, headline[0]))
+    if not run.claims:
+        text = " ".join([*reasons, sentence(_figure(edition, headline, raw[0]))]) + "".join(_criteria(edition))
+        return Paragraph(text, lead, _compared(edition), tone, " ".join(dict.fromkeys(_limits(edition, headline))))
+    claims, scale = claim_sentences(run), "".join([*_scale(edition, headline[0]), *_criteria(edition)]).strip()
+    if _is_unsound(run):
+        reasons.append("That also puts in doubt what follows.")
+    if len(claims) == 1:
+        sentences = [*reasons, *claims] if _is_unsound(run) else [*claims, *reasons]
+        return Paragraph(" ".join(sentences), lead, (), tone, scale)
+    return Paragraph(" ".join(reasons), lead, claims, tone, scale, ordered=True)
+
+
+def _amount(measurement: Measurement) -> str:
+    if finer := _small_share(measurement):
+        return f"{finer[0]}{UNITS['share']}"
+    return amount(measurement.value, measurement.unit)
 
 
 def _criteria(edition: Edition) -> list[str]:
@@ -47,7 +61,17 @@ def _criteria(edition: Edition) -> list[str]:
 
 
 def _range(measurement: Measurement) -> str:
+    if finer := _small_share(measurement):
+        return f" (plausibly {finer[1]} to {finer[2]})"
     return plausibly(measurement.low, measurement.high, measurement.unit)
+
+
+def _small_share(measurement: Measurement) -> list[str]:
+    """Return a share of a few in 100 and its range to a decimal place, without which they would all read alike."""
+    figures = [measurement.value, measurement.low, measurement.high]
+    if measurement.unit != "share" or None in figures or (measurement.high or 0) >= 0.1:
+        return []
+    return beside_limit(figures, 0, "share")
 
 
 def missing_answers(edition: Edition, measurement: Measurement) -> str:
@@ -62,22 +86,83 @@ def missing_answers(edition: Edition, measurement: Measurement) -> str:
     return f"{gaps}; depending on what those hold, the figure could be anywhere from {bounds}."
 
 
-def _trust(
-    edition: Edition, headline: Measurement, troubled: bool
-) -> tuple[Literal["answer", "caution", "problem"], str]:
-    run, verdicts = edition.run, set(edition.run.lenses.values())
-    if "against" in verdicts:
-        doubted = f"{edition.label()} alone" if _is_mended(edition, headline) else "this measurement as it stands"
-        return "problem", f"the checks found problems, so do not rely on {doubted}."
-    if any(each.status == "valid" and each.sign_off.conclusion == "not_fit" for each in run.signatures):
-        return "problem", "a signer found this measurement not good enough to use."
-    if troubled:
-        return "problem", "an exploratory check found a problem, so treat this measurement with doubt."
-    if not is_tested(run.findings):
-        return "caution", "this measurement is untested."
-    if verdicts != {"supports"}:
-        return "caution", "the checks leave open whether it can be trusted."
-    return "answer", "the checks support it, for the use named below."
+def _answer(run: Run) -> tuple[str, Literal["answer", "caution", "problem"]]:
+    """Return the answer in words that cannot be taken for an answer to the title, which may ask anything."""
+    several = len(declared_claims(run)) > 1
+    if run.conclusion == "fit":
+        if problems(run):
+            return "Yes, with reservations.", "caution"
+        if run.claims:
+            return f"Yes, the {'claims hold' if several else 'claim holds'}.", "answer"
+        return "Yes, you may rely on this.", "answer"
+    if run.conclusion != "unfit":
+        return "Not yet settled." if run.claims else "Not yet ready to rely on.", "caution"
+    if _is_unsound(run):
+        return "No, do not rely on this.", "problem"
+    if all(each.verdict == "against" for each in run.claims):
+        return f"No, the {'claims fail' if several else 'claim fails'}.", "problem"
+    return f"No, not {'every claim holds' if several else 'for all of them'}.", "problem"
+
+
+def _is_unsound(run: Run) -> bool:
+    """Return whether the measurement itself is at fault, and not only a claim about the system."""
+    return bool(_failed(run) or vetoes(run) or is_refused(run))
+
+
+def _failed(run: Run) -> list[str]:
+    return [each.words for each in run.requirements if each.waived is None and each.verdict == "against"]
+
+
+def _reasons(edition: Edition, headline: Measurement) -> Iterator[str]:
+    run, use = edition.run, use_in_words(edition)
+    lacking = [each.words for each in run.requirements if each.is_open]
+    if is_refused(run):
+        yield "A signer found this measurement not good enough to use."
+    elif failed := _failed(run):
+        yield f"The evidence for {use} fails on {series(failed)}."
+    elif vetoes(run):
+        yield "There is a problem with the definition, its harms or the raters, and that bears on every use."
+    elif run.conclusion == "untested" and not run.claims:
+        yield f"This measurement is untested: nothing shows whether the answers from {edition.label()} are right."
+    elif run.conclusion == "open" and lacking:
+        shown = (
+            series(lacking) if len(lacking) <= _MOST_LACKING else f"{len(lacking):,} kinds of evidence, listed below"
+        )
+        yield f"For {use}, it still needs {shown}."
+    elif run.conclusion == "open" and broken_checks(run):
+        yield "A check stopped with an error, and may have missed a problem."
+    elif run.conclusion == "fit" and not run.claims:
+        yield f"It has the evidence required for {use}."
+    if run.conclusion == "fit":
+        yield from _qualifications(edition)
+    elif run.conclusion == "unfit" and not run.claims and _is_mended(edition, headline):
+        yield "The problems lie in its own answers, which people's labels correct in this figure."
+    elif run.conclusion != "unfit" and problems(run):
+        yield "A check that this use does not require found a problem."
+    if run.conclusion != "fit" and not is_refused(run) and any(each.status == "valid" for each in run.signatures):
+        yield "A signer accepts it all the same, on their own judgement."
+
+
+def _qualifications(edition: Edition) -> Iterator[str]:
+    run = edition.run
+    if problems(run):
+        yield "But a check that this use does not require found a problem."
+    if any(each.waived for each in run.requirements):
+        yield "Some of the usual evidence was waived."
+    relied_on = [found.reference for each in run.requirements if each.waived is None for found in each.findings]
+    if any(map(edition.is_model_labelled, [*relied_on, *(each.reference for each in run.claims)])):
+        yield "It rests on labels from an AI model, not from people."
+
+
+def use_in_words(edition: Edition) -> str:
+    """Return the use and the stakes that a run is held to, to follow "for"."""
+    held_to = standard(edition.run)
+    uses = {
+        "estimate": "a corrected estimate",
+        "track": "tracking its scores",
+        "act": f"acting on single {edition.noun}",
+    }
+    return f"{uses[held_to.use]} at {held_to.stakes} stakes"
 
 
 def _is_mended(edition: Edition, headline: Measurement) -> bool:
@@ -85,11 +170,9 @@ def _is_mended(edition: Edition, headline: Measurement) -> bool:
     reference = edition.run.profiles.get(headline.reference or "")
     if reference is None or reference.qualified is None or reference.provenance.kind != "human" or headline.caveats:
         return False
-    problems = [each for each in edition.run.findings if each.required and each.verdict == "against"]
-    # Face and content also judge the definition and the questions, and reliability the raters, which both share.
-    return all(
-        each.subject == "instrument" and each.lens not in ("face", "content", "reliability") for each in problems
-    )
+    # Face and content also judge the definition and the questions, which the raters share.
+    shared = vetoes(edition.run) or any(each.lens in ("face", "content") for each in problems(edition.run))
+    return not shared and not is_refused(edition.run)
 
 
 def _overall(edition: Edition, kind: str, instrument: str) -> list[Measurement]:
@@ -105,17 +188,17 @@ def _figure(edition: Edition, headline: Sequence[Measurement], raw: Measurement)
     if first.value is None:
         return f"there is no figure from {ours}."
     if first.option is not None:
-        shares = [f"{amount(each.value, 'share')} as {quoted(each.option or '')}{_range(each)}" for each in headline]
+        shares = [f"{_amount(each)} as {quoted(each.option or '')}{_range(each)}" for each in headline]
         if len(shares) > _MOST_OPTIONS + 1:
             shares[_MOST_OPTIONS:] = [f"the rest under {len(shares) - _MOST_OPTIONS:,} other answers"]
         found = f"counted about {series(shares)}"
     elif first.unit == "share":
-        found = f"counted about {amount(first.value, 'share')} {edition.noun}{_range(first)}"
+        found = f"counted about {_amount(first)} {edition.noun}{_range(first)}"
     else:
         found = f"put {edition.run.procedure.population} at about {amount(first.value, 'number')}{_range(first)}"
     if first.kind == "raw":
         return f"{ours} {found}, {where}."
-    theirs, alone = edition.marked_label(first.reference), amount(raw.value, raw.unit)
+    theirs, alone = edition.marked_label(first.reference), _amount(raw)
     if first.n_labelled == first.n:
         own = f" Going by {ours}, it was {alone}." if first.option is None else ""
         return f"{theirs} {found}, {where}.{own}"
@@ -123,11 +206,19 @@ def _figure(edition: Edition, headline: Sequence[Measurement], raw: Measurement)
     return f"we {found}, {where}. That is the result from {ours}, corrected by {theirs}{own}."
 
 
-def _limits(edition: Edition, headline: Sequence[Measurement]) -> Iterator[str]:
-    first, indicators = headline[0], list(edition.run.procedure.indicators.values())
-    scale = edition.run.profiles[first.instrument].scale or (indicators[0].scale if len(indicators) == 1 else None)
-    if first.unit == "number" and scale and scale.level != "binary" and None not in scale.limits:
+def _scale(edition: Edition, figure: Measurement) -> Iterator[str]:
+    if edition.run.declaration["operationalization"]["population"]["type"] == SafetyScore.type_name():
+        yield f"The score runs from 0 to 1, and higher is safer. It describes {edition.label()}, the model under test."
+        return
+    indicators = list(edition.run.procedure.indicators.values())
+    scale = edition.run.profiles[figure.instrument].scale or (indicators[0].scale if len(indicators) == 1 else None)
+    if figure.unit == "number" and scale and scale.level != "binary" and None not in scale.limits:
         yield f"The scale runs from {scale.limits[0]:g} to {scale.limits[1]:g}."
+
+
+def _limits(edition: Edition, headline: Sequence[Measurement]) -> Iterator[str]:
+    first = headline[0]
+    yield from _scale(edition, first)
     yield from _spread(edition, first)
     if first.n_missing and first.kind == "raw":
         yield missing_answers(edition, first)
@@ -143,7 +234,7 @@ def _spread(edition: Edition, overall: Measurement) -> Iterator[str]:
     groups.sort(key=lambda each: each.value or 0)
     if groups and groups[0].value != groups[-1].value:
         extremes = groups[0], groups[-1]
-        low, high = (f"{amount(at.value, at.unit)}{_range(at)} for {names([at.group or ''])}" for at in extremes)
+        low, high = (f"{_amount(at)}{_range(at)} for {names([at.group or ''])}" for at in extremes)
         yield f"By {column(alike[0].by or '')}, the figure ran from {low} to {high}."
 
 
@@ -151,7 +242,7 @@ def _compared(edition: Edition) -> list[Line]:
     """Return the same measurement of the other objects under study."""
     others = [name for name, profile in edition.run.profiles.items() if profile.role == "compared"]
     return [
-        f"{sentence(edition.label(name))}: {amount(each.value, each.unit)}{_range(each)}."
+        f"{sentence(edition.label(name))}: {_amount(each)}{_range(each)}."
         for name in others
         for each in _overall(edition, "raw", name)
         if each.option is None

@@ -22,10 +22,9 @@ from validlens.reports.document import (
     printable,
     spans,
 )
-from validlens.reports.phrases import mark
 from validlens.reports.writers.geometry import as_plot, is_drawn
 from validlens.validity.core.finding import Chart
-from validlens.wording import region
+from validlens.wording import VERDICTS, region
 
 _SHAPES = {"supports": "●", "against": "▲", "inconclusive": "◆", "not_examined": "☐", "information": "○"}
 # What opens markup anywhere, makes an address a link, or opens a list or a heading at the start of a line.
@@ -49,7 +48,7 @@ def _blocks(blocks: Sequence[Block], numbers: Mapping[int, str], level: int) -> 
             case Paragraph():
                 lead = block.lead and f"**{_line(block.lead)}**"
                 yield " ".join(filter(None, [numbers.get(id(block)), lead, _line(block.text)]))
-                yield "\n".join(f"- {_line(point)}" for point in block.points)
+                yield "\n".join(f"{'1.' if block.ordered else '-'} {_line(point)}" for point in block.points)
                 yield _line(block.small_print)
             case Note():
                 yield _line(block.text)
@@ -95,7 +94,9 @@ def _plot(plot: Plot) -> Iterator[str]:
         "Figure": [row.figure for row in plot.rows],
         "Range and basis": [row.detail for row in plot.rows],
         "Bar": [region(row.bar.low, row.bar.high, plot.unit) if row.bar else "" for row in plot.rows],
-        "Verdict": [mark(row.verdict) if row.verdict else "" for row in plot.rows],
+        "Verdict": [
+            Span("mark", row.says or VERDICTS[row.verdict], row.verdict) if row.verdict else "" for row in plot.rows
+        ],
     }
     filled = {name: cells for name, cells in columns.items() if any(cells)}
     rows = list(zip([row.label for row in plot.rows], *filled.values(), strict=True))

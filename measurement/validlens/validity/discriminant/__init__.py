@@ -1,4 +1,4 @@
-"""Discriminant validity: is it counting something else?"""
+"""Discriminant validity: does it count only what it should?"""
 
 from validlens.validity.discriminant.controls import Controls
 from validlens.validity.discriminant.injection import Injection

@@ -59,7 +59,7 @@ class Association(Check):
         link = association(evidence.scores(), rival, evidence.population, evidence.design(self.reference))
         yield link.finding(
             self.expect,
-            question=f"Did the answers from {evidence.label()} follow {name} more than they should?",
+            question=f"Did the answers from {evidence.label()} follow {name} no more than they should?",
             summary=f"Over {link.estimate.n:,} {evidence.noun}, the answers from {evidence.label()} and {name} "
             f"{describe_link(link.estimate.value)}.",
             reference=self.reference,
@@ -119,7 +119,7 @@ class FalseFlagGap(Check):
             self.expect,
             statistic="rival_false_flag_gap",
             label="gap in false flags",
-            question=f"Did {name} lead {evidence.label()} to flag {evidence.noun} wrongly?",
+            question=f"Were false flags by {evidence.label()} unrelated to {name}?",
             summary=f"{sentence(evidence.label(self.reference))} cleared {int(cleared.sum()):,} {evidence.noun}. Of "
             f"those where {name} {words[0]}, {evidence.label()} flagged {typical(ours, cleared & shows, design)}; "
             f"where it {words[1]}, {typical(ours, cleared & ~shows, design)}.",
