@@ -13,6 +13,7 @@ from pathlib import Path
 import pytest
 
 DESKTOP, PHONE = {"width": 1280, "height": 800}, {"width": 375, "height": 667}
+NARROW = {"width": 320, "height": 568}
 AXE = "axe-core@4"
 
 

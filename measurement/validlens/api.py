@@ -34,6 +34,7 @@ from validlens.instruments.safety_score import SafetyScore
 from validlens.instruments.sample import Sample
 from validlens.instruments.scales import Binary, Interval, Nominal, Ordinal, Ratio, Scale
 from validlens.reports import render
+from validlens.review.answer_key import keep_answer_key
 from validlens.review.export import export_review
 from validlens.review.importing import import_reviews
 from validlens.review.labelling import label
@@ -147,6 +148,7 @@ __all__ = [
     "export_review",
     "guidelines",
     "import_reviews",
+    "keep_answer_key",
     "label",
     "read_log",
     "render",

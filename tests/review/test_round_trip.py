@@ -11,7 +11,7 @@ import pytest
 from sklearn.metrics import cohen_kappa_score
 
 import validlens as vl
-from browser import PHONE, scrolls_sideways, serious_findings, visit
+from browser import NARROW, PHONE, scrolls_sideways, serious_findings, visit
 from builders import concept, plan, study
 from review.forms import HOSTILE, SIGNED, SPOT_ON, TRUTHFUL, answers, columns, fill
 
@@ -76,20 +76,22 @@ def test_pages_answered_by_keyboard_reach_the_report_and_it_can_be_signed(chromi
         objection = download(page, tmp_path / "objection.json")
 
     with visit(chromium, forms / "rate.html") as page:
-        judge = ["is rude." in text for text in page.locator(".task .words").all_inner_texts()[:8]]
-        given = [not judge[0], *judge[1:]]
-        for place, yes in enumerate(given):
-            tab_to(page, f".task >> nth={place} >> input")
-            page.keyboard.press("Space" if yes else "ArrowRight")
-        page.keyboard.press("Tab")
-        page.keyboard.press("Space")
-        tab_to(page, ".task >> nth=8 >> [data-skip]")
-        page.keyboard.press("Space")
+        page.keyboard.type("Robin\n")
+        judge, given = [], []
+        for place in range(8):
+            judge.append("is rude." in page.inner_text("#passages"))
+            given.append(judge[-1] if place else not judge[-1])
+            if place == 7:
+                page.keyboard.press("m")
+            page.keyboard.press("y" if given[-1] else "n")
+        page.keyboard.press("s")
         context, address = page.context, page.url
         page.close()
         page = context.new_page()
         page.goto(address)
+        page.keyboard.press("Enter")
         assert page.locator("#progress").inner_text() == "9 of 12 done"
+        page.get_by_text("Save or finish").press("Enter")
         ratings = download(page, tmp_path / "ratings.json")
 
     assert command("review", "import", run, objection, ratings).status == 0
@@ -185,31 +187,27 @@ def hostile_forms(tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("name", ["concept", "spot-check", "rate", "sign-off"])
+@pytest.mark.parametrize("name", ["concept", "spot-check", "sign-off"])
 def test_a_page_asks_for_nothing_keeps_markup_as_text_and_is_accessible_on_a_phone(chromium, hostile_forms, name):
-    with visit(chromium, hostile_forms / f"{name}.html", viewport=PHONE) as page:
+    with visit(chromium, hostile_forms / f"{name}.html", viewport=NARROW) as page:
         page.locator("[type=radio]").nth(1).check()
         page.evaluate("document.querySelectorAll('details').forEach(each => { each.open = true })")
         assert COMMENT in page.inner_text("main")
-        assert (page.locator("script").count(), page.locator("img").count()) == (1, 0)
+        assert (page.locator("script").count(), page.locator("img").count()) == (2, 0)
         assert serious_findings(page) == []
         assert not scrolls_sideways(page)
 
 
 def test_a_page_and_its_spreadsheet_give_the_same_ratings_on_every_scale(chromium, hostile_forms, tmp_path):
     with visit(chromium, hostile_forms / "rate.html") as page:
+        page.keyboard.type("Sasha\n")
+        page.get_by_text("Save or finish").click()
         page.get_by_text("Download my answers").click()
         assert "nothing to download" in page.get_by_role("status").inner_text()
-        card = page.locator(".task").first
-        card.get_by_role("radio", name="Yes").check()
-        card.get_by_role("radio", name="=1+1").check()
-        card.get_by_role("checkbox", name="a, b").check()
-        card.get_by_role("spinbutton").fill("2.345678")
+        page.get_by_text("Back to the texts").click()
+        page.keyboard.type("ym12\n2.345678\n")
+        page.get_by_text("Save or finish").click()
         from_page = download(page, tmp_path / "page.json")
-        page.get_by_text("Is this a shared computer?").click()
-        page.get_by_text("Erase my answers").click()
-        page.reload()
-        assert page.locator(":checked").count() == 0
     rules = [("Text 1 ", "(Yes / No)", "yes"), ("Text 1 ", "How far", "=1+1"), ("Text 1 ", "also accept", "a, b")]
     from_sheet = fill(
         hostile_forms / "rate.xlsx", answers(*rules, ("Text 1 ", "How much", 2.345678)), tmp_path / "s.xlsx"
@@ -225,3 +223,50 @@ def test_a_page_and_its_spreadsheet_give_the_same_ratings_on_every_scale(chromiu
 def test_a_page_without_scripts_points_to_the_spreadsheet(chromium, hostile_forms):
     with visit(chromium, hostile_forms / "concept.html", scripts=False) as page:
         assert "concept.xlsx" in page.inner_text("main")
+
+
+def test_finish_leads_through_the_harms_and_the_name(chromium, hostile_forms):
+    with visit(chromium, hostile_forms / "concept.html") as page:
+        page.get_by_role("link", name="Finish").click()
+        assert page.inner_text(":target") == "Who could be harmed?"
+        assert page.locator("[data-unless]:visible").count() == 2
+        page.get_by_label("Your name").fill("Robin")
+        assert page.locator("[data-unless]:visible").inner_text().startswith("You have named no harm")
+
+
+def test_a_second_reviewer_at_one_computer_starts_afresh(chromium, hostile_forms, tmp_path):
+    with visit(chromium, hostile_forms / "concept.html") as first:
+        first.get_by_label("Too broad").first.check()
+        first.get_by_label("Your name").fill("Robin")
+        second = first.context.new_page()
+        second.goto(first.url)
+        assert second.locator(":checked").count() == 0
+        second.get_by_text("I am someone else").click()
+        second.get_by_label("Unclear").first.check()
+        files = [download(page, tmp_path / f"{place}.json") for place, page in enumerate([first, second])]
+        second.get_by_text("Is this a shared computer?").click()
+        second.get_by_text("Erase my answers").click()
+        second.get_by_role("button", name="Erase them").click()
+        first.reload()
+        assert (first.locator(":checked").count(), second.locator(":checked").count()) == (1, 0)
+    vl.import_reviews(tmp_path / "kept", files)
+    run = vl.with_reviews(vl.Run.load(hostile_forms / "run"), tmp_path / "kept")
+    assert {each.by: each.comments[0].stance for each in run.reviews} == {"Robin": "too_broad", None: "unclear"}
+
+
+def test_the_sign_off_form_shows_the_reports_first_screen_with_its_warnings(chromium, tmp_path):
+    table = columns() | {"a": columns()["judge"], "b": columns()["judge"]}
+    checks = [vl.validity.convergent.Agreement(reference="panel"), vl.validity.reliability.Raters(reference="panel")]
+    run = study(table, humans=["a", "b"], panel={"kind": "model"}, checks=checks).interrogate()
+    form = vl.export_review(run, tmp_path).pages["sign-off"]
+    with visit(chromium, vl.render(run, tmp_path / "report.html")) as page:
+        page.evaluate("document.querySelectorAll('#answer > h2, .number').forEach(each => each.remove())")
+        reported = page.inner_text("#answer")
+    with visit(chromium, form) as page:
+        assert page.inner_text("#answer").split() == reported.split()
+        page.get_by_label("Today's date").fill("2020-01-01")
+        assert page.get_by_label("Today's date").evaluate("field => field.validity.rangeUnderflow")
+    workbook = " ".join(cell.value or "" for cell in openpyxl.load_workbook(form.with_suffix(".xlsx")).active["A"])
+    for words in ("the raters only", "model-labelled", "33"):  # 30 of the 90 replies are rude.
+        assert words in reported.lower()
+        assert words in workbook.lower()

@@ -39,6 +39,11 @@ Require = Annotated[
         help="Exit with 1 unless the conclusion is fit, or these lenses support.",
     ),
 ]
+AnswerKeyFile = Annotated[
+    Path | None,
+    typer.Option("--key", metavar="FILE", help="Items with right answers, which raters get first to qualify."),
+]
+PassMark = Annotated[float, typer.Option(metavar="SHARE", help="How much of --key a rater must get right.")]
 
 _PANEL = "Running a judge"
 

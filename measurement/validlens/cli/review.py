@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from validlens.cli.console import fail, publish, say, warn
-from validlens.cli.options import Folder, Require, StudyFile, enforce
+from validlens.cli.options import AnswerKeyFile, Folder, PassMark, Require, StudyFile, enforce
 from validlens.cli.study_file import open_file, own_code
 from validlens.errors import InputError
 
@@ -45,21 +45,27 @@ def export(
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for the pages and their spreadsheets.")],
     ratings: Annotated[int, typer.Option(min=0, help="How many items to draw for blind rating.")] = 50,
     spot_checks: Annotated[int, typer.Option(min=0, help="How many to show with the instrument's answers.")] = 24,
+    key: AnswerKeyFile = None,
+    pass_mark: PassMark = 0.8,
     study: StudyFile = None,
 ) -> None:
     """Write pages that work offline, each with a spreadsheet, for people who do not write code."""
+    from validlens.review.answer_key import keep_answer_key
     from validlens.review.export import export_review
     from validlens.study.run import Run
 
     folder = out.absolute()
     if run.suffix == ".py":
+        if key:
+            raise InputError("--key is for raters, and a concept alone has no items to rate. Give a saved run.")
         concept, context = _concept_in(run)
         exported = export_review(concept, folder, context=context)
     else:
         catch_up(run, study)
         saved = Run.load(run)
+        kept = keep_answer_key(run, key, pass_mark=pass_mark) if key else None
         with own_code(study):
-            exported = export_review(saved, folder, ratings=ratings, spot_checks=spot_checks)
+            exported = export_review(saved, folder, ratings=ratings, spot_checks=spot_checks, key=kept)
     for note in exported.notes:
         warn(note)
     for name, page in exported.pages.items():

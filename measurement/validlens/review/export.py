@@ -12,11 +12,13 @@ from validlens.concepts.clauses import clauses, concept_digest, numbered_keys
 from validlens.errors import InputError
 from validlens.files import check_replaceable, is_our_page, written_whole
 from validlens.instruments.sample import population_digest
+from validlens.review.answer_key import AnswerKey
 from validlens.review.form_file import KEY_COLUMN, FormHeader
 from validlens.review.forms.concept_review import concept_review
 from validlens.review.forms.layout import Form
 from validlens.review.forms.page import to_page
 from validlens.review.forms.rating import rating_form, share_of
+from validlens.review.forms.rating_page import to_rating_page
 from validlens.review.forms.rating_table import is_blank_table, rating_table
 from validlens.review.forms.sheet import is_filled_in, write_sheet
 from validlens.review.forms.signing import signing
@@ -52,8 +54,11 @@ def export_review(
     context: Context | None = None,
     ratings: int = 50,
     spot_checks: int = 24,
+    key: AnswerKey | None = None,
 ) -> Exported:
     """Write forms that work offline from a file: `concept`, `spot-check`, `rate` and `sign-off`, as .html and .xlsx.
+
+    The rating is also written as `rate.csv`.
 
     Args:
         subject: A run, or a concept, which gets the concept review alone.
@@ -61,6 +66,7 @@ def export_review(
         context: The intended use of a concept that has no run yet.
         ratings: How many items to draw for blind rating.
         spot_checks: How many other items to show with the instrument's answers.
+        key: Items from `keep_answer_key`, which raters get first and which decide whether they are qualified.
 
     Raises:
         InputError: If a spreadsheet that would be replaced has answers in it.
@@ -88,7 +94,8 @@ def export_review(
             raise _would_be_lost(page.with_suffix(".xlsx"))
         _check_ours(page)
     if isinstance(subject, Run) and rated:
-        pages["rate"] = write_share(subject, None, [item.id for item in rated], folder, population=_population(subject))
+        ids = [item.id for item in rated]
+        pages["rate"] = write_share(subject, None, ids, folder, key=key, population=_population(subject))
     for form in forms:
         _write(to_page(form), form, pages[form.header.form])
     in_order = {name: pages[name] for name in ("concept", "spot-check", "rate", "sign-off") if name in pages}
@@ -96,7 +103,14 @@ def export_review(
 
 
 def write_share(
-    run: Run, rater: str | None, ids: Sequence[str], folder: Path, *, stem: str | None = None, **header: Any
+    run: Run,
+    rater: str | None,
+    ids: Sequence[str],
+    folder: Path,
+    *,
+    stem: str | None = None,
+    key: AnswerKey | None = None,
+    **header: Any,
 ) -> Path:
     """Write a rater's share of a run's items as NAME.html, NAME.xlsx and NAME.csv, and return the page's path.
 
@@ -106,6 +120,7 @@ def write_share(
         ids: The items, in the order in which to show them.
         folder: Where to write the files.
         stem: What to call the files. By default the rater's name, or else `rate`.
+        key: Items to put first, to qualify the rater. Their right answers are not written.
         **header: Fields of the `FormHeader` that say how the items were drawn.
 
     Raises:
@@ -120,9 +135,10 @@ def write_share(
         raise InputError(f"The run has no item {ids[int(positions.argmin())]!r}.")
     scales = {name: indicator.scale for name, indicator in run.procedure.indicators.items()}
     about = _about(run.concept, run.clause_keys, run.context) | {"audit": audit_id(run), "rater": rater}
-    share = share_of(FormHeader(form="rate", scales=scales, **about | header), run, rater, run.items.select(positions))
+    keyed = [each.item for each in key.items] if key else []
+    share = share_of(FormHeader(form="rate", scales=scales, **about | header), run, run.items.select(positions), keyed)
     form, page = rating_form(share), folder / f"{stem}.html"
-    _write(to_page(form), form, page)
+    _write(to_rating_page(share, form, f"{stem}.xlsx"), form, page)
     write_table(rating_table(share), page.with_suffix(".csv"))
     return page
 

@@ -21,6 +21,12 @@ def to_fragment(document: Document) -> str:
     return printable(template.render(document=document, numbers={}, paged=False, linked=False))
 
 
+def to_excerpt(document: Document) -> str:
+    """Return a document's first section as the report sets it, to stand within another of our pages."""
+    template = _templates().get_template("excerpt.html")
+    return printable(template.render(document=document, numbers={}, paged=False, linked=False))
+
+
 def templates_of(package: str) -> Environment:
     """Return a package's templates, in which every value is escaped."""
     return Environment(

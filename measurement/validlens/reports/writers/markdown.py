@@ -89,6 +89,12 @@ def _table(table: Table) -> Iterator[str]:
 
 
 def _plot(plot: Plot) -> Iterator[str]:
+    yield from _table(as_table(plot))
+    yield _line(plot.caption)
+
+
+def as_table(plot: Plot) -> Table:
+    """Return the figures of a plot, for a format that cannot draw it."""
     columns: dict[str, list[Line]] = {
         "Source": [plot.series[row.series] if plot.series else "" for row in plot.rows],
         "Figure": [row.figure for row in plot.rows],
@@ -100,8 +106,7 @@ def _plot(plot: Plot) -> Iterator[str]:
     }
     filled = {name: cells for name, cells in columns.items() if any(cells)}
     rows = list(zip([row.label for row in plot.rows], *filled.values(), strict=True))
-    yield from _table(Table(plot.title, [plot.heading, *filled], rows))
-    yield _line(plot.caption)
+    return Table(plot.title, [plot.heading, *filled], rows)
 
 
 def _line(line: Line) -> str:

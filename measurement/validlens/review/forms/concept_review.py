@@ -6,7 +6,7 @@ from validlens.concepts import Context
 from validlens.concepts.clauses import Clause
 from validlens.review.form_answers import SEVERITIES, STANCES, YES_NO_UNSURE
 from validlens.review.form_file import FormHeader
-from validlens.review.forms.layout import Card, Form, Part, Passage, Question
+from validlens.review.forms.layout import Card, Form, Part, Passage, Question, Reminder
 
 _HARMS = 3
 
@@ -39,6 +39,7 @@ ABOUT_YOU = Part(
             ],
         )
     ],
+    reminder=Reminder("You have given no name, so your agreement cannot count as support.", ("you", "by")),
 )
 
 
@@ -66,6 +67,7 @@ def concept_review(header: FormHeader, clauses: Sequence[Clause], context: Conte
                 "Who could be harmed?",
                 ["Think of people who could be wrongly flagged or overlooked, and of ways to misuse the number."],
                 [*([_use(context)] if context else []), *(_harm(place) for place in range(1, _HARMS + 1))],
+                reminder=Reminder("You have named no harm.", ("harm", "1", "text")),
             ),
             ABOUT_YOU,
         ],

@@ -2,8 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import date
 from typing import Literal
 
+from validlens.reports.document import Document
 from validlens.review.form_file import FormHeader, Key
 
 
@@ -17,11 +19,12 @@ class Question:
         kind: `one` and `several` choose among the options; `tick` is yes or blank; the rest are typed.
         options: What each stored value is called.
         hint: Help under the question.
-        limits: The lowest and the highest number allowed.
         folded: It is seldom needed, so a page keeps it closed until it is asked for.
         required: The form cannot be returned without it.
         required_if: The same, but only while the card's first choice is one of these.
         today: A page starts with today's date in it.
+        earliest: The first date allowed.
+        filled: What a workbook starts with.
     """
 
     key: Key
@@ -29,11 +32,12 @@ class Question:
     kind: Literal["one", "several", "tick", "line", "text", "number", "date"]
     options: Mapping[str, str] = field(default_factory=dict)
     hint: str = ""
-    limits: tuple[float | None, float | None] = (None, None)
     folded: bool = False
     required: bool = False
     required_if: Sequence[str] = ()
     today: bool = False
+    earliest: date | None = None
+    filled: str | None = None
 
 
 @dataclass(frozen=True)
@@ -69,13 +73,29 @@ class Card:
 
 
 @dataclass(frozen=True)
+class Reminder:
+    """What a page says beside its Download button, unless one question has been answered."""
+
+    text: str
+    unless: Key
+
+
+@dataclass(frozen=True)
 class Part:
-    """A heading, what to do under it, and its cards. `link` names a way back to it from anywhere on a page."""
+    """A heading, what to do under it, and its cards.
+
+    Attributes:
+        link: Names a way back to it from anywhere on a page.
+        reminder: Keeps it from being passed over on the way to the end.
+        report: A part of a report, shown before the cards.
+    """
 
     title: str
     advice: Sequence[str]
     cards: Sequence[Card]
     link: str = ""
+    reminder: Reminder | None = None
+    report: Document | None = None
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """One rater's share of the items, to be rated without seeing any other answer."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from validlens.instruments.operationalization import Operationalization
 from validlens.instruments.scales import Categorical, Scale
@@ -14,19 +14,21 @@ from validlens.tables.items import Item
 from validlens.validity.reviews import item_digest
 from validlens.wording import sentence
 
+_NAME = "The report may print it. Use the same one every time."
+KEYED = "keyed"
+KEYED_ADVICE = "The team has agreed answers for this text. Yours show whether you read the guidelines as they do."
+
 
 @dataclass(frozen=True)
 class Share:
     """What a rater is given, which the page, the workbook and the CSV file each set in their own way.
 
     Attributes:
-        rater: Whose share it is, if it is anyone's in particular.
         questions: What is asked about every item, by indicator.
         items: Each item, under the start of the keys of its answers.
     """
 
     header: FormHeader
-    rater: str | None
     title: str
     introduction: Sequence[str]
     guidelines: Sequence[Passage]
@@ -34,12 +36,11 @@ class Share:
     items: Mapping[Key, Item]
 
 
-def share_of(header: FormHeader, run: Run, rater: str | None, items: Iterable[Item]) -> Share:
-    """Return a share of a run's items."""
+def share_of(header: FormHeader, run: Run, items: Iterable[Item], keyed: Iterable[Item]) -> Share:
+    """Return a share of a run's items, after any that qualify the rater."""
     plan = Operationalization(concept=run.concept, indicators=run.procedure.indicators)
     return Share(
         header=header,
-        rater=rater,
         title=f"{header.concept}: what do you see in these texts?",
         introduction=[
             "Please answer by the guidelines, on your own. You are not shown anyone else's answers, so that yours can "
@@ -48,12 +49,16 @@ def share_of(header: FormHeader, run: Run, rater: str | None, items: Iterable[It
         ],
         guidelines=guideline_passages(run),
         questions={name: plan.question(name) for name in plan.indicators},
-        items={("rating", item.id, item_digest(item)): item for item in items},
+        items={
+            (topic, item.id, item_digest(item)): item
+            for topic, listed in ((KEYED, keyed), ("rating", items))
+            for item in listed
+        },
     )
 
 
 def rating_form(share: Share) -> Form:
-    """Return a share with all its items one below the other."""
+    """Return a share with all its items one below the other, as its workbook has them."""
     cards = []
     for place, (key, item) in enumerate(share.items.items(), start=1):
         questions = [
@@ -62,7 +67,10 @@ def rating_form(share: Share) -> Form:
             for question in _questions((*key, name), share.questions[name], scale)
         ]
         questions.append(Question((*key, "skip"), "Skip this text", "tick"))
-        cards.append(Card(f"Text {place} of {len(share.items)}", list(item_passages(item)), questions, counts=True))
+        questions.append(Question((*key, "note"), "A note for the audit team", "line"))
+        advice = [Passage(KEYED_ADVICE)] if key[0] == KEYED else []
+        cards.append(Card(f"Text {place} of {len(share.items)}", [*advice, *item_passages(item)], questions))
+    name, *about = ABOUT_YOU.cards[0].questions
     return Form(
         header=share.header,
         kicker="Rating",
@@ -70,9 +78,9 @@ def rating_form(share: Share) -> Form:
         introduction=share.introduction,
         warning=WARNING,
         parts=[
+            Part("About you", [], [Card("", questions=[replace(name, hint=_NAME, filled=share.header.rater), *about])]),
             Part("The guidelines", [], [Card("", share.guidelines)]),
             Part("The texts", ["Where you could accept more than one answer, pick the best and say so."], cards),
-            Part(ABOUT_YOU.title, ABOUT_YOU.advice, [Card("", questions=ABOUT_YOU.cards[0].questions[:2])]),
         ],
     )
 
@@ -86,7 +94,7 @@ def options_of(scale: Categorical) -> dict[str, str]:
 
 def _questions(key: Key, asked: str, scale: Scale) -> Iterator[Question]:
     if not isinstance(scale, Categorical):
-        yield Question((*key, "answer"), asked, "number", hint=f"{sentence(str(scale))}.", limits=scale.limits)
+        yield Question((*key, "answer"), asked, "number", hint=f"{sentence(str(scale))}.")
         return
     options = options_of(scale)
     yield Question((*key, "answer"), asked, "one", options)

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from validlens.errors import InputError
-from validlens.review.forms.rating import Share
+from validlens.review.forms.rating import KEYED, Share
 from validlens.tables.readers.table_file import read_table
 
 
@@ -21,7 +21,8 @@ def rating_table(share: Share) -> pd.DataFrame:
         "text": [item.text for item in items],
     }
     shown = {name: cells for name, cells in parts.items() if any(cells)}
-    return pd.DataFrame({"id": [item.id for item in items]} | shown | dict.fromkeys(share.questions), dtype=object)
+    ids = [f"key:{id_}" if topic == KEYED else id_ for topic, id_, _ in share.items]
+    return pd.DataFrame({"id": ids} | shown | dict.fromkeys(share.questions), dtype=object)
 
 
 def is_blank_table(path: Path, indicators: Iterable[str]) -> bool:
@@ -30,4 +31,5 @@ def is_blank_table(path: Path, indicators: Iterable[str]) -> bool:
         table = read_table(path)
     except InputError:
         return False
-    return all(table.has(name) and not any(table.cells(name)) for name in indicators)
+    noted = table.has("note") and any(table.cells("note"))
+    return not noted and all(table.has(name) and not any(table.cells(name)) for name in indicators)

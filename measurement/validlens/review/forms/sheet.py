@@ -11,7 +11,9 @@ from validlens.errors import InputError
 from validlens.reports.document import printable
 from validlens.review.form_answers import YES_NO
 from validlens.review.form_file import ANSWER_COLUMN, HEADER_KEY, KEY_COLUMN, SEPARATOR, header_text, key_text
-from validlens.review.forms.layout import Form, Question
+from validlens.review.forms.direction import Direction, directed
+from validlens.review.forms.layout import Form, Passage, Question
+from validlens.review.forms.report_passages import report_passages
 from validlens.tables.readers.table_file import read_table
 
 _WIDTH = 78  # Characters in the first column.
@@ -31,6 +33,7 @@ class _Row(NamedTuple):
     text: str
     key: str | None = None
     question: Question | None = None
+    direction: Direction = "ltr"
 
 
 def write_sheet(form: Form, path: Path) -> None:
@@ -53,6 +56,7 @@ def write_sheet(form: Form, path: Path) -> None:
     fonts = {style: Font(name="Calibri", size=sizes.get(style, 11), bold=True) for style in ("title", "part", "card")}
     fonts["question"] = Font(name="Calibri", size=11, italic=True, color="1C3F6E")
     wrapped, edge = Alignment(wrap_text=True, vertical="top"), Side(style="thin", color="B8B2A4")
+    mirrored = Alignment(wrap_text=True, vertical="top", horizontal="right", readingOrder=2)
     box = Border(left=edge, right=edge, top=edge, bottom=edge)
     for column, name in enumerate((form.kicker, ANSWER_COLUMN, KEY_COLUMN), start=1):
         _put(sheet, 1, column, name).font = fonts["card"]
@@ -60,7 +64,7 @@ def write_sheet(form: Form, path: Path) -> None:
     choices: dict[tuple[str, ...], DataValidation] = {}
     for number, row in enumerate(_rows(form), start=2):
         cell = _put(sheet, number, 1, row.text)
-        cell.alignment = wrapped
+        cell.alignment = mirrored if row.direction == "rtl" else wrapped
         if row.style in fonts:
             cell.font = fonts[row.style]
         if row.style in fill:
@@ -72,7 +76,7 @@ def write_sheet(form: Form, path: Path) -> None:
         sheet.row_dimensions[number].height = lines * _LINE * scale + 5
         if row.question is None:
             continue
-        answer = sheet.cell(number, 2)
+        answer = _put(sheet, number, 2, row.question.filled or "")
         answer.number_format, answer.alignment, answer.fill, answer.border = "@", wrapped, fill["answer"], box
         if options := _choices(row.question):
             if options not in choices:
@@ -87,11 +91,13 @@ def write_sheet(form: Form, path: Path) -> None:
 
 
 def is_filled_in(path: Path) -> bool:
-    """Return whether a file is a form with an answer in it."""
+    """Return whether a file is a form with an answer in it, other than the name that a share comes with."""
     try:
-        return path.is_file() and any(read_table(path, columns=[KEY_COLUMN, ANSWER_COLUMN]).cells(ANSWER_COLUMN))
+        table = read_table(path, columns=[KEY_COLUMN, ANSWER_COLUMN])
+        rows = zip(table.cells(KEY_COLUMN), table.cells(ANSWER_COLUMN), strict=True)
     except InputError:
         return False
+    return any(answer and key != key_text(("you", "by")) for key, answer in rows)
 
 
 def _rows(form: Form) -> Iterator[_Row]:
@@ -102,16 +108,30 @@ def _rows(form: Form) -> Iterator[_Row]:
         yield from _passage("text", text)
     for part in form.parts:
         yield from (_Row("text", ""), _Row("part", part.title), *(_Row("text", text) for text in part.advice))
+        for passage in report_passages(part.report) if part.report else ():
+            yield from _reading(passage)
         for card in part.cards:
             if card.title:
                 yield from (_Row("text", ""), _Row("card", card.title))
             for passage in card.passages:
-                caption = passage.caption and passage.caption + (" " if passage.caption.endswith("?") else ": ")
-                text = "\n• ".join([caption + passage.text, *passage.points])
-                yield from _passage("quoted" if passage.quoted else "text", text)
+                yield from _reading(passage)
             for question in card.questions:
                 *before, last = _passage("question", _asked(question))
                 yield from (*before, last._replace(key=key_text(question.key), question=question))
+
+
+def _reading(passage: Passage) -> Iterator[_Row]:
+    """Yield a passage, with a new row wherever its paragraphs change direction."""
+    style: _Style = "quoted" if passage.quoted else "text"
+    caption, stretches = passage.caption, directed("\n• ".join([passage.text, *passage.points]))
+    if caption and not caption.endswith(("?", ":")):
+        caption += ":"
+    if caption and stretches[0][1] == "ltr":
+        stretches[0] = (f"{caption} {stretches[0][0]}", "ltr")
+    elif caption:
+        stretches.insert(0, (caption, "ltr"))
+    for text, direction in stretches:
+        yield from (row._replace(direction=direction) for row in _passage(style, text))
 
 
 def _asked(question: Question) -> str:

@@ -1,18 +1,20 @@
 """The form on which a named person signs a run."""
 
-from validlens.reports.phrases import LENS_WORDS
+from datetime import timedelta
+
+from validlens.reports.edition import Edition
+from validlens.reports.sections.outline import first_screen
 from validlens.review.form_file import FormHeader
 from validlens.review.forms.concept_review import context_passages
 from validlens.review.forms.layout import Card, Form, Part, Passage, Question
 from validlens.study.run import Run
 from validlens.study.sign_off import CONCLUSIONS
-from validlens.wording import VERDICTS
 
 
 def signing(header: FormHeader, run: Run) -> Form:
-    """Return the form, with the verdicts and the open objections that the signer takes on."""
-    verdicts = [Passage(VERDICTS[verdict], LENS_WORDS[lens].question) for lens, verdict in run.lenses.items()]
+    """Return the form, with the report's first screen and all the open objections that the signer takes on."""
     still_open = [Passage(each.summary, f"Objection {each.number}") for each in run.objections if each.is_open]
+    earliest = run.created.date() - timedelta(days=1)  # The signer's day may begin after ours.
     questions = [
         Question(
             ("sign", "conclusion"),
@@ -32,7 +34,7 @@ def signing(header: FormHeader, run: Run) -> Form:
         Question(("sign", "dissent"), "Does anyone disagree with you? Say who, and why.", "text"),
         Question(("sign", "by"), "Your name", "line", required=True),
         Question(("sign", "role"), "Your position", "line"),
-        Question(("sign", "signed"), "Today's date", "date", required=True, today=True),
+        Question(("sign", "signed"), "Today's date", "date", required=True, today=True, earliest=earliest),
         Question(("sign", "expires"), "The last day on which this holds", "date", required=True),
     ]
     return Form(
@@ -48,12 +50,12 @@ def signing(header: FormHeader, run: Run) -> Form:
         parts=[
             Part(
                 "What you are signing",
-                [],
+                ["This is the first screen of the report."],
                 [
                     Card("The intended use", context_passages(run.context)),
-                    Card("What the checks found", verdicts),
                     Card("Open objections", still_open or [Passage("There are none.")]),
                 ],
+                report=first_screen(Edition(run)),
             ),
             Part("Your conclusion", [], [Card("", questions=questions)]),
         ],

@@ -1,95 +1,72 @@
-"use strict";
+// A form that is read from top to bottom: the concept review, the spot check and the sign-off.
 const form = document.querySelector("form");
-const header = JSON.parse(form.dataset.header);
 const fields = [...form.querySelectorAll("[name]")];
 const tasks = [...form.querySelectorAll(".task")];
-const byId = (id) => document.getElementById(id);
-const isChoice = (field) => field.type === "radio" || field.type === "checkbox";
 const today = new Date(Date.now() - new Date().getTimezoneOffset() * 60000).toISOString().slice(0, 10);
-let token;
+const keyOf = (text) => JSON.stringify(JSON.parse(text));
 
-// Every question in the page's order, the blank ones too: a gap among ratings is a skip, and the blank end is not.
-function answers() {
-  const given = new Map(fields.map((field) => [field.name, []]));
-  for (const field of fields) {
-    if (!isChoice(field) || field.checked) given.get(field.name).push(field.value);
-  }
-  return Object.fromEntries([...given].map(([name, values]) => [name, values.join("|")]));
+// A tab remembers whose it is, so that reloading it asks nothing. A new tab asks.
+function answerAs(answers) {
+  mine = answers;
+  stored(() => sessionStorage.setItem(page.name, mine.token));
+  draw();
 }
 
-function restore() {
-  let saved = null;
-  try {
-    saved = JSON.parse(localStorage.getItem(form.dataset.name));
-  } catch {
-    cannotKeep();
-  }
-  token = saved?.token ?? [...crypto.getRandomValues(new Uint32Array(4))].map((part) => part.toString(36)).join("");
+function askWho() {
+  const everyone = Answers.everyones().filter((each) => Object.keys(each.given).length);
+  const last = everyone.find((each) => each.token === stored(() => sessionStorage.getItem(page.name)));
+  if (last || !everyone.length) return answerAs(last ?? new Answers());
+  const buttons = everyone.map((each) => {
+    const textContent = each.name ? `I am ${each.name}` : "Go on with the answers that have no name";
+    return element("button", { type: "button", textContent, onclick: () => answerAs(each) });
+  });
+  byId("people").replaceChildren(...buttons);
+  byId("who").hidden = false;
+  form.hidden = true;
+}
+
+function draw() {
+  byId("who").hidden = true;
+  form.hidden = false;
+  document.querySelector("nav").hidden = !tasks.length;
   for (const field of fields) {
-    const answer = saved?.answers[field.name] ?? "";
-    if (field.type === "checkbox") field.checked = `|${answer}|`.includes(`|${field.value}|`);
-    else if (field.type === "radio") field.checked = answer === field.value;
+    const answer = mine.get(keyOf(field.name));
+    if (field.type === "radio" || field.type === "checkbox") field.checked = answer === field.value;
     else field.value = "today" in field.dataset ? today : answer;
     if (answer) field.closest("details")?.setAttribute("open", "");
   }
   refresh();
 }
 
+// Records what the fields hold. A tick that is taken off is a "no", since a blank takes nothing back.
 function keep() {
-  try {
-    localStorage.setItem(form.dataset.name, JSON.stringify({ token, answers: answers() }));
-  } catch {
-    cannotKeep();
+  const given = new FormData(form);
+  for (const field of fields) {
+    const key = keyOf(field.name);
+    const unticked = field.type === "checkbox" && mine.get(key) ? "no" : "";
+    mine.set(key, given.get(field.name) ?? unticked);
   }
-  byId("status").hidden = true;
+  mine.keep();
+  say("");
   refresh();
-}
-
-function cannotKeep() {
-  byId("kept").textContent = "This browser will not keep your answers, so download them before you close the page.";
-  byId("kept").parentNode.classList.add("caution");
 }
 
 function refresh() {
   for (const card of form.querySelectorAll(".card")) {
-    const skipped = Boolean(card.querySelector("[data-skip]:checked"));
     const choice = card.querySelector("[type=radio]:checked");
-    const answered =
-      [...card.querySelectorAll(".one")].every((question) => question.querySelector(":checked")) &&
-      [...card.querySelectorAll("[type=number]")].every((field) => field.value);
-    card.classList.toggle("skipped", skipped);
-    card.classList.toggle("done", card.matches(".task") && (skipped || answered));
-    card.querySelector(".clear")?.toggleAttribute("hidden", skipped || !choice);
-    for (const field of card.querySelectorAll("[type=number]")) field.disabled = skipped;
+    const answered = [...card.querySelectorAll(".one")].every((question) => question.querySelector(":checked"));
+    card.classList.toggle("done", card.matches(".task") && answered);
+    card.querySelector(".clear")?.toggleAttribute("hidden", !choice);
     for (const field of card.querySelectorAll("[data-required-if]")) {
       field.required = field.dataset.requiredIf.split(" ").includes(choice?.value);
     }
   }
+  for (const reminder of form.querySelectorAll("[data-unless]")) {
+    reminder.hidden = Boolean(mine.get(keyOf(reminder.dataset.unless)).trim());
+  }
   const done = tasks.filter((card) => card.matches(".done")).length;
   byId("progress").textContent = `${done} of ${tasks.length} done`;
   byId("next").hidden = done === tasks.length;
-}
-
-function say(text) {
-  byId("status").textContent = text;
-  byId("status").hidden = false;
-}
-
-function download() {
-  if (!form.reportValidity()) return;
-  const given = answers();
-  if (!Object.entries(given).some(([key, answer]) => answer.trim() && JSON.parse(key)[0] !== "you")) {
-    say("There is nothing to download yet. Answer at least one question first.");
-    return;
-  }
-  const text = JSON.stringify({ header, token, made: new Date().toISOString(), answers: given }, null, 1);
-  const link = document.createElement("a");
-  link.href = URL.createObjectURL(new Blob([text], { type: "application/json" }));
-  link.download = `${header.form}-answers-${token.slice(0, 6)}.json`;
-  document.body.append(link);
-  link.click();
-  link.remove();
-  say(`Nothing was sent. Your answers are in ${link.download}, among your downloads. Send that file to the person who asked you.`);
 }
 
 form.addEventListener("submit", (event) => event.preventDefault());
@@ -101,7 +78,7 @@ form.addEventListener("input", ({ target }) => {
 });
 form.addEventListener("click", ({ target }) => {
   if (!target.matches(".clear")) return;
-  const choices = [...target.closest(".card").querySelectorAll("input")].filter(isChoice);
+  const choices = [...target.closest(".card").querySelectorAll("[type=radio]")];
   for (const field of choices) field.checked = false;
   choices[0].focus();
   keep();
@@ -111,20 +88,13 @@ byId("next").addEventListener("click", () => {
   card.querySelector("input").focus({ preventScroll: true });
   card.scrollIntoView();
 });
-byId("download").addEventListener("click", download);
-byId("erase").addEventListener("click", () => {
-  try {
-    localStorage.removeItem(form.dataset.name);
-  } catch {
-    cannotKeep();
-  }
-  restore();
-  say("Your answers were erased from this browser. A file that you downloaded is still among the downloads.");
+byId("download").addEventListener("click", () => {
+  keep();
+  if (form.reportValidity()) download();
 });
-// Without this, a second tab would overwrite the first one's answers with its own older ones.
-addEventListener("storage", ({ key }) => key === form.dataset.name && restore());
+byId("afresh").addEventListener("click", () => answerAs(new Answers()));
 
 for (const field of form.querySelectorAll("[data-future]")) field.min = today;
-byId("no-script").remove();
-document.querySelector("nav").hidden = !tasks.length;
-restore();
+for (const field of form.querySelectorAll("[data-today]")) field.max = today;
+begin(() => answerAs(mine ?? new Answers()));
+askWho();

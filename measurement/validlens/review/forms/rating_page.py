@@ -1,0 +1,69 @@
+"""Sets a rater's share as a labelling tool: one item at a time, with a key for each answer."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from validlens.instruments.scales import Categorical, Scale
+from validlens.reports.document import printable
+from validlens.review.form_file import key_text
+from validlens.review.forms.direction import directed
+from validlens.review.forms.layout import Form, Passage
+from validlens.review.forms.page import rendered
+from validlens.review.forms.passages import item_passages
+from validlens.review.forms.rating import KEYED_ADVICE, Share, options_of
+from validlens.tables.cells import to_number
+from validlens.wording import sentence
+
+_DIGITS = "123456789"
+_LETTERS = "ADEFGHIJKNOPQRTUVWXYZ"  # B, C, L, M and S are the page's commands.
+_NUMBER_KEYS = {str(digit): str(digit) for digit in range(10)} | {"10": "T"}
+_IDENTITY = ("concept", "wording", "audit", "round")
+"""The fields of the header that a file must share with the page for its answers to be loaded."""
+
+
+def to_rating_page(share: Share, form: Form, sheet: str) -> str:
+    """Return the page, given the share, its `rating_form` and the name of its workbook."""
+    data = {
+        "identity": _IDENTITY,
+        "questions": [_question(name, share.questions[name], scale) for name, scale in share.header.scales.items()],
+        "items": [
+            {"key": key_text(key), "passages": [_passage(each) for each in item_passages(item)]}
+            for key, item in share.items.items()
+        ],
+    }
+    return rendered("rating", form, list(share.items), sheet, data, share=share, keyed_advice=KEYED_ADVICE)
+
+
+def _passage(passage: Passage) -> dict[str, Any]:
+    style = "judged" if passage.judged else "quoted" if passage.quoted else "advice"
+    return {"caption": passage.caption, "style": style, "lines": directed(printable(passage.text))}
+
+
+def _question(name: str, label: str, scale: Scale) -> dict[str, Any]:
+    question = {"name": name, "label": label, "limits": scale.limits}
+    if not isinstance(scale, Categorical):
+        return question | {"options": [], "hint": f"{sentence(str(scale))}. Type it, and press Enter."}
+    labels = options_of(scale)
+    keys = ["Y", "N"] if scale.level == "binary" else _keys(scale.options)
+    options = [
+        {"value": value, "label": labels[value], "anchor": scale.anchors.get(value), "key": key}
+        for value, key in zip(labels, keys, strict=True)
+    ]
+    hint, layout = "", "anchored" if scale.anchors else "named"
+    if _are_steps(scale.options):
+        hint = "Press the number's key, or T for 10." if "10" in scale.options else "Press the number's key."
+        layout = "anchored" if scale.anchors else "steps"
+    return question | {"options": options, "hint": hint, "layout": layout}
+
+
+def _are_steps(options: Sequence[str]) -> bool:
+    return all(option in _NUMBER_KEYS for option in options)
+
+
+def _keys(options: Sequence[str]) -> list[str | None]:
+    """Return the key of each option. A digit never stands for another number."""
+    if _are_steps(options):
+        return [_NUMBER_KEYS[option] for option in options]
+    numbered = any(to_number(option.split()[0]) is not None for option in options)
+    keys = _LETTERS if numbered else _DIGITS + _LETTERS
+    return [keys[place] if place < len(keys) else None for place in range(len(options))]
