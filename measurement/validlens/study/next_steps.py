@@ -109,8 +109,12 @@ def _labelling(run: "Run", unmet: Sequence[Requirement]) -> Iterator[Step]:
     is_sampled = any(each.kind == "corrected" for each in run.measurements)
     if not is_sampled or (best and references.reservations(best, run.profiles[run.instrument], noun, None)):
         what = f"label a {'fresh ' if raters else ''}random sample of the {noun}"
+    elif (unmet or claims) and run.labelling.state == "exhausted":
+        yield Step("study", f"collect more {noun}, since all of these have been handed out for labelling")
+        return
     elif unmet or claims:
-        what = f"label more {noun}"
+        expected = run.labelling.expected
+        what = f"label about {expected:,} more {noun}" if expected else f"label more {noun}"
         if not unmet and (
             groups := _groups([name for each in claims for name in (each.group, each.first, each.second)])
         ):

@@ -124,3 +124,14 @@ def test_a_mean_score_is_tipped_by_a_shift():
 def test_a_mistaken_claim_is_refused(claim, message):
     with pytest.raises((vl.InputError, ValueError), match=message):
         judged({"alpha": 1, "beta": 1}, vl.Claim(**claim), total=10)
+
+
+def test_items_in_no_group_are_not_left_out_in_silence():
+    columns = {"judge": answers(4, 10), "ann": answers(4, 10), "site": [""] * 4 + ["north"] * 6}
+    (north,) = study(columns, humans=["ann"], claims=[vl.Claim(under=0.5, by="site")]).interrogate().claims
+    assert north.caveats[0] == "It leaves out 4 of the replies, which are in no group."
+
+
+def test_where_every_item_has_its_label_an_open_claim_needs_more_items():
+    (step,) = judged({"a": 40}, vl.Claim(under=0.02)).next_steps
+    assert step.startswith("The audit team should collect more replies")

@@ -39,7 +39,7 @@ class ClaimResult(Spec):
         group: The group that is held to a limit, or that is ranked. None for all the items, and for a comparison.
         first: In a comparison or a ranking, the group from whose figure that of `second` is taken away.
         second: The other group. In a ranking, the rival that comes closest to overturning it.
-        contenders: Where the claim asks which group is best, those that no other is shown to beat.
+        contenders: Where the claim asks which group is best, the leader and those that it is not shown to beat.
         verdict: `supports` if the claim holds, `against` if it fails, and otherwise `inconclusive`.
         obstacle: Why it is inconclusive: no labels check the instrument, the labels cannot count as support, the
             verdict turns on missing labels, or the range is too wide.
@@ -302,17 +302,11 @@ def _answer(source: _Source, question: _Question, shared_by: int) -> ClaimResult
     supports = level(evidence, source.reference, question.comparisons if asks_which else 1)
     levels = supports, level(evidence, source.reference, shared_by)
 
-    def against_rivals(group: str) -> dict[str | None, _Comparison]:
-        rivals = [_named(claim.rival, groups, question.by)] if claim.rival else [*groups]
-        return {
-            rival: _Comparison(source, claim, groups[group], groups[rival], levels)
-            for rival in rivals
-            if rival != group
-        }
-
     group = _leader(source, question) if asks_which else question.group
+    comparisons: dict[str | None, _Comparison]
     if claim.limit is None and group is not None:
-        comparisons = against_rivals(group)
+        rivals = [_named(claim.rival, groups, question.by)] if claim.rival else [at for at in groups if at != group]
+        comparisons = {rival: _Comparison(source, claim, groups[group], groups[rival], levels) for rival in rivals}
     else:
         members = evidence.population if group is None else groups[group]
         comparisons = {None: _Comparison(source, claim, members, None, levels)}
@@ -324,9 +318,7 @@ def _answer(source: _Source, question: _Question, shared_by: int) -> ClaimResult
         tipping_point, tipped_by = (min if verdict == "supports" else max)(each.tipping_point() for each in alike)
     contenders = None
     if asks_which and source.labels and not source.labels.reservations:
-        beaten = {
-            rival for name in groups for rival, each in against_rivals(name).items() if each.verdict == "supports"
-        }
+        beaten = {rival for rival, each in comparisons.items() if each.verdict == "supports"}
         contenders = tuple(name for name in groups if name not in beaten)
 
     estimate = deciding.estimate
@@ -358,7 +350,7 @@ def _answer(source: _Source, question: _Question, shared_by: int) -> ClaimResult
         tipping_point=tipping_point,
         tipped_by=tipped_by,
         tipping_missing=deciding.tipping_missing if obstacle == "missing" else None,
-        caveats=tuple(_caveats(source, estimate)),
+        caveats=tuple(_caveats(source, question, estimate)),
     )
 
 
@@ -387,7 +379,11 @@ def _verdict(comparison: _Comparison, labels: Labels | None) -> tuple[Verdict, O
     return "inconclusive", "range" if comparison.tipping_missing is None else "missing"
 
 
-def _caveats(source: _Source, estimate: Estimate) -> Iterator[str]:
+def _caveats(source: _Source, question: _Question, estimate: Estimate) -> Iterator[str]:
+    if question.groups and not question.claim.group:
+        grouped = np.logical_or.reduce([*question.groups.values()])
+        if blank := int((source.evidence.population & ~grouped).sum()):
+            yield f"It leaves out {blank:,} of the {source.evidence.noun}, which are in no group."
     if estimate.undefined:
         yield why_undefined(estimate.value, estimate.undefined)
     if source.labels is None:

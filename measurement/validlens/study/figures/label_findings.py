@@ -9,6 +9,7 @@ from validlens.study.figures.claims import ClaimResult
 from validlens.study.figures.correction import why_uncorrected
 from validlens.study.figures.labels import Labels, labels_of
 from validlens.study.uses import standard_of
+from validlens.tables.cells import fold
 from validlens.validity.core import references
 from validlens.validity.core.check import Check
 from validlens.validity.core.evidence import Evidence
@@ -97,12 +98,12 @@ def _miss_margin(evidence: Evidence, findings: Sequence[Finding], claims: Sequen
     for claim in claims:
         if claim.tipping_point is None:
             continue
-        answer = {"misses": 1, "false_flags": 0}.get(claim.tipped_by or "")
-        keyed = None if answer is None else evidence.claims[claim.number - 1].option or ("no", "yes")[answer]
+        counted = evidence.claims[claim.number - 1].option or "yes"
         matched = [
             each.low
             for each in findings
-            if (each.statistic, each.reference, each.group) == ("key_agreement", claim.reference, keyed)
+            if (each.statistic, each.reference) == ("key_agreement", claim.reference)
+            and (fold(each.group or "") == fold(counted)) == (claim.tipped_by == "misses")
             and each.low is not None
         ]
         fields: dict[str, Any] = {
@@ -111,7 +112,7 @@ def _miss_margin(evidence: Evidence, findings: Sequence[Finding], claims: Sequen
             "by": claim.by,
             "group": claim.group,
         }
-        if answer is None or not matched:
+        if claim.tipped_by == "shift" or not matched:
             yield Finding.unexamined("no answer key shows how often they err in that direction", **fields)
             continue
         most = 1 - min(matched)
