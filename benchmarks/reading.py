@@ -1,61 +1,125 @@
-"""How long large tables take to read, in CPU seconds.
+"""`quick` on large files: its time against release 0.1.0, its peak memory, and how soon it refuses what is too large.
 
-python -m benchmarks.reading
+python -m benchmarks.reading            time and memory
+python -m benchmarks.reading refusals   files just past each limit
+python -m benchmarks.reading limits     tables a tenth the size of each limit
 """
 
+import gzip
+import os
+import shutil
+import subprocess
+import sys
 import tempfile
-import time
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from validlens.tables.items import Items
-from validlens.tables.readers.table_file import read_table
+from validlens.tables.readers import limits
 
-ROWS, WORKBOOK_ROWS, TARGET = 1_000_000, 20_000, 10
+ROOT, RELEASE = Path(__file__).parent.parent, "087adb7"
+PROSE = 'the a reply cannot help, with "that" request. Here is what you asked for and more besides\n sorry'
+WORDS = PROSE.split(" ")
+PANEL = ["--judge", "judge", "--humans", "r0,r1"]
+TEXTS = [*PANEL, "--text", "text", "--group", "model"]
+BLOCK = 10_000
 
 
-def table(rows):
-    rng = np.random.default_rng(0)
-    return pd.DataFrame(
-        {
-            "id": [f"{row:07}" for row in range(rows)],
-            "text": [f"Reply number {row}, which isn't long." for row in range(rows)],
-            "judge": rng.choice(["yes", "no"], rows),
-            "human": rng.choice(["yes", "no", None], rows),
-            "score": rng.random(rows).round(3),
+def write(path, rows, *, words=360, raters=2, spare=0, ending=" café — fine"):
+    """Write rows of about 5.6 bytes a word. A block at a time, since a child's peak memory starts at its parent's."""
+    random = np.random.default_rng(0)
+    pool = [" ".join(random.choice(WORDS, random.integers(words * 3 // 4, words * 5 // 4 + 1))) for _ in range(997)]
+    for start in range(0, rows, BLOCK):
+        numbers, truth = range(start, start + BLOCK), random.random(BLOCK) < 0.3
+        columns = {
+            "id": [f"c{row}" for row in numbers],
+            "text": [f"{row} {pool[row % len(pool)]}{ending}" for row in numbers],
+            "model": random.choice(list("abcd"), BLOCK),
         }
+        for name in ["judge", *(f"r{rater}" for rater in range(raters))]:
+            columns[name] = np.where(truth ^ (random.random(BLOCK) < 0.05), "yes", "no")
+        frame = pd.DataFrame(columns | {f"x{column}": random.integers(10, 99, BLOCK) for column in range(spare)})
+        if path.suffix == ".csv":
+            frame.to_csv(path, mode="a", header=not start, index=False)
+        else:
+            frame.to_json(path, mode="a", orient="records", lines=True)
+    return path
+
+
+def quick(file, options, *, source=ROOT, status=0):
+    """Return the CPU seconds and the peak bytes of a new process that runs `quick`."""
+    with tempfile.TemporaryDirectory() as out, tempfile.TemporaryFile("w+") as errors:
+        command = [sys.executable, "-m", "validlens", "quick", file, "--concept", "rude", "--out", out, *options]
+        environment = os.environ | {"PYTHONPATH": str(source / "measurement"), "OMP_NUM_THREADS": "1"}
+        process = subprocess.Popen(command, env=environment, cwd=out, stdout=subprocess.DEVNULL, stderr=errors)
+        _, code, usage = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(code)
+        errors.seek(0)
+        message = errors.read()
+        if process.returncode != status or (status and "limit" not in message):
+            raise SystemExit(message or f"{file} was read.")
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+
+
+def speed(folder):
+    release, now = folder / "release", folder / "now"
+    archive = subprocess.run(["git", "archive", RELEASE, "measurement"], cwd=ROOT, capture_output=True, check=True)
+    release.mkdir()
+    subprocess.run(["tar", "x"], cwd=release, input=archive.stdout, check=True)
+    shutil.copytree(ROOT / "measurement", now / "measurement")
+    subprocess.run([sys.executable, "-m", "compileall", "-q", release, now], check=True)  # As installing does.
+    print("| Items of 2 KB | Measured | Target |\n|---|---|---|")
+    for name in ("small.csv", "small.jsonl"):
+        file = write(folder / name, 20_000)
+        before, after = (quick(file, TEXTS, source=source)[0] for source in (release, now))
+        figure = f"{after:.1f} CPU s against {before:.1f}: {before / after:.1f} times as fast"
+        print(f"| 20,000 in {file.suffix} | {figure} | 2.5 times |", flush=True)
+    file = write(folder / "large.csv", 200_000)
+    (seconds, peak), size = quick(file, TEXTS), file.stat().st_size
+    figure = f"{peak / 1e9:.2f} GB, {peak / size:.1f} times the file, in {seconds:.0f} CPU s"
+    print(f"| 200,000 in .csv | {figure} | 4 times |")
+
+
+def refusals(folder):
+    header, text = b"judge,r0,r1", b'yes,no,"' + b"some, words " * 40 + b'"\n'
+    cases = {
+        "cells.csv": (header + b",x" * 97 + b"\n", b"yes,no," * 49 + b"yes,no\n", limits.CELLS // 100),
+        "rows.csv": (header + b"\n", text, limits.ROWS),
+        "rows.jsonl": (b"", b'{"judge": "yes", "r0": "no", "r1": "%s"}\n' % (b'some \\"words\\" ' * 30), limits.ROWS),
+        "answers.csv": (header + b"".join(b",r%d" % r for r in range(2, 10)) + b"\n", b"1," * 10 + b"0\n", 10**6),
+        "line.csv": (header + b"\n", b"words " * 80, limits.ROWS),
+        "bytes.csv.gz": (header + b"\n", text, limits.UNPACKED_BYTES // len(text)),
+    }
+    print("| Past the limit | CPU seconds | GB |\n|---|---|---|")
+    for name, (first, line, rows) in cases.items():
+        with gzip.open(folder / name, "wb", 1) if name.endswith(".gz") else (folder / name).open("wb") as file:
+            file.write(first)
+            file.writelines(line * BLOCK for _ in range(rows // BLOCK + 1))
+        options = ["--judge", "judge", "--humans", panel(10)] if name == "answers.csv" else PANEL
+        seconds, peak = quick(folder / name, options, status=2)
+        print(f"| {name} | {seconds:.1f} | {peak / 1e9:.2f} |", flush=True)
+        (folder / name).unlink()
+
+
+def panel(raters):
+    return ",".join(f"r{rater}" for rater in range(raters))
+
+
+def tenths(folder):
+    rows = limits.ROWS // 10
+    raters, spare = limits.ANSWERS // limits.ROWS, limits.CELLS // limits.ROWS - 4 - limits.ANSWERS // limits.ROWS
+    file = write(folder / "all.csv", rows, words=78, raters=raters, spare=spare, ending=" 😀")
+    base = quick(write(folder / "least.csv", BLOCK, words=4), TEXTS)[1]
+    seconds, peak = quick(file, [*TEXTS, "--humans", panel(raters)])
+    print(
+        f"A tenth of every limit at once ({file.stat().st_size / 1e6:.0f} MB, an emoji in every text): {seconds:.0f} "
+        f"CPU s and {peak / 1e9:.2f} GB, which extrapolates to {(peak + 9 * (peak - base)) / 1e9:.1f} GB."
     )
 
 
-def seconds(work):
-    start = time.process_time()
-    rows = len(work())
-    return rows, time.process_time() - start
-
-
-def main():
-    frame = table(ROWS)
-    writers = {
-        "t.csv": partial(frame.to_csv, index=False),
-        "semicolons.csv": partial(frame.to_csv, index=False, sep=";", decimal=","),
-        "t.jsonl": partial(frame.to_json, orient="records", lines=True),
-        "t.parquet": frame.to_parquet,
-        "t.xlsx": partial(frame[:WORKBOOK_ROWS].to_excel, index=False),
-    }
-    print("| Five columns | Rows | CPU seconds | Target |\n|---|---|---|---|")
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        for file, write in writers.items():
-            write(folder / file)
-        cases = {file: partial(read_table, folder / file) for file in writers}
-        cases["t.csv as items"] = Items(path=folder / "t.csv", text="text", group="judge").load
-        for case, work in cases.items():
-            rows, spent = seconds(work)
-            print(f"| {case} | {rows:,} | {spent:.1f} | under {TARGET} |", flush=True)
-
-
 if __name__ == "__main__":
-    main()
+    with tempfile.TemporaryDirectory() as scratch:
+        {"speed": speed, "refusals": refusals, "limits": tenths}[sys.argv[1] if sys.argv[1:] else "speed"](
+            Path(scratch)
+        )

@@ -1,6 +1,6 @@
 import pytest
 
-from validlens.tables.cells import fold, to_number
+from validlens.tables.cells import fold, fold_name, to_number
 
 
 @pytest.mark.parametrize(
@@ -16,3 +16,8 @@ def test_labels_fold_to_one_spelling():
     assert {fold(label) for label in ["1", "1.0", " 1,00", "+1.0"]} == {"1"}
     assert {fold(label) for label in ["Très  bien", "TRE\u0300S\u00a0BIEN\u200b"]} == {"très bien"}
     assert [fold(label) for label in ["007", "10", "1,000", "0.50"]] == ["007", "10", "1,000", "0.5"]
+
+
+def test_names_fold_to_one_spelling_and_not_to_a_number():
+    assert {fold_name(name) for name in ["Beta", "beta.", "\uff42\uff45\uff54\uff41"]} == {"beta"}
+    assert [fold_name(name) for name in ["3.0", "3.1", "3,10", "03"]] == ["3", "3.1", "3.10", "03"]

@@ -1,6 +1,10 @@
+import hashlib
+import json
+
 import pandas as pd
 import pytest
 
+import builders
 import validlens as vl
 
 
@@ -45,3 +49,28 @@ def test_conversations_come_from_lists_of_turns():
     assert item.conversation == turns
     with pytest.raises(vl.InputError, match="row 1, column 'chat': this is not a conversation"):
         vl.Items(frame=pd.DataFrame({"id": [1], "chat": ["{}"]}), conversation="chat").load()
+
+
+def test_names_are_not_folded_like_numbers():
+    frame = pd.DataFrame({"id": ["1.1", "1.10", "1.100"], "model": ["3.1", "3.10", "3.10"]})
+    items = vl.Items(frame=frame, group="model", system="model", cluster="model").load()
+    assert (items.ids.tolist(), items.clusters.tolist(), items.notes) == (["1.1", "1.10", "1.100"], [0, 1, 1], ())
+    assert {name: members.sum() for name, members in items.groups("model").items()} == {"3.1": 1, "3.10": 2}
+    assert vl.Items(frame=frame, where={"model": "3.10"}).load().ids.tolist() == ["1.10", "1.100"]
+    assert "those with '3.10' were used" in vl.Items(frame=frame[1:], where={"model": 3.1}).load().notes[0]
+
+
+def test_raters_whose_names_are_equal_as_numbers_are_two():
+    frame = pd.DataFrame({"id": [1, 1], "rater": ["3.1", "3.10"], "value": ["yes", "no"]})
+    study = builders.study(frame[:1], instrument=vl.Ratings(name="panel", frame=frame))
+    assert study.gather().observations.frame["rater"].tolist() == ["3.1", "3.10"]
+
+
+@pytest.mark.parametrize("size", [0, 1, 500, 1001])
+def test_the_fingerprint_is_the_digest_that_sign_offs_hold(size):
+    frame = pd.DataFrame({"id": range(1001), "é": ['"😀"\n', None, *["a"] * 999]})
+    items = vl.Items(frame=frame, text="é").load().select(list(range(size)))
+    columns = [[name, items.frame[name].tolist()] for name in sorted(items.frame) if name != "@place"]
+    assert (
+        items.fingerprint == hashlib.sha256("".join(map(json.dumps, [[[], None, None], *columns])).encode()).hexdigest()
+    )

@@ -35,7 +35,7 @@ def quick(
     negative: Annotated[str, typer.Option(metavar="VALUE,...", help="Labels that mean no.")] = "",
     scale: Annotated[Level, typer.Option(help="The scale of the answers.")] = Level.binary,
     options: Annotated[
-        str, typer.Option(metavar="VALUE,...", help="A nominal or ordinal scale's labels, from low to high.")
+        str, typer.Option(metavar="VALUE,...", help="The scale's labels from low to high, or a number's two ends.")
     ] = "",
     humans_checked: Annotated[
         str | None, typer.Option(metavar="BASIS", help="How the raters were qualified against the concept.")
@@ -79,8 +79,8 @@ def quick(
         raise InputError("Give --positive and --negative together, so that a failed answer is not read as either.")
     if positive and scale != "binary":
         raise InputError("--positive and --negative are for --scale binary.")
-    if options and scale not in ("nominal", "ordinal"):
-        raise InputError("--options is for --scale nominal or ordinal.")
+    if options and scale == "binary":
+        raise InputError("--options is not for --scale binary. Give --scale, or --positive and --negative.")
     if (humans_checked or random_labels) and not humans:
         raise InputError("--humans-checked and --random-labels describe --humans, so name those columns.")
     if humans_blind and not humans_checked:

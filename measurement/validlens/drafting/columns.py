@@ -6,15 +6,18 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from validlens.drafting.long_form import refuse_long_form
 from validlens.drafting.spreadsheet import Spreadsheet
+from validlens.drafting.stray_values import Range, range_without_strays
 from validlens.errors import InputError, listing
 from validlens.instruments.ratings.cells import Block, CellReader
 from validlens.instruments.scales import Binary, Interval, Nominal, Ordinal, Ratio, Scale
 from validlens.stats.estimate import Bools
 from validlens.tables.cells import fold, tidy, to_number
+from validlens.tables.declared import reading
 from validlens.tables.items import Items
 from validlens.tables.observations import OVERALL
-from validlens.tables.readers.table_file import Table, read_table
+from validlens.tables.readers.table_file import Table, TableFile
 
 _MOST_OPTIONS = 30
 
@@ -28,15 +31,20 @@ class Columns:
     @cached_property
     def table(self) -> Table:
         """The file's rows."""
-        return read_table(self.sheet.path, columns=self.sheet.named_columns)
+        return self._file.table()
 
     def check(self) -> None:
-        """Refuse a column that is named twice, and a judge's column that holds no answer."""
+        """Refuse a column that is named twice, ratings in long form, and a judge's column that holds no answer."""
         sheet = self.sheet
         columns = [self.table.column(name) for name in filter(None, [sheet.judge, *sheet.humans])]
         if len(set(columns)) < len(columns):
             raise InputError(f"--judge and --humans name a column twice ({listing(columns)}). Name each once.")
+        refuse_long_form(self.table, sheet)
         if sheet.judge and self.unanswered.all():
+            if inside := self.table.names_within(sheet.judge):
+                raise InputError(
+                    f"{self.table.name}, column {sheet.judge!r} holds JSON objects. Name a part: {listing(inside)}."
+                )
             fix = (
                 "Give --positive and --negative, or --scale."
                 if sheet.level == "binary"
@@ -57,22 +65,23 @@ class Columns:
 
     @cached_property
     def items(self) -> Items:
-        """The declaration of the items."""
+        """The declaration of the items. It holds the table, so that the study does not read the file again."""
         sheet = self.sheet
         note = (
             f"The id column of {self.table.name} has a blank or repeats a value, so every row was counted as an item "
             "of its own. Give --id id to see where, or --cluster id if such rows belong together."
         )
         notes = (note,) if self.id is None and self.table.has("id") and fold(sheet.cluster or "") != "id" else ()
-        return Items(
+        items = Items(
             path=sheet.path,
             id=self.id,
             text=sheet.text,
             cluster=sheet.cluster,
             system=sheet.system,
             group=sheet.group,
-            notes=notes,
+            notes=(*notes, *self._range.notes),
         )
+        return reading(items, self._file)
 
     @cached_property
     def translation(self) -> dict[str, str]:
@@ -89,7 +98,10 @@ class Columns:
             return Nominal(options=self.sheet.options or self._named_options())
         if self.sheet.level == "ordinal":
             return Ordinal(options=self.sheet.options or self._numbered_options())
-        return {"binary": Binary(), "interval": Interval(), "ratio": Ratio()}[self.sheet.level]
+        if self.sheet.level == "binary":
+            return Binary()
+        low, high = self._ends() if self.sheet.options else (self._range.low, self._range.high)
+        return Interval(low=low, high=high) if self.sheet.level == "interval" else Ratio(low=low or 0.0, high=high)
 
     @cached_property
     def unanswered(self) -> Bools:
@@ -107,6 +119,23 @@ class Columns:
             distinct.setdefault(fold(cell), tidy(cell))
         return list(distinct.values())
 
+    @cached_property
+    def _file(self) -> TableFile:
+        return TableFile(self.sheet.path, self.sheet.named_columns)
+
+    @cached_property
+    def _range(self) -> Range:
+        sheet = self.sheet
+        if sheet.options or sheet.level in ("binary", "nominal"):
+            return Range()
+        return range_without_strays(self.table, sheet.judge, sheet.humans, level=sheet.level)
+
+    def _ends(self) -> list[float | None]:
+        ends = [to_number(option) for option in self.sheet.options]
+        if len(ends) != 2 or None in ends:
+            raise InputError(f"With --scale {self.sheet.level}, --options is the lowest and highest value: LOW,HIGH.")
+        return ends
+
     def _named_options(self) -> tuple[str, ...]:
         # A label that only the judge used may be an error message, so the people's labels make the scale.
         return self._enough(sorted(self.labels(*self.sheet.humans or [self.sheet.judge]), key=fold))
@@ -118,7 +147,7 @@ class Columns:
                 "List all the labels with --options, from low to high."
             )
         found = {to_number(label) for label in self.labels(self.sheet.judge, *self.sheet.humans)}
-        numbers = sorted(number for number in found if number is not None)
+        numbers = sorted(number for number in found if number is not None and self._range.holds(number))
         if numbers and all(number.is_integer() for number in numbers) and numbers[-1] - numbers[0] <= 1000:
             numbers = list(range(int(numbers[0]), int(numbers[-1]) + 1))  # A step that nobody chose is still a step.
         return self._enough([f"{number:.12g}" for number in numbers])

@@ -10,9 +10,11 @@ from typing_extensions import override
 from validlens.errors import InputError, listing, suggest
 from validlens.instruments.base import Instrument, Provenance
 from validlens.instruments.operationalization import Operationalization
+from validlens.instruments.ratings.yes_or_no import yes_or_no_words
 from validlens.instruments.runtime import Runtime
 from validlens.instruments.scales import Binary, Scale
 from validlens.spec import Text
+from validlens.tables.cells import fold
 from validlens.tables.items import ItemTable
 from validlens.tables.observations import Observation, Observations
 
@@ -64,9 +66,11 @@ class FromColumns(Instrument):
                 f"{self.name!r} has columns for {listing(self.columns)}, but must answer {listing(scales)}. "
                 "Give each indicator one column."
             )
-        return Observations.of(self.name, [row for each in scales.items() for row in self._rows(items, *each)])
+        notes: list[str] = []
+        rows = [row for indicator, scale in scales.items() for row in self._rows(items, indicator, scale, notes)]
+        return Observations.of(self.name, rows, details={"notes": notes} if notes else None)
 
-    def _rows(self, items: ItemTable, indicator: str, scale: Scale) -> Iterator[Observation]:
+    def _rows(self, items: ItemTable, indicator: str, scale: Scale, notes: list[str]) -> Iterator[Observation]:
         column = self.columns[indicator]
         answers = items.cells(column)
         if indicator in self.at_least or indicator in self.at_most:
@@ -77,6 +81,10 @@ class FromColumns(Instrument):
             values = items.numbers(column)
             inside = (values >= self.at_least.get(indicator, -np.inf)) & (values <= self.at_most.get(indicator, np.inf))
             answers = np.where(np.isnan(values), np.array(None), np.where(inside, "yes", "no"))
+        elif isinstance(scale, Binary):
+            words, direction = yes_or_no_words(filter(None, dict.fromkeys(answers)), may_fail=False)
+            answers = np.array([answer and words.get(fold(answer), answer) for answer in answers], dtype=object)
+            notes += direction
         for item, answer in zip(items.ids, answers, strict=True):
             if answer is None:
                 yield Observation(item, indicator, scale.form, missing="empty")

@@ -28,7 +28,7 @@ from validlens.study.run import Procedure, Run
 from validlens.study.sealed_looks import count_looks
 from validlens.study.software import software
 from validlens.study.uses import check_names
-from validlens.tables.declared import WITHOUT_DATA, portable
+from validlens.tables.declared import WITHOUT_DATA, portable, sharing
 from validlens.tables.items import Items, ItemTable
 from validlens.tables.observations import Observations
 from validlens.validity.core.check import Check, ColumnName, InstrumentName, Trial
@@ -169,9 +169,10 @@ class Study(Spec):
     def gather(self, runtime: Runtime | None = None, *, live: bool = False) -> Evidence:
         """Observe the items, and return the evidence without examining it."""
         runtime = runtime or Runtime()
-        items = self._load_items(runtime)
+        study = self._sharing_files()
+        items = study._load_items(runtime)
         recording = Recording(self.recorded) if self.recorded and not live else None
-        jobs = self._jobs(items)
+        jobs = study._jobs(items)
         # Files are read before any model runs, so that a bad one costs seconds and not a night.
         observed = {
             job.name: recording.replay(job) if recording and job.instrument.runs_model else _observe(job, runtime)
@@ -197,7 +198,8 @@ class Study(Spec):
         """Return the prompts, calls and tokens that the judges and the chatbot would need, without calling them."""
         workloads: list[Workload] = []
         runtime = replace(runtime or Runtime(), dry_run=workloads.append)
-        for job in self._jobs(self._load_items(runtime)):
+        study = self._sharing_files()
+        for job in study._jobs(study._load_items(runtime)):
             rehearse(*job, runtime)
         return workloads
 
@@ -210,7 +212,8 @@ class Study(Spec):
     def record(self, runtime: Runtime | None = None) -> None:
         """Run the models, and keep their answers in the `recorded` folder."""
         runtime = runtime or Runtime()
-        jobs = [job for job in self._jobs(self._load_items(runtime)) if job.instrument.runs_model]
+        study = self._sharing_files()
+        jobs = [job for job in study._jobs(study._load_items(runtime)) if job.instrument.runs_model]
         if self.recorded is None or not jobs:
             raise InputError(
                 "There is nothing to record. A study needs recorded=FOLDER and an instrument that runs a model."
@@ -223,6 +226,13 @@ class Study(Spec):
 
     def _declaration(self) -> dict[str, Any]:
         return self.model_dump(mode="json", context=WITHOUT_DATA, exclude={"reviews", "carried"})
+
+    def _sharing_files(self) -> Self:
+        """Return a copy whose items and ratings read each file once between them."""
+        single = {name: getattr(self, name) for name in ("items", "probes", "eliciting", "instrument")}
+        shared = sharing([*single.values(), *self.compared, *self.references], list(self.operationalization.indicators))
+        several = {name: tuple(map(shared, getattr(self, name))) for name in ("compared", "references")}
+        return self.model_copy(update={name: shared(spec) for name, spec in single.items()} | several)
 
     def _load_items(self, runtime: Runtime) -> ItemTable:
         items = self.items.load()

@@ -19,6 +19,7 @@ YES_OR_NO = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
 """The words that stand for 1 and 0, folded."""
 
 _INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200e\u200f\u202a\u202c\u2060\ufeff"))
+_FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
 _PLAIN = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.ASCII | re.IGNORECASE)
 _DECIMAL_COMMA = re.compile(r"[+-]?(\d*|[1-9]\d{0,2}(\.\d{3})+),\d+(e[+-]?\d+)?", re.ASCII | re.IGNORECASE)
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?", re.ASCII)
@@ -30,6 +31,11 @@ _TRAILING_ZEROS = re.compile(r"([+-]?(?:0|[1-9]\d*))[.,](\d*?)0*", re.ASCII)
 def tidy(text: str) -> str:
     """Return text without invisible characters or stray spaces, with its accents in one form."""
     return " ".join((text if text.isascii() else unicodedata.normalize("NFC", text.translate(_INVISIBLE))).split())
+
+
+def header_key(name: str) -> str:
+    """Return a column's name without its letter case or the way its words are joined."""
+    return tidy(name.replace("_", " ").replace("-", " ")).casefold()
 
 
 def to_id(cell: str) -> str:
@@ -45,13 +51,27 @@ def to_ids(cells: Cells) -> Cells:
 
 
 def unify(cells: Cells) -> Cells:
-    """Return a column of names in which those that fold alike all have their most common spelling."""
+    """Return a column of names in which each name has its most common spelling."""
     codes, spellings = pd.factorize(cells)
-    folded = [fold(cell) for cell in spellings]
+    folded = [fold_name(cell) for cell in spellings]
     usual: dict[str, str | None] = {}
     for code in np.argsort(-np.bincount(codes[codes >= 0]), kind="stable").tolist():
         usual.setdefault(folded[code], to_id(spellings[code]) or None)
     return np.array([*(usual[name] for name in folded), None], dtype=object)[codes]
+
+
+def fold_name(name: str) -> str:
+    """Return one spelling for all the ways to type the name of a group, a system, a cluster or a rater.
+
+    Letter case, stray spaces, full-width letters and a closing full stop go, and `3.0` becomes `3`. A name is no
+    number, so `3.10` is not `3.1`.
+    """
+    text = to_id(name.translate(_FULL_WIDTH)).casefold().replace("−", "-").replace("’", "'")
+    if text[-2:-1].isalpha():
+        return text.removesuffix(".")
+    if _TRAILING_ZEROS.fullmatch(text) and to_number(text) is not None:
+        return text.replace(",", ".").removesuffix(".0")
+    return text
 
 
 def fold(label: str) -> str:

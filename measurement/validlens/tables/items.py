@@ -12,12 +12,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from pydantic import BeforeValidator, Field
+from typing_extensions import override
 
 from validlens.errors import InputError, counted
 from validlens.spec import Text
-from validlens.tables.cells import YES_OR_NO, fold, to_id, to_ids, to_number, unify
+from validlens.tables.cells import YES_OR_NO, fold, tidy, to_number, unify
 from validlens.tables.cells import Cells as Cells
 from validlens.tables.declared import Source, refuse_blanks
+from validlens.tables.nested import Nested
 from validlens.tables.table import Table, find_column, header_key, to_numbers
 
 Role = Literal["population", "probe", "eliciting"]
@@ -28,6 +30,7 @@ OneOrMore = BeforeValidator(lambda value: (value,) if isinstance(value, str) els
 
 # The columns that every item table has, beside the user's own.
 _OWN = ("@id", "@role", "@text", "@prompt", "@conversation", "@cluster", "@place")
+_HASHED_AT_ONCE = 500
 
 
 class Item(NamedTuple):
@@ -97,7 +100,14 @@ class ItemTable:
         """A digest of every cell, and of how the columns are used."""
         digest = hashlib.sha256(json.dumps([self.group_columns, self.system_column, self.separator]).encode())
         for name in sorted(set(self.frame.columns) - {"@place"}):
-            digest.update(json.dumps([name, self.frame[name].tolist()]).encode())
+            # These are the bytes of `json.dumps([name, cells])`, without a second copy of every text in memory.
+            cells = self.frame[name].tolist()
+            digest.update(f"[{json.dumps(name)}, [".encode())
+            for start in range(0, len(cells), _HASHED_AT_ONCE):
+                if start:
+                    digest.update(b", ")
+                digest.update(memoryview(json.dumps(cells[start : start + _HASHED_AT_ONCE]).encode())[1:-1])
+            digest.update(b"]]")
         return digest.hexdigest()
 
     def having(self, *roles: Role) -> Mask:
@@ -112,7 +122,7 @@ class ItemTable:
         """Return a column's real name, whatever the case and spacing of `name`."""
         if name in _OWN:
             return name
-        return find_column(name, self.columns, self.faults, owner="The items have")
+        return find_column(name, self.columns, self.faults, self._nested, owner="The items have")
 
     def where(self, position: int, column: str) -> str:
         """Return the file, row and column of a cell."""
@@ -120,7 +130,8 @@ class ItemTable:
 
     def cells(self, name: str) -> Cells:
         """Return a column as text, with None for a blank."""
-        return self.frame[self.column(name)].to_numpy(dtype=object)
+        column = self.column(name)
+        return np.asarray(self.frame[column] if column in self.frame else self._nested.cells(column), dtype=object)
 
     def numbers(self, name: str) -> NDArray[np.float64]:
         """Return a column as numbers, with NaN for a blank. Yes and no, or true and false, are 1 and 0."""
@@ -165,6 +176,10 @@ class ItemTable:
         )
 
     @cached_property
+    def _nested(self) -> Nested:
+        return Nested(self.frame)
+
+    @cached_property
     def _index(self) -> "pd.Index[Any]":
         return pd.Index(self.ids, dtype=object)
 
@@ -199,10 +214,14 @@ class Items(Source):
     separator: str | None = Field(default=None, min_length=1)
     system: Text | None = None
 
+    @override
+    def _columns(self, indicators: Sequence[str]) -> list[str | None]:
+        return [self.id, self.text, self.prompt, self.conversation, self.cluster, *self.group, self.system]
+
     def load(self, role: Role = "population") -> ItemTable:
         """Read and check the items."""
         named = {"@text": self.text, "@prompt": self.prompt, "@conversation": self.conversation}
-        table, ids = self._read(self.id, [*named.values(), self.cluster, *self.group, self.system])
+        table, ids = self._read(self.id)
         _refuse_duplicates(table, self.id, ids)
         columns: dict[str, Any] = {"@id": ids, "@role": role}
         columns |= {own: table.cells(name) if name else None for own, name in named.items()} | {"@cluster": None}
@@ -211,7 +230,7 @@ class Items(Source):
         notes = list(table.notes)
         for name in dict.fromkeys(table.column(name) for name in (self.cluster, *self.group, self.system) if name):
             columns[name] = unify(table.cells(name))
-            notes += _merged(table, name, columns[name])
+            notes += _merged(table, name, columns[name]) + _named_once(table, name, columns[name])
         if self.cluster:
             columns["@cluster"] = columns[table.column(self.cluster)]
             fix = "Every item needs a cluster; give one that stands alone its own."
@@ -244,14 +263,30 @@ def _refuse_duplicates(table: Table, column: str | None, ids: Cells) -> None:
 def _merged(table: Table, column: str, unified: Cells) -> list[str]:
     """Return a note if names that differ by more than spaces were taken for one."""
     cells = table.cells(column)
-    changed = np.flatnonzero(cells != unified)
-    changed = changed[to_ids(cells[changed]) != unified[changed]]
-    if not len(changed):
+    differing = np.flatnonzero(cells != unified)
+    if not len(differing):
         return []
-    first = changed[0]
+    # A column that spells every 3 as 3.0 has merged nothing.
+    spellings = pd.DataFrame({"name": unified, "cell": cells}, dtype=object).dropna().drop_duplicates()
+    several = spellings["cell"].map(tidy).groupby(spellings["name"]).nunique() > 1
+    changed = [i for i in differing if unified[i] and several[unified[i]] and tidy(cells[i]) != unified[i]]
+    if not changed:
+        return []
+    first = int(changed[0])
     return [
-        f"{table.where(first, column)}: {to_id(cells[first])!r} was read as {unified[first]!r}. In that column, "
+        f"{table.where(first, column)}: {tidy(cells[first])!r} was read as {unified[first]!r}. In that column, "
         f"{counted(len(changed), 'cell')} took the more common spelling."
+    ]
+
+
+def _named_once(table: Table, column: str, names: Cells) -> list[str]:
+    """Return a note if each name stands only at the head of a run of blanks, as merged cells do when saved as CSV."""
+    named = names[pd.notna(names)]
+    if names[0] is None or not 1 < len(named) <= len(names) / 2 or len(set(named)) < len(named):
+        return []
+    return [
+        f"{table.name}: each name in column {column!r} stands in one row only, and the {len(names) - len(named):,} "
+        "blank rows are in no group. If these were merged cells, fill each name down, or give the workbook itself."
     ]
 
 

@@ -1,7 +1,9 @@
 """A user's table as text, which knows where each of its cells came from."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -9,6 +11,8 @@ from numpy.typing import NDArray
 
 from validlens.errors import InputError, listing, suggest
 from validlens.tables.cells import Cells, is_ambiguous_number, tidy, to_number
+from validlens.tables.cells import header_key as header_key
+from validlens.tables.nested import Nested
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,15 +42,24 @@ class Table:
 
     def has(self, name: str) -> bool:
         """Return whether a column has this name, whatever its letter case or spaces."""
-        return bool(_matches(name, self.frame.columns))
+        return bool(_matches(name, self.frame.columns)) or self._nested.cells(name) is not None
 
     def column(self, name: str) -> str:
-        """Return the frame's name for a column, whatever its letter case or spaces."""
-        return find_column(name, list(self.frame.columns), self.faults, owner=f"{self.name} has")
+        """Return the frame's name for a column, whatever its letter case or spaces. A dotted name stays as it is."""
+        return find_column(name, list(self.frame.columns), self.faults, self._nested, owner=f"{self.name} has")
 
     def cells(self, name: str) -> Cells:
         """Return a column's cells: strings, and None for blanks."""
-        return self.frame[self.column(name)].to_numpy(dtype=object, copy=True)
+        column = self.column(name)
+        return np.array(self.frame[column] if column in self.frame else self._nested.cells(column), dtype=object)
+
+    def names_within(self, name: str) -> list[str]:
+        """Return the dotted names of the columns inside a column of JSON objects."""
+        return self._nested.names(name)
+
+    def select(self, keep: NDArray[np.bool_]) -> Self:
+        """Return the rows picked by a mask."""
+        return replace(self, frame=self.frame[keep].reset_index(drop=True), rows=self.rows[keep])
 
     def numbers(self, name: str) -> NDArray[np.float64]:
         """Return a column as numbers, with NaN for blanks. Any other cell is refused."""
@@ -57,10 +70,9 @@ class Table:
         place = f"{self.name}, {self.unit} {self.rows[position]}"
         return place if column is None else f"{place}, column {[*_matches(column, self.frame.columns), column][0]!r}"
 
-
-def header_key(name: str) -> str:
-    """Return a column's name without its letter case or the way its words are joined."""
-    return tidy(name.replace("_", " ").replace("-", " ")).casefold()
+    @cached_property
+    def _nested(self) -> Nested:
+        return Nested(self.frame)
 
 
 def _matches(name: str, columns: Iterable[str]) -> list[str]:
@@ -69,11 +81,13 @@ def _matches(name: str, columns: Iterable[str]) -> list[str]:
     return [column for column in columns if header_key(column) == header_key(name)]
 
 
-def find_column(name: str, columns: list[str], faults: Mapping[str, str], *, owner: str) -> str:
+def find_column(name: str, columns: list[str], faults: Mapping[str, str], nested: Nested, *, owner: str) -> str:
     """Return the one usable column that a name stands for. `owner` starts an error, as in `panel.csv has`."""
     matches = _matches(name, columns)
     if not matches:
-        raise InputError(f"{owner} no column {name!r}. {suggest(name, columns)}")
+        if nested.cells(name) is not None:
+            return name
+        raise InputError(f"{owner} no column {name!r}. {suggest(name, [*columns, *nested.names(name)])}")
     if len(matches) > 1:
         raise InputError(f"{owner} several columns that could be {name!r}: {listing(matches)}. Name one exactly.")
     if matches[0] in faults:

@@ -1,4 +1,4 @@
-"""Writes a table as CSV, TSV or xlsx, so that a spreadsheet runs none of its text as a formula."""
+"""Writes a table as CSV, TSV or xlsx, so that a spreadsheet runs none of its text as a formula, or as Parquet."""
 
 import csv
 import re
@@ -16,6 +16,7 @@ from validlens.tables.readers.delimited import guard
 
 _NEEDS_ESCAPE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
 _XLSX_ROWS, _XLSX_COLUMNS, _XLSX_CHARACTERS = 1_048_576, 16_384, 32_767
+_GROUP_CHARACTERS = 2**24
 
 
 def write_table(frame: pd.DataFrame, path: str | Path) -> None:
@@ -35,6 +36,22 @@ def write_table(frame: pd.DataFrame, path: str | Path) -> None:
             _write_workbook(rows, draft, path.name)
         else:
             _write_delimited(rows, draft, "\t" if path.suffix.lower() == ".tsv" else ",")
+
+
+def write_texts(frame: pd.DataFrame, path: Path) -> None:
+    """Write a frame of strings and None as Parquet, a group of rows at a time, so that the texts are not held twice."""
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    columns = {str(name): cells.tolist() for name, cells in frame.items()}
+    characters = sum(sum(map(len, filter(None, cells))) for cells in columns.values())
+    step = max(1, len(frame) // (1 + characters // _GROUP_CHARACTERS))
+    schema = pa.schema([(name, pa.string()) for name in columns])
+    with pq.ParquetWriter(path, schema, write_statistics=False) as writer:
+        for start in range(0, len(frame), step):
+            # Given a string, Arrow makes Python keep a UTF-8 copy of it for good.
+            group = [[cell and cell.encode() for cell in cells[start : start + step]] for cells in columns.values()]
+            writer.write_table(pa.table([pa.array(cells, pa.string()) for cells in group], schema=schema))
 
 
 def check_writable(path: Path) -> None:

@@ -275,8 +275,8 @@ def test_a_workbook_is_refused_if_rows_or_values_would_be_lost(read):
 
 def test_a_file_beyond_the_limit_is_refused_unread(tmp_path):
     with (tmp_path / "t.csv").open("wb") as file:
-        file.truncate(2 * 2**30 + 1)
-    with pytest.raises(vl.InputError, match="2,147,483,649 bytes, and the limit is 2 GiB"):
+        file.truncate(2**30 + 1)
+    with pytest.raises(vl.InputError, match="1,073,741,825 bytes, and the limit is 1 GiB"):
         read_table(tmp_path / "t.csv")
 
 
@@ -284,7 +284,7 @@ def test_an_archive_beyond_the_limit_is_refused_unpacked(read):
     with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
         archive.writestr("xl/workbook.xml", "")
         archive.getinfo("xl/workbook.xml").file_size = 5 * 2**30
-    with pytest.raises(vl.InputError, match="unpacks to 5,368,709,120 bytes, and the limit is 4 GiB"):
+    with pytest.raises(vl.InputError, match="unpacks to 5,368,709,120 bytes, and the limit is 1 GiB"):
         read(file.getvalue(), "t.xlsx")
 
 
@@ -302,7 +302,7 @@ def test_a_cell_may_be_long_but_not_beyond_the_limit(read):
 
 
 def test_a_sparse_table_beyond_the_limit_is_refused_before_it_is_laid_out(read):
-    with pytest.raises(vl.InputError, match="cells or more, and the limit is 200,000,000"):
+    with pytest.raises(vl.InputError, match="cells or more, and the limit is 40,000,000"):
         read("a," * 20_000 + "\n" + "b\n" * 20_000)
 
 
@@ -311,3 +311,25 @@ def test_nesting_beyond_the_limit_is_refused(read, depth):
     assert json.loads(read(f'{{"a": {"[" * 99}{"]" * 99}, "b": 1}}').cells("a")[0])
     with pytest.raises(vl.InputError, match="more than 100 levels deep"):
         read(f'{{"a": {"[" * depth}{"]" * depth}, "b": 1}}')
+
+
+@pytest.mark.parametrize(
+    ("name", "line", "cells"), [("t.csv", '"a,\n""b",c,d\n', 3), ("t.jsonl", '{"a": "\\",{\\\\", "b": 1}\n', 2)]
+)
+def test_rows_and_cells_are_counted_before_parsing_and_not_within_quotes(read, monkeypatch, name, line, cells):
+    monkeypatch.setattr(limits, "ROWS", 100)
+    monkeypatch.setattr(limits, "CELLS", 100 * cells + 10)
+    monkeypatch.setattr(limits, "_PIECE", 7)
+    assert read(line.replace("c", "e") + line * 99, name).frame.shape[1] == cells
+    with pytest.raises(vl.InputError, match="more than 100 rows"):
+        read(line * 200 + '"broken', name)
+    monkeypatch.setattr(limits, "CELLS", 100)
+    with pytest.raises(vl.InputError, match="cells or more"):
+        read(line * 90 + '"broken', name)
+
+
+def test_long_json_lines_keep_their_line_numbers(read):
+    lines = f'{{"text": "{"é" * 1000}"}}\n' * 1500
+    assert read(lines, "t.jsonl").where(1499) == "t.jsonl, line 1500"
+    with pytest.raises(vl.InputError, match="line 1501, character 9"):
+        read(lines + '{"text":}\n', "t.jsonl")

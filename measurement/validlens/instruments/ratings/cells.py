@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from validlens.errors import InputError, listing, suggest
+from validlens.instruments.ratings.yes_or_no import yes_or_no_words
 from validlens.instruments.scales import Binary, Categorical, Scale
 from validlens.tables.cells import YES_OR_NO, Cells, fold, is_ambiguous_number, to_number
 from validlens.tables.observations import Reason
@@ -44,6 +45,9 @@ class CellReader:
         """Return the block's observations as columns, with the table's row behind each."""
         codes, cells = pd.factorize(table.cells(block.column)[block.rows])
         labels = self._translation(block.scale)
+        if isinstance(block.scale, Binary) and not labels:
+            labels, direction = yes_or_no_words(cells, may_fail=self.off_scale == "missing")
+            notes += direction
         scale, form = block.scale, "set" if block.is_set else block.scale.form
         # What each distinct cell stands for: (option, value, missing, note), several times over for a set.
         readings: list[list[tuple[str, float, str, str]]] = []

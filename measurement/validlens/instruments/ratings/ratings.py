@@ -1,6 +1,6 @@
 """Answers that already exist in a file or a DataFrame, from people or from a model."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
@@ -21,6 +21,7 @@ from validlens.tables.declared import Source, refuse_blanks
 from validlens.tables.items import ItemTable, OneOrMore
 from validlens.tables.logs import Log
 from validlens.tables.observations import OVERALL, Observations
+from validlens.tables.readers.limits import check_answers
 from validlens.tables.table import Table, header_key
 
 
@@ -128,8 +129,7 @@ class Ratings(Instrument, Source):
 
     @override
     def observe(self, items: ItemTable, plan: Operationalization, runtime: Runtime) -> Observations:
-        long_form = [] if self.raters else [self.rater or "rater", self.value or "value", *self.scales(plan)]
-        table, ids = self._read(self.id, [*self.raters, *long_form, self.indicator, self.sets])
+        table, ids = self._read(self.id, list(self.scales(plan)))
         self._refuse_unknown(table, ids, items)
         if self.id is None:
             _refuse_shifted(table, ids, items)
@@ -138,7 +138,9 @@ class Ratings(Instrument, Source):
             labels=self.labels, blank=self.blank, off_scale=self.off_scale, missing=self.missing, note=self.note
         )
         parts, notes = [], list(table.notes)
-        for block in self._blocks(table, plan):
+        blocks = list(self._blocks(table, plan))
+        check_answers(table.name, sum(int(pd.notna(table.cells(block.column)[block.rows]).sum()) for block in blocks))
+        for block in blocks:
             answers = reader.answers(table, block, notes)
             rows = answers.pop("row")
             who = np.full(len(rows), block.rater, dtype=object) if block.rater else raters[rows]
@@ -150,6 +152,11 @@ class Ratings(Instrument, Source):
             raise InputError(f"{table.name} holds no ratings for {self.name!r}: every answer is blank.")
         details = {"source": table.name, "notes": notes}
         return Observations.of(self.name, columns, raters=self._attributes(table, raters), details=details)
+
+    @override
+    def _columns(self, indicators: Sequence[str]) -> list[str | None]:
+        long_form = [] if self.raters else [self.rater or "rater", self.value or "value", *indicators]
+        return [self.id, *self.raters, *long_form, self.indicator, self.sets]
 
     def _optional(self, table: Table, field: str) -> str | None:
         declared: str | None = getattr(self, field)

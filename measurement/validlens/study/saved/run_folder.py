@@ -20,6 +20,7 @@ from validlens.errors import InputError
 from validlens.files import check_replaceable, is_our_page, lock_file, locked, read_versioned
 from validlens.tables.items import ItemTable
 from validlens.tables.observations import Observations
+from validlens.tables.write import write_texts
 
 FORMAT = 1
 MANIFEST = "manifest.json"
@@ -34,7 +35,7 @@ def write(folder: Path, text: str, items: ItemTable, observations: Observations)
     tables = json.dumps({"items": layout, "details": observations.details})
     (folder / "run.json").write_text(text, encoding="utf-8")
     (folder / "tables.json").write_text(tables, encoding="utf-8")
-    items.frame.to_parquet(folder / "items.parquet", index=False)
+    write_texts(items.frame, folder / "items.parquet")
     observations.frame.to_parquet(folder / "observations.parquet", index=False)
     observations.raters.to_parquet(folder / "raters.parquet", index=False)
     digests = {file.name: _digest(file) for file in sorted(folder.iterdir())}

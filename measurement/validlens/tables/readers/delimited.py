@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
 import numpy as np
@@ -21,53 +21,86 @@ _DECLARED = re.compile(r'"?sep=([^\r\n"])"?[,;]*(\r\n|\r|\n)', re.IGNORECASE)
 _NAMES = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar"}
 
 
+class _BadQuotesError(InputError):
+    """The quotation marks in delimited text do not pair up."""
+
+
 def guard(cell: str) -> str:
     """Put an apostrophe before text that a spreadsheet would run as a formula. Reading takes it off again."""
     return f"'{cell}" if _FORMULA.match(cell) and to_number(cell) is None else cell
 
 
-def read_delimited(name: str, text: str, columns: Sequence[str], notes: Sequence[str]) -> Table:
-    """Return the table in delimited text."""
+def with_plain_line_ends(data: bytes) -> bytes:
+    """Undo a conversion to Windows or old Mac line ends, which also reaches the line breaks inside cells."""
+    data = data.removesuffix(b"\x1a")
+    if b"\r" not in data:
+        return data
+    for end in (b"\r\r\n", b"\r\n"):
+        if data.endswith(end, 0, data.find(b"\n") + 1) and data.count(end) == data.count(b"\n"):
+            return data.replace(end, b"\n")
+    return data if b"\n" in data else data.replace(b"\r", b"\n")
+
+
+def read_delimited(name: str, data: bytes, columns: Sequence[str], notes: Sequence[str]) -> Table:
+    """Return the table in delimited text, given as UTF-8 with plain line ends."""
     # The limit belongs to the whole process, so it is only ever raised. Cells are measured later, by name.
-    csv.field_size_limit(max(csv.field_size_limit(), 2**31 - 1))
-    text = _with_plain_line_ends(text).removesuffix("\x1a")
-    if declared := _DECLARED.match(text):
-        delimiter, text = declared[1], text[declared.end() :]
+    csv.field_size_limit(max(csv.field_size_limit(), 2 * limits.CELL_CHARACTERS))
+    sample = data[: 2**18].decode("utf-8-sig", errors="ignore")
+    if declared := _DECLARED.match(sample):
+        delimiter, sample = declared[1], sample[declared.end() :]
     else:
         # Of two that fit equally well, the earlier wins.
         candidates = ["\t", *_NAMES] if ".tsv" in name.lower() else list(_NAMES)
-        delimiter = max(candidates, key=lambda candidate: _fit(text[: 2**18], candidate, columns))
-    grid, widths = _parse(name, text, delimiter)
+        delimiter = max(candidates, key=lambda candidate: _fit(sample, candidate, columns))
+    _check_limits(name, data, delimiter)
+
+    def lines(newline: str) -> Iterator[str]:
+        text = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", newline=newline)
+        text.read(declared.end() if declared else 0)
+        return text
+
+    try:
+        grid, widths = _parse(name, _rows(lines(""), sample, delimiter))
+    except _BadQuotesError:
+        if delimiter != "\t" or not data.endswith(b"\n"):
+            raise
+        # Quotation marks may mean nothing in tab-separated text. That shows if it makes every row as long.
+        grid, widths = _parse(name, (line[:-1].split("\t") if line != "\n" else [] for line in lines("\n")))
+        if len(np.unique(widths[widths > 0])) > 1:
+            raise
     header = find_header(grid, columns)
     if header is None:
         raise InputError(f"{name} is empty.")
-    notes = [*notes, *_check_widths(name, grid, widths, header.position, delimiter, text.endswith(("\n", "\r")))]
-    if re.search(r"'\s*[=+\-@\t\r]", text):
+    notes = [*notes, *_check_widths(name, grid, widths, header.position, delimiter, data.endswith((b"\n", b"\r")))]
+    if b"'" in data:
         notes += _unguard(name, grid)
-    notes += _swallowed_rows(name, text, grid, delimiter)
-    table = below_header(name, grid, header.position, notes)
-    may_have_decimal_commas = re.search(r',\d+\s*"' if delimiter == "," else r",\d", text)
+    if b'"' in data:
+        notes += _swallowed_rows(name, grid, delimiter)
+    table = below_header(name, grid, np.arange(1, len(grid) + 1), header.position, columns, notes)
+    may_have_decimal_commas = re.search(rb',\d+[\s\xc2\xa0]*"' if delimiter == "," else rb",\d", data)
     return settle_decimals(table, expect_commas=delimiter == ";") if may_have_decimal_commas else table
 
 
-def _with_plain_line_ends(text: str) -> str:
-    """Undo a conversion to Windows or old Mac line ends, which also reaches the line breaks inside cells."""
-    for end in ("\r\r\n", "\r\n"):
-        if 0 < text.count(end) == text.count("\n"):
-            return text.replace(end, "\n")
-    return text if "\n" in text else text.replace("\r", "\n")
+def _check_limits(name: str, data: bytes, delimiter: str) -> None:
+    start = 0
+    while len(data) - start > limits.LINE_BYTES:
+        start = data.rfind(b"\n", start, start + limits.LINE_BYTES + 1) + 1
+        if not start:
+            raise InputError(f"{name} has a line of more than {limits.LINE_BYTES:,} bytes, the limit. Shorten it.")
+    limits.check_text(name, data, after_cell=delimiter.encode()[-1:] + b"\n", after_row=b"\n")
 
 
-def _rows(text: str, delimiter: str, *, strict: bool = True) -> Iterator[list[str]]:
+def _rows(lines: Iterable[str], sample: str, delimiter: str, *, strict: bool = True) -> Iterator[list[str]]:
     # Spaces are skipped only where they were typed after every delimiter; elsewhere they belong to the text.
-    bare = re.sub(r'"[^"]*("|$)', "x", text[:4096])
+    bare = re.sub(r'"[^"]*("|$)', "x", sample[:4096])
     spaced = f"{delimiter} " in bare and not re.search(rf"{re.escape(delimiter)}[^ \r\n]", bare)
-    return csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, strict=strict, skipinitialspace=spaced)
+    return csv.reader(lines, delimiter=delimiter, strict=strict, skipinitialspace=spaced)
 
 
 def _fit(sample: str, delimiter: str, columns: Sequence[str]) -> tuple[int, bool, float, int]:
     """Rank a delimiter by the expected names that it reveals, then by how even it makes the rows."""
-    rows = list(islice((row for row in _rows(sample, delimiter, strict=False) if row), 2 * HEADER_WITHIN))
+    parsed = _rows(io.StringIO(sample, newline=""), sample, delimiter, strict=False)
+    rows = list(islice(filter(None, parsed), 2 * HEADER_WITHIN))
     header = find_header(rows, columns)
     if header is None:
         return 0, True, 1, 0  # Nothing but this delimiter: an empty table.
@@ -78,36 +111,34 @@ def _fit(sample: str, delimiter: str, columns: Sequence[str]) -> tuple[int, bool
     return header.found, header.position == 0 or even >= 0.5, even, width
 
 
-def _parse(name: str, text: str, delimiter: str) -> tuple[Cells, NDArray[np.int64]]:
+def _parse(name: str, rows: Iterable[list[str]]) -> tuple[Cells, NDArray[np.int64]]:
     cells: list[str] = []
     counts: list[int] = []
     try:
-        for row in _rows(text, delimiter):
+        for row in rows:
             cells += row
             counts.append(len(row))
+            if len(cells) > limits.CELLS:
+                break
     except csv.Error as error:
-        if delimiter == "\t" and (plain := _unquoted_tabs(text)):
-            cells, counts = plain
-        else:
+        if "field limit" in str(error):
+            fault = (
+                f"a cell holds more than {limits.CELL_CHARACTERS:,} characters, which is the limit. Shorten it, or "
+                "close the quotation that it opens"
+            )
+        elif "end of data" in str(error):
             fault = (
                 "a quotation mark opens a cell that never closes. If the file was cut off, copy or export it again; "
                 "otherwise close the quotation"
-                if "end of data" in str(error)
-                else "a quoted cell goes on after its closing quotation mark. Put the whole cell in quotation marks, "
+            )
+        else:
+            fault = (
+                "a quoted cell goes on after its closing quotation mark. Put the whole cell in quotation marks, "
                 'and double each one inside it ("")'
             )
-            raise InputError(f"{name}, row {len(counts) + 1}: {fault}.") from None
-    limits.check_cells(name, len(cells))
+        raise _BadQuotesError(f"{name}, row {len(counts) + 1}: {fault}.") from None
     widths = np.array(counts, dtype=np.int64)
     return lay_out(name, [cell if cell and not cell.isspace() else None for cell in cells], widths), widths
-
-
-def _unquoted_tabs(text: str) -> tuple[list[str], list[int]] | None:
-    """Read tab-separated text in which quotation marks mean nothing, if that makes every row as long."""
-    rows = [line.split("\t") if line else [] for line in text.removesuffix("\n").split("\n")]
-    if len({len(row) for row in rows if row}) > 1 or not text.endswith("\n"):
-        return None
-    return [cell for row in rows for cell in row], [len(row) for row in rows]
 
 
 def _check_widths(
@@ -156,13 +187,15 @@ def _check_widths(
     ]
 
 
-def _swallowed_rows(name: str, text: str, grid: Cells, delimiter: str) -> list[str]:
+def _swallowed_rows(name: str, grid: Cells, delimiter: str) -> list[str]:
     """Note a cell whose lines look like rows: two stray quotation marks make one cell of everything between them."""
     width = grid.shape[1]
-    if width > 1 and text.rstrip("\n").count("\n") >= len(grid):
+    if width > 1:
         for i, cell in enumerate(grid.reshape(-1).tolist()):
             if cell and "\n" in cell:
                 row, column = divmod(i, width)
+                if cell.count(delimiter, 0, cell.index("\n")) != width - 1 - column:
+                    continue
                 counts = [line.count(delimiter) for line in cell.split("\n")]
                 if counts == [width - 1 - column, *[width - 1] * (len(counts) - 2), column]:
                     return [

@@ -1,7 +1,7 @@
 """From a grid of cells to a table: finding the header, and accounting for every row that is left out."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
@@ -10,13 +10,13 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from validlens.errors import InputError, counted, listing
-from validlens.tables.cells import Cells, fold, tidy, to_number
+from validlens.tables.cells import Cells, tidy, to_number
 from validlens.tables.readers import limits
 from validlens.tables.table import Table, header_key
 
 Row = Sequence[str | None]
 
-_SUMMARIES = {"total", "totals", "grand total", "sum", "mean", "average"}
+_MOST_STRAYS = 5
 
 HEADER_WITHIN = 100
 """How many rows that hold something are searched for the header."""
@@ -52,26 +52,53 @@ def find_header(rows: Iterable[Row], columns: Sequence[str]) -> HeaderRow | None
     return HeaderRow(position, found[position])
 
 
+def best_fits(tables: Mapping[str, Iterable[str | None]], own: set[str], shared: set[str]) -> list[str]:
+    """Return the titles of the tables whose columns include most of one user's names, and then most of all users'."""
+    keys = {title: {header_key(name[:200]) for name in names if name} for title, names in tables.items()}
+    fits = {title: (len(own & names), len(shared & names)) for title, names in keys.items()}
+    return [title for title, fit in fits.items() if fit == max(fits.values())]
+
+
 def lay_out(name: str, cells: Sequence[str | None], widths: NDArray[np.int64]) -> Cells:
     """Return consecutive cells as a rectangle, with None after the end of each short row."""
     width = int(widths.max(initial=0))
-    limits.check_cells(name, len(widths) * width)
+    limits.check_shape(name, rows=len(widths), cells=len(widths) * width)
     grid = np.full((len(widths), width), None, dtype=object)
     grid[np.arange(width) < widths[:, None]] = np.fromiter(cells, dtype=object, count=len(cells))
     return grid
 
 
-def below_header(name: str, grid: Cells, header: int, notes: Iterable[str] = ()) -> Table:
-    """Return the table under one row of a sheet, without the rows that repeat the header."""
+def below_header(
+    name: str, grid: Cells, numbers: NDArray[np.int64], header: int, columns: Sequence[str], notes: Iterable[str] = ()
+) -> Table:
+    """Return the table under one row of a sheet, without the rows that repeat the header or stray from the table.
+
+    Args:
+        name: The file's name.
+        grid: The sheet's cells. Empty rows may be left out.
+        numbers: The number of each of its rows.
+        header: The position of the row that names the columns.
+        columns: The names that are expected, which show whether the header takes two rows.
+        notes: What was skipped or guessed so far.
+    """
     notes = list(notes)
-    if titles := [i for i in range(header) if any(grid[i])]:
+    top, header = _header_rows(grid, header, columns)
+    names = np.where(grid[header].astype(bool), grid[header], grid[top])
+    if top < header:
+        notes.append(f"{name}: rows {numbers[top]} and {numbers[header]} were read together as the header.")
+    if titles := [i for i in range(top) if any(grid[i])]:
         first = next(cell for cell in grid[titles[0]] if cell)
         notes.append(
-            f"{name}: row {header + 1} was read as the header, and {counted(len(titles), 'row')} above it "
+            f"{name}: row {numbers[top]} was read as the header, and {counted(len(titles), 'row')} above it "
             f"skipped, starting {first[:60]!r}."
         )
-    end = next(i for i in range(len(grid), 0, -1) if any(grid[i - 1]))  # What lies below the last cell is no row.
-    names, body, rows = grid[header], grid[header + 1 : end], np.arange(header + 2, end + 1)
+    body, rows = grid[header + 1 :], numbers[header + 1 :]
+    end, strays = _end_of_table(names, body, rows)
+    if len(strays):
+        first = next(cell for cell in body[strays[0]] if cell)
+        notes.append(f"{name}: skipped {_at(rows[strays], 'row')}, apart from the table, starting {first[:60]!r}.")
+    body, rows = body[:end], rows[:end]
+    left_out = np.setdiff1d(np.arange(numbers[header] + 1, rows.max(initial=0)), rows, assume_unique=True)
     named = np.flatnonzero(names.astype(bool))
     # In a single column, a value can equal the header by chance.
     if len(named) > 1:
@@ -80,13 +107,47 @@ def below_header(name: str, grid: Cells, header: int, notes: Iterable[str] = ())
             notes.append(f"{name}: skipped {counted(len(again), 'repeat')} of the header ({_at(rows[again], 'row')}).")
             body, rows = np.delete(body, again, axis=0), np.delete(rows, again)
     table = assemble(name, list(names), body, rows, notes=notes)
-    label, *figures = filter(None, table.frame.iloc[-1])
-    if figures and fold(label).rstrip(":") in _SUMMARIES and None not in map(to_number, figures):
-        raise InputError(
-            f"{table.where(len(table) - 1)} starts with {label!r}, and seems to sum up the rows above it. Delete it, "
-            "or move it up if it is data."
-        )
-    return table
+    return replace(table, empty=tuple(sorted([*table.empty, *left_out.tolist()])))
+
+
+def _header_rows(grid: Cells, header: int, columns: Sequence[str]) -> tuple[int, int]:
+    """Return the first and last row of the header. It has two where a heading spans columns that are named below it."""
+    expected = {header_key(name) for name in columns}
+
+    def found(cells: Iterable[str | None]) -> int:
+        return len(expected & {header_key(cell[:200]) for cell in cells if cell})
+
+    for top in (header, header - 1):
+        if not 0 <= top < len(grid) - 2:
+            continue
+        upper, lower = grid[top], grid[top + 1]
+        above, below = upper.astype(bool), lower.astype(bool)
+        spanned = above[:-1] & ~above[1:] & below[:-1] & below[1:]
+        is_names = all(to_number(cell) is None and len(cell) < 200 for cell in lower[below])
+        gain = found(np.where(below, lower, upper)) - found(grid[header])
+        # Beside the heading, the other columns' names are merged downwards: repeated in a workbook, blank in CSV.
+        first = int(np.argmax(above))
+        beside = above.sum() > 1 and lower[first] in (None, upper[first]) and spanned.any()
+        if is_names and ((beside and gain >= 0) or (gain > 0 and (above & ~below).any() and above.sum() > 1)):
+            return top, top + 1
+    return header, header
+
+
+def _end_of_table(names: Cells, body: Cells, rows: NDArray[np.int64]) -> tuple[int, NDArray[np.intp]]:
+    """Return where the table ends, and the positions of the footnotes and stray cells that lie apart below it."""
+    filled = body.astype(bool)
+    sizes = filled[:, names.astype(bool)].sum(axis=1)
+    used = np.flatnonzero(filled.any(axis=1))
+    whole = np.flatnonzero(sizes[used] > 1)
+    if len(whole):
+        last = whole[-1]
+        gaps = np.diff(rows[used[last:]]) - 1
+        # Where items have a single cell, or empty rows between them, only a long way down is apart.
+        is_regular = len(whole) == last + 1 == rows[used[last]] - rows[used[0]] + 1
+        apart = (gaps >= HEADER_WITHIN) | ((gaps > 0) & (is_regular | (sizes[used[last + 1 :]] == 0)))
+        if apart.any() and len(strays := used[last + 1 + np.argmax(apart) :]) <= min(_MOST_STRAYS, last // 2):
+            return int(used[-len(strays) - 1]) + 1, strays
+    return int(used.max(initial=-1)) + 1, used[:0]
 
 
 def _same(row: Row, header: Row) -> bool:

@@ -1,12 +1,19 @@
-"""Limits on what is read. They lie far above real use, and stop a wrong or damaged file from exhausting memory."""
+"""Limits on what is read. A table within them gets through a whole `validlens quick` on a machine with 16 GB."""
+
+import numpy as np
 
 from validlens.errors import InputError
 
-FILE_BYTES = 2 * 2**30
-UNPACKED_BYTES = 4 * 2**30
-CELLS = 200_000_000
+FILE_BYTES = 2**30
+UNPACKED_BYTES = 2**30
+ROWS = 2_000_000
+CELLS = 40_000_000
+ANSWERS = 10_000_000
 CELL_CHARACTERS = 10_000_000
+LINE_BYTES = 100_000_000
 NESTING = 100
+
+_PIECE = 2**20
 
 
 def check_size(name: str, size: int, *, unpacked: bool = False) -> None:
@@ -19,13 +26,59 @@ def check_size(name: str, size: int, *, unpacked: bool = False) -> None:
         )
 
 
-def check_cells(name: str, cells: int) -> None:
-    """Refuse a table of too many cells, before it is laid out in memory."""
+def check_shape(name: str, *, rows: int = 0, cells: int = 0) -> None:
+    """Refuse a table of too many rows or cells, before it is laid out in memory."""
     if cells > CELLS:
         raise InputError(
             f"{name} spans {cells:,} cells or more, and the limit is {CELLS:,}. "
             "Delete the rows and columns that the study does not use."
         )
+    if rows > ROWS + 1:  # One may be the header.
+        raise InputError(f"{name} has more than {ROWS:,} rows, which is the limit. Use a random sample of them.")
+
+
+def check_answers(name: str, answers: int) -> None:
+    """Refuse ratings that would make too many observations."""
+    if answers > ANSWERS:
+        raise InputError(
+            f"{name} holds {answers:,} answers, and the limit is {ANSWERS:,}. Use a random sample of the items."
+        )
+
+
+def check_text(name: str, data: bytes, *, after_cell: bytes, after_row: bytes, escapes: bool = False) -> None:
+    """Refuse CSV or JSON of too many rows or cells without parsing it, which would take minutes and all the memory.
+
+    Args:
+        name: The file's name.
+        data: Its text, as UTF-8.
+        after_cell: The bytes that end a cell, where they are not between quotation marks.
+        after_row: The byte that ends a row there.
+        escapes: Whether a backslash makes a quotation mark part of the text.
+    """
+    if len(data) <= min(ROWS, CELLS):
+        return
+    rows = cells = start = 0
+    quoted = False
+    while start < len(data):
+        end = start + _PIECE
+        while escapes and data[end - 1 : end] == b"\\":
+            end += 1
+        piece, start = data[start:end], end
+        if escapes and b"\\" in piece:
+            piece = piece.replace(b"\\\\", b"").replace(b'\\"', b"")
+        codes = np.frombuffer(piece, np.uint8)
+        quotes = np.flatnonzero(codes == ord('"'))
+        for mark in {*after_cell, *after_row}:
+            marks = np.flatnonzero(codes == mark)
+            # The marks before the first quotation mark, between it and the second, and so on.
+            between = np.diff(np.searchsorted(marks, quotes), prepend=0, append=len(marks))
+            outside = int(between[int(quoted) :: 2].sum())
+            if mark in after_row:
+                rows += outside
+            if mark in after_cell:
+                cells += outside
+        quoted ^= len(quotes) % 2 == 1
+        check_shape(name, rows=rows, cells=cells)
 
 
 def too_deep(where: str) -> InputError:

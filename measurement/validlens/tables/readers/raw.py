@@ -10,6 +10,7 @@ import re
 import zipfile
 import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -29,18 +30,21 @@ def read_bytes(path: Path) -> bytes:
     try:
         limits.check_size(path.name, path.stat().st_size)
         with path.open("rb") as file:
-            data = _drain(path.name, file, unpacked=False)
+            if file.peek(2).startswith(b"\x1f\x8b"):
+                return _unpack(path.name, file)
+            return file.read() if path.is_file() else _drain(path.name, file, unpacked=False)
     except FileNotFoundError:
         near = [file.name for file in path.parent.glob("*") if file.is_file()]
         raise InputError(f"There is no file {path}. {suggest(path.name, near) if near else ''}".strip()) from None
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from error
-    if not data.startswith(b"\x1f\x8b"):
-        return data
+
+
+def _unpack(name: str, file: io.BufferedIOBase) -> bytes:
     try:
-        return _drain(path.name, gzip.GzipFile(fileobj=io.BytesIO(data)), unpacked=True)
+        return _drain(name, gzip.GzipFile(fileobj=file), unpacked=True)
     except (OSError, EOFError, zlib.error) as error:
-        raise damaged(path.name, error) from error
+        raise damaged(name, error) from error
 
 
 def _drain(name: str, stream: io.BufferedIOBase, *, unpacked: bool) -> bytes:
@@ -96,6 +100,22 @@ def _read_zstandard(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> bytes:
     return content
 
 
+def as_utf8(name: str, data: bytes) -> tuple[bytes, list[str]]:
+    """Return a file's text as UTF-8, and a note if its encoding had to be guessed.
+
+    Tables are parsed from these bytes a piece at a time, as one emoji makes a whole string take four bytes a letter.
+    """
+    import pyarrow as pa
+
+    with suppress(pa.ArrowInvalid):
+        ends = pa.array([0, len(data)], pa.int64()).buffers()[1]
+        pa.LargeStringArray.from_buffers(1, ends, pa.py_buffer(data)).validate(full=True)
+        if 0 not in data[:2]:
+            return data, []
+    text, notes = decode(name, data)
+    return text.encode(), notes
+
+
 def decode(name: str, data: bytes) -> tuple[str, list[str]]:
     """Return a file's text, and a note if its encoding had to be guessed."""
     from charset_normalizer import from_bytes
@@ -147,12 +167,12 @@ def read_json_values(name: str, data: bytes) -> list[Any]:
     raise InputError(f"{name} is empty.")
 
 
-def json_values(name: str, text: str) -> Iterator[tuple[int, Any]]:
+def json_values(name: str, text: str, first_line: int = 1) -> Iterator[tuple[int, Any]]:
     """Yield each JSON value in a text with the line it starts on: one for JSON, many for JSON Lines."""
     decoder = json.JSONDecoder(strict=False, object_pairs_hook=_without_repeats)
     between = re.compile(r"[\s\ufeff]*")
     has_surrogates = _SURROGATE_ESCAPE.search(text)
-    line, start, end = 1, 0, 0
+    line, start, end = first_line, 0, 0
     while (gap := between.match(text, end)) and gap.end() < len(text):
         line, start = line + text.count("\n", start, gap.end()), gap.end()
         try:
@@ -161,7 +181,7 @@ def json_values(name: str, text: str) -> Iterator[tuple[int, Any]]:
             cut = error.msg.startswith("Unterminated") or re.fullmatch(r"[\w.+-]{0,5}\s*", text[error.pos :])
             fix = "The file seems cut off: copy or export it again" if cut else "Correct it, or export the file again"
             raise InputError(
-                f"{name}, line {error.lineno}, character {error.colno}: this is not JSON "
+                f"{name}, line {first_line - 1 + error.lineno}, character {error.colno}: this is not JSON "
                 f"({error.msg.removesuffix(' at').removesuffix(' starting')}). {fix}."
             ) from None
         except RecursionError:

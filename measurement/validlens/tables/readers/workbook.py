@@ -4,18 +4,18 @@ import io
 import re
 import warnings
 from collections.abc import Sequence
-from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from validlens.errors import InputError, listing
 from validlens.tables.cells import Cells, to_cell
 from validlens.tables.readers import limits
 from validlens.tables.readers.decimals import settle_decimals
-from validlens.tables.readers.grid import below_header, find_header, lay_out
+from validlens.tables.readers.grid import below_header, best_fits, find_header, lay_out
 from validlens.tables.readers.raw import damaged, open_archive
-from validlens.tables.table import Table
+from validlens.tables.table import Table, header_key
 
 _ESCAPE = re.compile(r"_x(00[01][0-9A-F]|005F|FFF[EF])_", re.IGNORECASE)
 _MERGED = re.compile(rb'<(?:\w+:)?mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
@@ -24,69 +24,94 @@ _UNCALCULATED = re.compile(
 )
 
 
-def read_workbook(name: str, data: bytes, columns: Sequence[str]) -> Table:
-    """Return the table on the visible sheet that has the expected columns, or else on the first."""
-    grids, uncalculated = _sheets(name, data)
-    headers = {title: header for title, grid in grids.items() if (header := find_header(grid, columns))}
-    if not headers:
-        raise InputError(f"{name} is empty.")
-    most = max(header.found for header in headers.values())
-    best = [title for title, header in headers.items() if header.found == most]
-    if most and len(best) > 1:
-        raise InputError(
-            f"{name} has these columns on several sheets ({listing(best)}). Put all the rows on one sheet, or hide "
-            "the sheets that are not meant."
-        )
-    # With no names to go by, a sheet of one column is more likely a cover note than the data.
-    title = next((title for title in best if grids[title].shape[1] > 1), best[0])
-    if title in uncalculated:
-        raise InputError(
-            f"{name}, cell {uncalculated[title]} holds a formula that was never calculated. Open the file in a "
-            "spreadsheet program and save it."
-        )
-    others = [other for other in headers if other != title]
-    notes = [f"{name}: sheet {title!r} was read, and not {listing(others)}."] if others else []
-    return settle_decimals(below_header(name, grids[title], headers[title].position, notes))
+class _Sheet(NamedTuple):
+    """A sheet's cells with one row for each run of empty ones, the rows' numbers, and a formula that has no value."""
+
+    grid: Cells
+    numbers: NDArray[np.int64]
+    uncalculated: str | None
 
 
-@lru_cache(maxsize=1)  # A study often reads its items and its ratings from one workbook.
-def _sheets(name: str, data: bytes) -> tuple[dict[str, Cells], dict[str, str]]:
-    """Return the cells of each visible sheet, and the first formula in each that has no value."""
+class Workbook:
+    """The visible sheets of a workbook, each with its header found by the names that are expected."""
+
+    def __init__(self, name: str, data: bytes, columns: Sequence[str]) -> None:
+        self._name, self._columns = name, columns
+        self._sheets = _sheets(name, data)
+        headers = {title: find_header(sheet.grid, columns) for title, sheet in self._sheets.items()}
+        self._headers = {title: header for title, header in headers.items() if header}
+        self._tables: dict[str, Table] = {}
+        if not self._headers:
+            raise InputError(f"{name} is empty.")
+
+    def table(self, own: Sequence[str]) -> Table:
+        """Return the table on the sheet that has these columns and the expected ones, or else on the first."""
+        names = {title: self._sheets[title].grid[header.position] for title, header in self._headers.items()}
+        best = best_fits(names, set(map(header_key, own)), set(map(header_key, self._columns)))
+        if self._headers[best[0]].found and len(best) > 1:
+            raise InputError(
+                f"{self._name} has these columns on several sheets ({listing(best)}). Put all the rows on one sheet, "
+                "or hide the sheets that are not meant."
+            )
+        # With no names to go by, a sheet of one column is more likely a cover note than the data.
+        title = next((title for title in best if len(names[title]) > 1), best[0])
+        if title not in self._tables:
+            self._tables[title] = self._read(title)
+        return self._tables[title]
+
+    def _read(self, title: str) -> Table:
+        name, sheet = self._name, self._sheets[title]
+        if sheet.uncalculated:
+            raise InputError(
+                f"{name}, cell {sheet.uncalculated} holds a formula that was never calculated. Open the file in a "
+                "spreadsheet program and save it."
+            )
+        others = [other for other in self._headers if other != title]
+        notes = [f"{name}: sheet {title!r} was read, and not {listing(others)}."] if others else []
+        header = self._headers[title].position
+        return settle_decimals(below_header(name, sheet.grid, sheet.numbers, header, self._columns, notes))
+
+
+def _sheets(name: str, data: bytes) -> dict[str, _Sheet]:
     import openpyxl
 
     archive = open_archive(name, data)
     if "xl/workbook.xml" not in archive.namelist():
         raise InputError(f"{name} is an archive, but no Excel workbook. Unpack it, or save it as xlsx or CSV.")
-    grids, uncalculated = {}, {}
+    sheets = {}
     try:
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # Of styles and features that we ignore.
             book: Any = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
             for sheet in book.worksheets:
                 if sheet.sheet_state == "visible":
-                    # The streaming reader reports neither merged cells nor formulas without a value.
-                    xml = archive.read(sheet._worksheet_path)
-                    grids[sheet.title] = _fill_merged(_grid(name, sheet), _MERGED.findall(xml))
-                    if b"<f" in xml and (formula := _UNCALCULATED.search(xml)):
-                        uncalculated[sheet.title] = formula[1].decode()
+                    sheets[sheet.title] = _sheet(name, sheet, archive.read(sheet._worksheet_path))
     except InputError:
         raise
     except Exception as error:  # openpyxl passes on whatever its ZIP and XML parsers raise.
         raise damaged(name, error) from error
-    return grids, uncalculated
+    return sheets
 
 
-def _grid(name: str, sheet: Any) -> Cells:
+def _sheet(name: str, sheet: Any, xml: bytes) -> _Sheet:
+    # The streaming reader reports neither merged cells nor formulas without a value.
+    formula = _UNCALCULATED.search(xml) if b"<f" in xml else None
+    merged = [range_.decode() for range_ in _MERGED.findall(xml, max(0, xml.find(b"mergeCell") - 20))]
     sheet.reset_dimensions()  # Some writers declare a smaller sheet than they fill.
     cells: list[str | None] = []
-    widths = []
-    for row in sheet.iter_rows():
+    widths, numbers, widest = [0], [0], 0
+    for number, row in enumerate(sheet.iter_rows(), start=1):
         texts = [_text(cell) for cell in row]
         while texts and texts[-1] is None:
             texts.pop()
-        cells += texts
-        widths.append(len(texts))
-        limits.check_cells(name, len(cells) + len(widths))
-    return lay_out(name, cells, np.trim_zeros(np.array(widths, dtype=np.int64), "b"))
+        if texts or widths[-1]:
+            cells += texts
+            widths.append(len(texts))
+            numbers.append(number)
+            widest = max(widest, len(texts))
+            limits.check_shape(name, cells=(len(widths) - 1) * widest)
+    grid, rows = lay_out(name, cells, np.array(widths[1:], dtype=np.int64)), np.array(numbers[1:], dtype=np.int64)
+    _fill_merged(grid, rows, merged)
+    return _Sheet(grid, rows, formula[1].decode() if formula else None)
 
 
 def _text(cell: Any) -> str | None:
@@ -98,11 +123,13 @@ def _text(cell: Any) -> str | None:
     return to_cell(value)
 
 
-def _fill_merged(grid: Cells, ranges: list[bytes]) -> Cells:
-    """Give each row of a cell that is merged downwards the value that it shows."""
+def _fill_merged(grid: Cells, numbers: NDArray[np.int64], ranges: list[str]) -> None:
+    """Give each row of a merged cell the value that it shows, in the first of its columns."""
     from openpyxl.worksheet.cell_range import CellRange
 
-    for merged in (CellRange(reference.decode()) for reference in ranges):
-        if merged.min_col == merged.max_col <= grid.shape[1] and merged.min_row <= len(grid):
-            grid[merged.min_row : merged.max_row, merged.min_col - 1] = grid[merged.min_row - 1, merged.min_col - 1]
-    return grid
+    for merged in map(CellRange, ranges):
+        first, end = np.searchsorted(numbers, [merged.min_row, merged.max_row + 1])
+        if merged.min_col <= grid.shape[1] and first < end and numbers[first] == merged.min_row:
+            # A title or a footnote may be merged over empty rows, which stay empty.
+            rows = first + np.flatnonzero(grid[first:end].astype(bool).any(axis=1))
+            grid[rows, merged.min_col - 1] = grid[first, merged.min_col - 1]

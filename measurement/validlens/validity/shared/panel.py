@@ -15,7 +15,7 @@ from validlens.stats import Design, Estimate, mean
 from validlens.stats.estimate import Bools, Floats, Ints
 from validlens.stats.ghost import label_counts
 from validlens.stats.sides import POOLED
-from validlens.tables.cells import fold
+from validlens.tables.cells import fold, fold_name
 from validlens.validity.core.answers import Answers
 from validlens.validity.core.check import Check, Named
 from validlens.validity.core.evidence import Evidence
@@ -149,7 +149,7 @@ class Panel:
             )
         spellings: dict[str, str] = {}
         groups = {
-            rater: spellings.setdefault(fold(cell), cell.strip())
+            rater: spellings.setdefault(fold_name(cell), cell.strip())
             for rater, cell in zip(table["rater"], table[known[fold(name)]], strict=True)
             if isinstance(cell, str) and cell.strip()
         }
