@@ -15,6 +15,7 @@ from validlens.concepts import (
 from validlens.errors import InputError, InstrumentError, ValidlensError
 from validlens.instruments.aggregation import Aggregation, Majority, Max, Mean, Median, Min, Sum, WeightedSum
 from validlens.instruments.backends import AnthropicModel, Backend, OpenAIModel, Reply
+from validlens.instruments.backends.batch import Batch
 from validlens.instruments.base import Attestation, Instrument, Provenance
 from validlens.instruments.cache import Cache
 from validlens.instruments.chatbot import Chatbot
@@ -69,6 +70,7 @@ __all__ = [
     "Backend",
     "BackgroundConcept",
     "Bar",
+    "Batch",
     "Between",
     "Binary",
     "Cache",

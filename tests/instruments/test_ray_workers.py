@@ -77,6 +77,9 @@ def test_a_cap_holds_across_workers_and_a_fatal_error_arrives_as_itself(serve):
     with pytest.raises(vl.CapReachedError, match="cap of 10 calls"):
         observe(judge_at(server), ITEMS, plan(), vl.Runtime(ray="local", meter=vl.Meter(max_calls=10)))
     assert len(server.calls) == 10
+    judge, meter = judge_at(serve(answer)), vl.Meter(max_cost=1)
+    observe(judge.replace(model=judge.model.replace(price=(1, 2))), ITEMS, plan(), vl.Runtime(ray="local", meter=meter))
+    assert meter.cost == pytest.approx(48 * (90 * 1 + 10 * 2) / 1e6)
     with pytest.raises(vl.InstrumentError, match=r"^http\S+ did not accept the key"):
         observe(judge_at(serve(lambda _: error(401))), ITEMS, plan(), vl.Runtime(ray="local"))
 

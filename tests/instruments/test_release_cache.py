@@ -66,6 +66,10 @@ def test_the_engine_finds_its_own_answers(name, hub):
 def test_the_same_requests_are_sent(name, serve):
     server, judge = serve(respond), JUDGES[name]
     observe(judge.replace(model=judge.model.replace(url=server.url, concurrency=1)), vl.Runtime())
+    for call in server.calls:
+        if "system" in call.body:  # The same text is now a block, which is marked for Anthropic's cache.
+            (block,) = call.body["system"]
+            call.body["system"] = block["text"]
     assert [call.body for call in server.calls] == pinned(name)["bodies"]
 
 

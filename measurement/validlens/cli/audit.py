@@ -31,6 +31,8 @@ def audit(
     dry_run: options.DryRun = False,
     max_calls: options.MaxCalls = None,
     max_tokens: options.MaxTokens = None,
+    max_cost: options.MaxCost = None,
+    batch: options.BatchFolder = None,
     device: options.Device = None,
     ray: options.RayAddress = None,
 ) -> None:
@@ -38,7 +40,15 @@ def audit(
     options.check_folder(out)
     with open_study(study_file) as study:
         run = options.interrogate(
-            study, live=live, dry_run=dry_run, max_calls=max_calls, max_tokens=max_tokens, device=device, ray=ray
+            study,
+            live=live,
+            dry_run=dry_run,
+            max_calls=max_calls,
+            max_tokens=max_tokens,
+            max_cost=max_cost,
+            batch=batch,
+            device=device,
+            ray=ray,
         )
     run = publish(run, out)
     if fail_on and (failed := [lens for lens, verdict in run.lenses.items() if verdict in ("against", fail_on)]):

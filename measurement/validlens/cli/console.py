@@ -10,8 +10,10 @@ from typing import TYPE_CHECKING, Any
 from rich.console import Console
 from rich.text import Text
 
+from validlens.errors import counted, listing
+
 if TYPE_CHECKING:
-    from validlens.instruments.runtime import Runtime, Workload
+    from validlens.instruments.runtime import Meter, Runtime, Workload
     from validlens.study.rounds.progress import Labelling
     from validlens.study.run import Run
 
@@ -163,6 +165,43 @@ def print_workloads(workloads: Sequence["Workload"]) -> None:
     console.print(table)
     calls, _, tokens, _ = map(sum, zip(*counts, strict=True))
     say(f"Dry run: {calls:,} calls would be made, sending about {tokens:,} tokens. None was made.")
+    _print_estimate(workloads)
+
+
+def print_batch(files: Sequence[Path], cost: tuple[float, float] | None) -> None:
+    """Print the request files to submit, what they would cost, and what to do next."""
+    say("\n".join(["Requests to submit as a batch:", *(f"  {file}" for file in files)]))
+    say(_estimate(*cost) if cost else "Their cost is unknown, because a model has no known price.")
+    say(f"Save their results in {files[0].parent} as .jsonl files, and run this command again.")
+
+
+def print_spending(meter: "Meter") -> None:
+    """Print the calls that a run made and what they cost, if it made or paid for any."""
+    if not meter.calls and meter.cost == 0:
+        return
+    work = f"Made {counted(meter.calls, 'call')}, of {meter.tokens:,} tokens." if meter.calls else "Read batch results."
+    if meter.cost is None:
+        say(f"{work} Their cost is unknown, because a model has no known price.")
+    else:
+        say(f"{work} They cost about {_dollars(meter.cost)}." if meter.cost else work)
+
+
+def _print_estimate(workloads: Sequence["Workload"]) -> None:
+    costs = [work.cost for work in workloads if work.cost]
+    least, most = sum(low for low, _ in costs), sum(high for _, high in costs)
+    unpriced = [work.task for work in workloads if work.cost is None]
+    if most:
+        say(_estimate(least, most))
+    if unpriced:
+        say(f"The cost of {listing(unpriced)} is unknown: there is no known price. Give price= or --judge-price.")
+
+
+def _estimate(least: float, most: float) -> str:
+    return f"Cost: about {_dollars(least)} with one-word replies, and {_dollars(most)} with the longest allowed."
+
+
+def _dollars(amount: float) -> str:
+    return f"${amount:,.2f}" if amount >= 0.1 else f"${amount:.4f}" if amount >= 0.0001 else "$0.0001 or less"
 
 
 def _plain(text: str, style: str = "") -> Text:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from validlens.cli.console import print_workloads, running, say
+from validlens.cli.console import print_batch, print_spending, print_workloads, running, say
 from validlens.errors import InputError
 
 if TYPE_CHECKING:
@@ -49,7 +49,9 @@ _PANEL = "Running a judge"
 
 DryRun = Annotated[
     bool,
-    typer.Option("--dry-run", help="Show the prompt and count the calls and tokens, and stop.", rich_help_panel=_PANEL),
+    typer.Option(
+        "--dry-run", help="Show the prompt and count the calls, tokens and cost, and stop.", rich_help_panel=_PANEL
+    ),
 ]
 MaxCalls = Annotated[
     int | None, typer.Option(min=0, metavar="N", help="Stop after this many calls.", rich_help_panel=_PANEL)
@@ -61,17 +63,17 @@ RayAddress = Annotated[
     str | None,
     typer.Option(metavar="ADDRESS", help="Run models on this Ray cluster; 'local' starts one.", rich_help_panel=_PANEL),
 ]
-JudgeModel = Annotated[
-    str | None,
+MaxCost = Annotated[
+    float | None,
+    typer.Option(min=0, metavar="DOLLARS", help="Stop at this cost in US dollars.", rich_help_panel=_PANEL),
+]
+BatchFolder = Annotated[
+    Path | None,
     typer.Option(
-        metavar="NAME",
-        help="Run this model on --text, in place of --judge. Without --judge-url it runs on this machine.",
+        metavar="DIR",
+        help="Call no hosted model: read batch results from this folder, and write there the requests still open.",
         rich_help_panel=_PANEL,
     ),
-]
-JudgeUrl = Annotated[
-    str | None,
-    typer.Option(metavar="URL", help="An OpenAI-compatible base URL, ending in /v1.", rich_help_panel=_PANEL),
 ]
 
 
@@ -104,13 +106,25 @@ def interrogate(
     max_tokens: int | None,
     device: str | None,
     ray: str | None,
+    max_cost: float | None = None,
+    batch: Path | None = None,
 ) -> "Run":
-    """Run a study under the options above. A dry run prints the work to be done and exits."""
+    """Run a study under the options above. A dry run, or a batch with open requests, prints what is left and exits."""
+    from validlens.instruments.backends.batch import Batch
     from validlens.instruments.runtime import Meter
 
-    with running(meter=Meter(max_calls=max_calls, max_tokens=max_tokens), device=device, ray=ray) as runtime:
+    if batch and dry_run:
+        raise InputError("--batch makes no call, and prints what its requests would cost. Leave out --dry-run.")
+    meter = Meter(max_calls=max_calls, max_tokens=max_tokens, max_cost=max_cost)
+    with running(meter=meter, device=device, ray=ray, batch=Batch(batch) if batch else None) as runtime:
         if not dry_run:
-            return study.interrogate(runtime, live=live)
+            try:
+                if runtime.batch and (live or not study.recorded) and (files := runtime.batch.write(study, runtime)):
+                    print_batch(files, runtime.batch.cost)
+                    raise typer.Exit
+                return study.interrogate(runtime, live=live)
+            finally:
+                print_spending(meter)
         workloads = study.dry_run(runtime) if live or not study.recorded else []
     print_workloads(workloads)
     raise typer.Exit

@@ -2,17 +2,14 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, cast
-from urllib.parse import urlsplit
+from typing import Annotated, Any, cast
 
 import typer
 
+from validlens.cli import judge_options
 from validlens.cli import options as shared
 from validlens.cli.console import publish
 from validlens.errors import InputError
-
-if TYPE_CHECKING:
-    from validlens.instruments.judge import Judge
 
 Level = StrEnum("Level", ["binary", "nominal", "ordinal", "interval", "ratio"])
 Use = StrEnum("Use", ["estimate", "track", "act"])
@@ -60,11 +57,22 @@ def quick(
         list[str] | None, typer.Option(metavar="NAME=REASON", help="Do without some required evidence. Repeatable.")
     ] = None,
     require: shared.Require = None,
-    judge_model: shared.JudgeModel = None,
-    judge_url: shared.JudgeUrl = None,
+    judge_model: judge_options.Model = None,
+    judge_url: judge_options.Url = None,
+    judge_provider: judge_options.Provider = None,
+    judge_key_env: judge_options.KeyEnv = None,
+    judge_temperature: judge_options.Temperature = None,
+    judge_max_tokens: judge_options.MaxTokens = None,
+    judge_settings: judge_options.Options = None,
+    judge_price: judge_options.Price = None,
+    judge_structured: judge_options.Structured = False,
+    judge_pattern: judge_options.Pattern = None,
+    judge_parser: judge_options.Parser = None,
     dry_run: shared.DryRun = False,
     max_calls: shared.MaxCalls = None,
     max_tokens: shared.MaxTokens = None,
+    max_cost: shared.MaxCost = None,
+    batch: shared.BatchFolder = None,
     device: shared.Device = None,
     ray: shared.RayAddress = None,
 ) -> None:
@@ -73,8 +81,6 @@ def quick(
         raise InputError("Give either --judge (a column of answers) or --judge-model (a model to run).")
     if judge_model and not text:
         raise InputError("--judge-model needs --text, the column for it to read.")
-    if judge_url and not judge_model:
-        raise InputError("--judge-url needs --judge-model, the name of the model that it serves.")
     if bool(positive) != bool(negative):
         raise InputError("Give --positive and --negative together, so that a failed answer is not read as either.")
     if positive and scale != "binary":
@@ -90,6 +96,19 @@ def quick(
     if not concept.strip():
         raise InputError("--concept is empty. Say what is being measured.")
     shared.check_folder(out)
+    parser = judge_options.reply_parser(judge_pattern, judge_parser)
+    live_judge = judge_options.live_judge(
+        judge_model,
+        url=judge_url,
+        provider=judge_provider,
+        key_env=judge_key_env,
+        temperature=judge_temperature,
+        max_tokens=judge_max_tokens,
+        options=judge_settings,
+        price=judge_price,
+        structured=judge_structured,
+        parser=parser,
+    )
 
     from validlens.drafting.from_table import draft_study
     from validlens.drafting.spreadsheet import Spreadsheet
@@ -116,26 +135,20 @@ def quick(
         claims=tuple(claim or ()),
         misses=misses,
         waive=tuple(waive or ()),
-        live_judge=_live_judge(judge_model, judge_url) if judge_model else None,
+        live_judge=live_judge,
+        judge_parser=parser,
     )
     run = shared.interrogate(
-        draft_study(sheet), dry_run=dry_run, max_calls=max_calls, max_tokens=max_tokens, device=device, ray=ray
+        draft_study(sheet),
+        dry_run=dry_run,
+        max_calls=max_calls,
+        max_tokens=max_tokens,
+        max_cost=max_cost,
+        batch=batch,
+        device=device,
+        ray=ray,
     )
     shared.enforce(publish(run, out), require)
-
-
-def _live_judge(model: str, url: str | None) -> "Judge":
-    """Return the judge that `--judge-model` and `--judge-url` describe."""
-    from validlens.instruments.backends import AnthropicModel, OpenAIModel
-    from validlens.instruments.judge import Judge
-    from validlens.instruments.local.engine import LocalModel
-
-    if url is None:
-        return Judge(name="judge", model=LocalModel(id=model))
-    hosted = OpenAIModel(id=model, url=url)
-    if urlsplit(hosted.url).hostname == "api.anthropic.com":
-        return Judge(name="judge", model=AnthropicModel(id=model))
-    return Judge(name="judge", model=hosted)
 
 
 def _listed(values: str) -> tuple[str, ...]:

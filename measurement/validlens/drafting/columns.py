@@ -10,6 +10,7 @@ from validlens.drafting.long_form import refuse_long_form
 from validlens.drafting.spreadsheet import Spreadsheet
 from validlens.drafting.stray_values import Range, range_without_strays
 from validlens.errors import InputError, listing
+from validlens.instruments.judge.declared import answer_in
 from validlens.instruments.ratings.cells import Block, CellReader
 from validlens.instruments.scales import Binary, Interval, Nominal, Ordinal, Ratio, Scale
 from validlens.stats.estimate import Bools
@@ -40,6 +41,8 @@ class Columns:
         if len(set(columns)) < len(columns):
             raise InputError(f"--judge and --humans name a column twice ({listing(columns)}). Name each once.")
         refuse_long_form(self.table, sheet)
+        if sheet.judge and sheet.judge_parser and not self.labels(sheet.judge):
+            raise InputError(f"{self.table.name}, column {sheet.judge!r}: the pattern or parser finds no answer in it.")
         if sheet.judge and self.unanswered.all():
             if inside := self.table.names_within(sheet.judge):
                 raise InputError(
@@ -107,16 +110,25 @@ class Columns:
     def unanswered(self) -> Bools:
         """Which cells of the judge's column hold no answer."""
         assert self.sheet.judge is not None
-        reader = CellReader(labels=self.translation, blank="missing", off_scale="missing", missing=None, note=None)
+        reader = CellReader(
+            labels=self.translation,
+            blank="missing",
+            off_scale="missing",
+            missing=None,
+            note=None,
+            parser=self.sheet.judge_parser,
+        )
         block = Block(self.sheet.judge, np.arange(len(self.table)), OVERALL, self.scale)
         return np.asarray(reader.answers(self.table, block, [])["missing"] != "")
 
     def labels(self, *columns: str | None) -> list[str]:
         """Return the distinct labels in some columns, each in its first spelling."""
-        cells = (cell for name in columns if name for cell in pd.unique(self.table.cells(name)) if cell)
         distinct: dict[str, str] = {}
-        for cell in cells:
-            distinct.setdefault(fold(cell), tidy(cell))
+        for name in filter(None, columns):
+            parser = self.sheet.judge_parser if name == self.sheet.judge else None
+            for cell in filter(None, pd.unique(self.table.cells(name))):
+                if label := answer_in(cell, parser):
+                    distinct.setdefault(fold(label), tidy(label))
         return list(distinct.values())
 
     @cached_property

@@ -68,6 +68,7 @@ def _judge(columns: Columns) -> Instrument:
         id=columns.id,
         raters=(sheet.judge,),
         labels=columns.translation,
+        parser=sheet.judge_parser,
         kind="model",
         blank="missing",
         off_scale="missing",

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from validlens.concepts.context import Stakes, Use
 from validlens.instruments.base import Instrument
+from validlens.instruments.judge.declared import ReplyParser
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,6 +27,7 @@ class Spreadsheet:
     humans_checked: str | None = None
     random_labels: bool = False
     live_judge: Instrument | None = None
+    judge_parser: ReplyParser | None = None
     humans_blind: bool = False
     system: str | None = None
     use: Use | None = None

@@ -11,7 +11,7 @@ from pydantic import Field
 
 from validlens.errors import InputError
 from validlens.instruments.backends import Message, Reply, Request
-from validlens.instruments.backends.asking import ask
+from validlens.instruments.backends.asking import NOT_ASKED, ask
 from validlens.instruments.backends.local import ChatModel, as_backend
 from validlens.instruments.runtime import Runtime
 from validlens.spec import Spec, Text
@@ -72,7 +72,7 @@ class Chatbot(Spec):
         for turn in range(len(later) + 1):
             replies = self.reply(list(talks.values()), runtime)
             for (row, talk), reply in zip(list(talks.items()), replies, strict=True):
-                if runtime.dry_run and reply.failure == "error":
+                if reply is NOT_ASKED:
                     reply = Reply(text=f"(The chatbot's reply to item {items.ids[row]} goes here.)")
                 elif reply.failure == "refused" and reply.text.strip():  # A refusal in its own words is a reply.
                     reply = Reply(text=reply.text)

@@ -26,7 +26,8 @@ def count_words(item: Item) -> int:
 _BUILT_IN = {"validlens.study.spreadsheet:count_words": count_words}
 
 
-def _dotted(function: Callable[..., Any]) -> str:
+def saved_name(function: Callable[..., Any]) -> str:
+    """Return the name under which a function is saved."""
     for name, built_in in _BUILT_IN.items():
         if function is built_in:
             return name
@@ -34,7 +35,7 @@ def _dotted(function: Callable[..., Any]) -> str:
     return f"{named.__module__}:{named.__qualname__}"
 
 
-def _found(value: Any) -> Any:
+def loaded_function(value: Any) -> Any:
     """Find a function by its saved name among the modules already imported. Loading JSON never imports code."""
     if not isinstance(value, str):
         return value
@@ -63,7 +64,9 @@ class Function(Instrument):
         3
     """
 
-    function: Annotated[Callable[[Item], Any], BeforeValidator(_found), PlainSerializer(_dotted, when_used="json")]
+    function: Annotated[
+        Callable[[Item], Any], BeforeValidator(loaded_function), PlainSerializer(saved_name, when_used="json")
+    ]
     models: tuple[Text, ...] = ()
 
     @override

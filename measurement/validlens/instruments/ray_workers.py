@@ -55,7 +55,7 @@ def observe_on_ray(
     task = ray.remote(num_gpus=int(on_gpus), max_calls=0, max_retries=_RETRIES)(_observe)
     away = Runtime(
         cache=_RemoteCache(home, path),
-        meter=_RemoteMeter(home),
+        meter=_RemoteMeter(home, runtime.meter.max_cost),
         notify=_RemoteNotices(home),
         # A worker that holds no GPU still sees them all, and would pick the first. One that holds a GPU sees only that.
         device="cuda" if on_gpus else "mps" if runtime.device == "mps" else "cpu",
@@ -77,7 +77,7 @@ def observe_on_ray(
                 if isinstance(result, ValidlensError) and not isinstance(result, CapReachedError):
                     raise result
             runtime.progress(instrument.name, sum(sizes[finished] for finished in results), len(items))
-        runtime.meter.calls, runtime.meter.tokens = ray.get(home.spent.remote())
+        runtime.meter.calls, runtime.meter.tokens, runtime.meter.cost = ray.get(home.spent.remote())
     except ray.exceptions.RayError as error:
         cause = str(error).strip().splitlines()[-1]
         raise InstrumentError(f"{instrument.name!r} could not be run on the Ray cluster: {cause}") from error
@@ -203,8 +203,8 @@ class _Home:
         notices, self._notices = self._notices, []
         return notices
 
-    def spent(self) -> tuple[int, int]:
-        return self._meter.calls, self._meter.tokens
+    def spent(self) -> tuple[int, int, float | None]:
+        return self._meter.calls, self._meter.tokens, self._meter.cost
 
 
 def _call(home: Any, *arguments: Any) -> Any:
@@ -231,12 +231,18 @@ class _RemoteCache(Cache):
 
 
 class _RemoteMeter(Meter):
-    def __init__(self, home: Any) -> None:
-        super().__init__()
+    def __init__(self, home: Any, max_cost: float | None) -> None:
+        super().__init__(max_cost=max_cost)
         self._home = home
 
     def admit(self, tokens: int) -> None:
         _call(self._home, "meter", "admit", tokens)
+
+    def admit_paid(self, tokens: int, dollars: float | None) -> None:
+        _call(self._home, "meter", "admit_paid", tokens, dollars)
+
+    def charge(self, dollars: float | None) -> None:
+        _call(self._home, "meter", "charge", dollars)
 
     def adjust(self, tokens: int) -> None:
         _call(self._home, "meter", "adjust", tokens)

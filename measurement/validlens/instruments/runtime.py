@@ -4,9 +4,13 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from validlens.errors import InputError, ValidlensError
 from validlens.instruments.cache import Cache, default_cache_file
+
+if TYPE_CHECKING:
+    from validlens.instruments.backends.batch import Batch
 
 
 class CapReachedError(ValidlensError):
@@ -22,24 +26,34 @@ class Meter:
         max_calls: The most calls to make.
         max_tokens: The most tokens to read and write. A call's length is known only once it has ended, so the calls
             in flight can pass this cap by what they write.
+        max_cost: The most US dollars to spend, which can be passed in the same way. Every model needs a known price.
+
+    Attributes:
+        calls: The calls made so far.
+        tokens: The tokens that they read and wrote.
+        cost: What they cost, in US dollars. None once a model with no known price has been called.
     """
 
-    def __init__(self, *, max_calls: int | None = None, max_tokens: int | None = None) -> None:
-        for unit, cap in (("calls", max_calls), ("tokens", max_tokens)):
-            if cap is not None and cap < 0:
+    def __init__(
+        self, *, max_calls: int | None = None, max_tokens: int | None = None, max_cost: float | None = None
+    ) -> None:
+        for unit, cap in (("calls", max_calls), ("tokens", max_tokens), ("cost", max_cost)):
+            if cap is not None and not cap >= 0:
                 raise InputError(f"The cap on {unit} is {cap}, but it cannot be negative.")
         self.max_calls = max_calls
         self.max_tokens = max_tokens
+        self.max_cost = max_cost
+        self.cost: float | None = 0.0
         self.calls = 0
         self.tokens = 0
         self._next_turn: dict[str, float] = {}
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
 
     def __getstate__(self) -> dict[str, object]:
         return {name: value for name, value in vars(self).items() if name != "_lock"}
 
     def __setstate__(self, state: dict[str, object]) -> None:
-        vars(self).update(state, _lock=threading.Lock())
+        vars(self).update(state, _lock=threading.RLock())
 
     def admit(self, tokens: int) -> None:
         """Count a call that is about to be made with an estimate of its tokens, or raise `CapReachedError`."""
@@ -50,6 +64,19 @@ class Meter:
                 raise CapReachedError(f"Stopped at the cap of {self.max_tokens:,} tokens.")
             self.calls += 1
             self.tokens += tokens
+
+    def admit_paid(self, tokens: int, dollars: float | None) -> None:
+        """Do as `admit` does, and count an estimate of the call's cost too. None is an unknown price."""
+        with self._lock:
+            if self.max_cost is not None and (self.cost or 0) + (dollars or 0) > self.max_cost:
+                raise CapReachedError(f"Stopped at the cap of ${self.max_cost:g}.")
+            self.admit(tokens)
+            self.charge(dollars)
+
+    def charge(self, dollars: float | None) -> None:
+        """Add a cost, or the difference between one and its estimate. None makes the total unknown."""
+        with self._lock:
+            self.cost = None if self.cost is None or dollars is None else self.cost + dollars
 
     def adjust(self, tokens: int) -> None:
         """Add the difference between the tokens that a call used and its estimate."""
@@ -76,6 +103,7 @@ class Workload:
         cached: The calls whose answers are in the cache already.
         input_tokens: The tokens that those calls would send. An estimate, for a hosted model.
         max_output_tokens: The most tokens that they could write.
+        cost: In US dollars, with the shortest replies and with the longest. None if the model's price is unknown.
     """
 
     task: str
@@ -84,6 +112,7 @@ class Workload:
     cached: int
     input_tokens: int
     max_output_tokens: int
+    cost: tuple[float, float] | None = None
 
 
 def _ignore(*_: object) -> None:
@@ -104,6 +133,7 @@ class Runtime:
         meter: Counts calls and tokens, and holds the caps on them.
         dry_run: If given, no judge or chat model is called, and this is told of the work that each task would do.
         ray: The address of a Ray cluster on which to run instruments, or `local` to start one.
+        batch: Hosted models are not called, and their replies come from this folder of batch results.
     """
 
     cache: Cache = field(default_factory=lambda: Cache(default_cache_file()))
@@ -114,3 +144,8 @@ class Runtime:
     meter: Meter = field(default_factory=Meter)
     dry_run: Callable[[Workload], None] | None = None
     ray: str | None = None
+    batch: "Batch | None" = None
+
+    def __post_init__(self) -> None:
+        if self.ray and self.batch:
+            raise InputError("A batch makes no calls for Ray to spread. Use one of the two.")

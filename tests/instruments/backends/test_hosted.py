@@ -88,7 +88,7 @@ def test_anthropic(serve, monkeypatch):
     )
     assert call.body == {
         "model": "m",
-        "system": "rules",
+        "system": [{"type": "text", "text": "rules", "cache_control": {"type": "ephemeral"}}],
         "messages": [{"role": "user", "content": "fine"}],
         "max_tokens": 9,
     }

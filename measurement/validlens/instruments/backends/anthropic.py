@@ -1,14 +1,15 @@
 """Anthropic's Messages API."""
 
+import json
 from typing import Any, ClassVar
 
 from typing_extensions import override
 
 from validlens.errors import InstrumentError
 from validlens.instruments.backends.base import Reply, Request
-from validlens.instruments.backends.hosted import HostedModel, token_count
+from validlens.instruments.backends.hosted import HostedModel, Usage, token_count
 
-_COUNTED = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens")
+_COUNTED = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 
 
 class AnthropicModel(HostedModel):
@@ -34,14 +35,18 @@ class AnthropicModel(HostedModel):
                 "Anthropic's API returns no log-probabilities, so the judge cannot give the form 'probs'. "
                 "Ask for 'choice' with repeats, and read the share of each answer."
             )
-        body = {
+        body: dict[str, Any] = {
             "model": self.id,
             "messages": [message._asdict() for message in request.messages if message.role != "system"],
             "max_tokens": request.max_tokens,
             **self.options,
         }
         if system := [content for role, content in request.messages if role == "system"]:
-            body["system"] = "\n\n".join(system)
+            # It holds the guidelines, which every call repeats. Reading them from Anthropic's cache costs a tenth.
+            body["system"] = [{"type": "text", "text": "\n\n".join(system), "cache_control": {"type": "ephemeral"}}]
+        if request.schema:
+            held = {"format": {"type": "json_schema", "schema": json.loads(request.schema)}}
+            body["output_config"] = body.get("output_config", {}) | held
         if request.temperature is not None:
             body["temperature"] = request.temperature
         return body
@@ -60,4 +65,10 @@ class AnthropicModel(HostedModel):
             reply = reply._replace(failure="too_long", note="The prompt and its answer do not fit the model's window.")
         elif stop in ("pause_turn", "schema_enforcement_failed"):
             reply = reply._replace(failure="error", note=f"The model stopped before its answer: {stop}.")
-        return reply, sum(token_count(payload.get("usage"), name) for name in _COUNTED) or None
+        usage = self.usage(payload)
+        return reply, usage.input + usage.output or None
+
+    @override
+    def usage(self, payload: Any) -> Usage:
+        fresh, written, cache_read, cache_write = (token_count(payload.get("usage"), name) for name in _COUNTED)
+        return Usage(fresh + cache_read + cache_write, written, cache_read, cache_write)

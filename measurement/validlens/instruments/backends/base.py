@@ -29,6 +29,7 @@ class Request(NamedTuple):
         labels: The answers whose probabilities are wanted, if any are.
         seed: Seeds a local model's sampling.
         repeat: Tells apart calls that are otherwise the same, so that a repeat never comes from the cache.
+        schema: A JSON schema, as text, to which the reply is to be held.
     """
 
     messages: tuple[Message, ...]
@@ -37,6 +38,7 @@ class Request(NamedTuple):
     labels: tuple[str, ...] = ()
     seed: int = 0
     repeat: int = 0
+    schema: str | None = None
 
     def text(self) -> str:
         """Return the conversation for a person to read."""
@@ -94,5 +96,6 @@ class Backend(Kind):
         """Return the length of each request's messages, or an estimate of it."""
         return [
             sum(len(content.encode(errors="replace")) // _BYTES_PER_TOKEN + 4 for _, content in request.messages)
+            + len(request.schema or "") // _BYTES_PER_TOKEN
             for request in requests
         ]

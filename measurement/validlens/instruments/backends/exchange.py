@@ -11,7 +11,8 @@ from validlens.errors import InstrumentError
 from validlens.instruments.backends.base import Deliver, Message, Reply, Request
 from validlens.instruments.backends.connection import Connection, trusted_certificates
 from validlens.instruments.backends.faults import Fault, interpret
-from validlens.instruments.backends.hosted import HostedModel
+from validlens.instruments.backends.hosted import HostedModel, Usage
+from validlens.instruments.backends.prices import cost_of
 from validlens.instruments.runtime import CapReachedError, Runtime
 
 _FIRST_WAIT, _LONGEST_WAIT = 0.5, 30.0
@@ -156,10 +157,16 @@ class Exchange:
         if self._model.requests_per_minute:
             self._sleep(meter.book(self._model.url, self._model.requests_per_minute))
         (estimate,) = self._model.count_tokens([request], self._runtime)
-        meter.admit(estimate)
+        expected = cost_of(self._model, Usage(input=estimate))
+        meter.admit_paid(estimate, expected)
         outcome, used = self._post(connection, request, json.dumps(body))
+        if used is None and isinstance(outcome, Reply):
+            written = request._replace(messages=(Message("assistant", outcome.text),), schema=None)
+            used = Usage(estimate, *self._model.count_tokens([written], self._runtime))
         if used is not None:
-            meter.adjust(used - estimate)
+            meter.adjust(used.input + used.output - estimate)
+            if expected is not None and (cost := cost_of(self._model, used)) is not None:
+                meter.charge(cost - expected)
         if isinstance(outcome, Fault):
             kind = outcome.kind
             if kind == "fatal":
@@ -177,9 +184,9 @@ class Exchange:
             self._failing.clear()
         return outcome
 
-    def _post(self, connection: Connection, request: Request, body: str) -> tuple[Reply | Fault, int | None]:
+    def _post(self, connection: Connection, request: Request, body: str) -> tuple[Reply | Fault, Usage | None]:
         response = connection.post(body)
         if isinstance(response, Fault):
-            return response, 0 if response.kind == "unreachable" else None
+            return response, Usage() if response.kind == "unreachable" else None
         text = response.content.decode(errors="replace")
         return interpret(self._model, request, response.status_code, response.headers, text, key=self._key)

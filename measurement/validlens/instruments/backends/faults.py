@@ -8,7 +8,7 @@ from email.utils import parsedate_to_datetime
 from typing import Literal, NamedTuple
 
 from validlens.instruments.backends.base import Reply, Request
-from validlens.instruments.backends.hosted import HostedModel
+from validlens.instruments.backends.hosted import HostedModel, Usage
 
 _LONGEST_WAIT = 300
 _SHORTEST_SECRET = 12
@@ -25,6 +25,7 @@ _FILTERED = re.compile(
 _TOO_LONG = re.compile(r"context[_ ](length|size|window|limit)|maximum model length|too long|string_above_max", re.I)
 _NO_MODEL = re.compile(r"model_not_found|(invalid|unknown|not a valid) model|model .{0,99}(not found|not exist)", re.I)
 _TOP_LOGPROBS = re.compile(r"logprobs.{0,60}?(?:less than or equal to|at most|max allowed:|between 0 and) (\d+)", re.I)
+_SCHEMA = re.compile(r"response_format|json_schema|output_config\.format|output format|structured output", re.I)
 _SETTING = re.compile(r"temperature|logprobs", re.I)
 
 
@@ -45,22 +46,26 @@ class Fault(NamedTuple):
 
 def interpret(
     model: HostedModel, request: Request, status: int, headers: Mapping[str, str], text: str, *, key: str = ""
-) -> tuple[Reply | Fault, int | None]:
+) -> tuple[Reply | Fault, Usage | None]:
     """Return what a response means, with the key taken out of it, and the tokens that it used if that is known."""
     if len(key) >= _SHORTEST_SECRET:
         text = text.replace(key, "[key]")
     if status == 200:
         try:
-            reply, used = model.read(request, json.loads(text))
+            payload = json.loads(text)
+            reply, used = model.read(request, payload)
+            usage = model.usage(payload)
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
             pass
         else:
+            if used is not None:  # A subclass may count tokens in `read` alone.
+                usage = usage._replace(output=max(0, used - usage.input))
             # Half of a surrogate pair is valid in JSON, but no file could be saved with it.
-            return reply._replace(text=reply.text.encode(errors="replace").decode()), used
+            return reply._replace(text=reply.text.encode(errors="replace").decode()), None if used is None else usage
     if key:
         # Servers quote a rejected key, whole or with its middle starred out.
         text = re.sub(rf"\b{re.escape(key)}\b|{re.escape(key[:3])}[\w-]*\*{{3,}}[\w-]*", "[key]", text)
-    return diagnose(model, status, headers, text), 0
+    return diagnose(model, status, headers, text), Usage()
 
 
 def diagnose(model: HostedModel, status: int, headers: Mapping[str, str], text: str) -> Fault:
@@ -97,6 +102,8 @@ def _fatal_advice(model: HostedModel, status: int, text: str) -> str | None:
         return "The proxy wants a name and a password. Put them in its address, in HTTPS_PROXY or HTTP_PROXY."
     if status in (400, 422) and (most := _TOP_LOGPROBS.search(_complaint(text))):
         return f"{model.id!r} lists at most {most[1]} tokens. Give it options={{'top_logprobs': {most[1]}}}."
+    if status in (400, 422, 501) and _SCHEMA.search(_complaint(text)):
+        return f"{model.id!r} does not take this structured output. Leave out structured=True, or --judge-structured."
     if status in (400, 403, 422) and (setting := _SETTING.search(_complaint(text))):
         remedy = {
             "temperature": "Set temperature=None, or --judge-temperature none, to use the model's own.",

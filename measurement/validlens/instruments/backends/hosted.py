@@ -4,15 +4,24 @@ import os
 import re
 from abc import abstractmethod
 from collections.abc import Sequence
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 from urllib.parse import parse_qs, urlsplit
 
-from pydantic import Field, JsonValue, field_validator
+from pydantic import Field, JsonValue, NonNegativeFloat, field_validator
 from typing_extensions import override
 
 from validlens.errors import InputError, InstrumentError, listing
 from validlens.instruments.backends.base import Backend, Deliver, Reply, Request
 from validlens.instruments.runtime import Runtime
+
+
+class Usage(NamedTuple):
+    """The tokens of one call. Those read from the server's cache, or written to it, are among the input."""
+
+    input: int = 0
+    output: int = 0
+    cache_read: int = 0
+    cache_write: int = 0
 
 
 class HostedModel(Backend):
@@ -27,6 +36,7 @@ class HostedModel(Backend):
         requests_per_minute: A rate limit, which counts retries too.
         retries: How often a request is tried again after a time-out, a rate limit or a server's error.
         timeout: The seconds to wait for one reply.
+        price: US dollars for a million tokens in and for a million out, in place of the list price.
     """
 
     url: str
@@ -36,6 +46,7 @@ class HostedModel(Backend):
     requests_per_minute: float | None = Field(default=None, gt=0)
     retries: int = Field(default=6, ge=0)
     timeout: float = Field(default=120, gt=0)
+    price: tuple[NonNegativeFloat, NonNegativeFloat] | None = None
 
     path: ClassVar[str]
     """What follows the base URL."""
@@ -112,6 +123,10 @@ class HostedModel(Backend):
 
         A `LookupError`, `TypeError` or `AttributeError` means that the payload is not in the API's format.
         """
+
+    def usage(self, payload: Any) -> Usage:
+        """Return the tokens that a successful response says it used, by the prices that they have."""
+        return Usage()
 
 
 def token_count(usage: Any, name: str) -> int:

@@ -1,5 +1,6 @@
 """The Chat Completions API of OpenAI, which Azure, vLLM, llama.cpp and Ollama also speak."""
 
+import json
 import re
 from typing import Any, ClassVar
 
@@ -7,7 +8,7 @@ from typing_extensions import override
 
 from validlens.errors import InstrumentError
 from validlens.instruments.backends.base import Reply, Request
-from validlens.instruments.backends.hosted import HostedModel, token_count
+from validlens.instruments.backends.hosted import HostedModel, Usage, token_count
 
 _TOP_LOGPROBS = 20
 _OUTSIDE_THE_TOP = -9999
@@ -44,6 +45,9 @@ class OpenAIModel(HostedModel):
         }
         if request.temperature is not None:
             body["temperature"] = request.temperature
+        if request.schema:
+            held = {"name": "answers", "strict": True, "schema": json.loads(request.schema)}
+            body["response_format"] = {"type": "json_schema", "json_schema": held}
         if request.labels:
             body |= {"logprobs": True, "top_logprobs": self.options.get("top_logprobs", _TOP_LOGPROBS)}
         elif not body.get("logprobs"):
@@ -53,13 +57,13 @@ class OpenAIModel(HostedModel):
     @override
     def read(self, request: Request, payload: Any) -> tuple[Reply, int | None]:
         choice = payload["choices"][0]
-        usage = payload.get("usage")
         message = choice.get("message") or {}
         content = message.get("content") or ""
         text = content if isinstance(content, str) else "".join(part.get("text") or "" for part in content)
         finish = choice.get("finish_reason")
         reply = Reply(text=text, cut_off=finish in _CUT_OFF, model=str(payload.get("model") or ""))
-        tokens_read = token_count(usage, "prompt_tokens")
+        usage = self.usage(payload)
+        tokens_read = usage.input
         if _FILTERED.match(finish or "") or _FILTERED.match(choice.get("native_finish_reason") or ""):
             reply = reply._replace(failure="filtered", note="The server's content filter withheld the reply.")
         elif message.get("refusal"):
@@ -72,7 +76,17 @@ class OpenAIModel(HostedModel):
             reply = reply._replace(failure="too_long", note=note)
         elif request.labels and text:
             reply = reply._replace(logprobs=self._logprobs(choice))
-        return reply, token_count(usage, "total_tokens") or None
+        return reply, usage.input + usage.output or None
+
+    @override
+    def usage(self, payload: Any) -> Usage:
+        usage = payload.get("usage")
+        read = token_count(usage, "prompt_tokens")
+        # Gemini counts hidden reasoning in the total alone.
+        written = max(token_count(usage, "completion_tokens"), token_count(usage, "total_tokens") - read)
+        details = usage.get("prompt_tokens_details") if isinstance(usage, dict) else None
+        cache_read = min(read, token_count(details, "cached_tokens"))
+        return Usage(read, written, cache_read, min(read - cache_read, token_count(details, "cache_write_tokens")))
 
     def _logprobs(self, choice: Any) -> list[tuple[str, list[tuple[str, float]]]]:
         written = (choice.get("logprobs") or {}).get("content") or []

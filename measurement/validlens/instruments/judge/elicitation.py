@@ -11,6 +11,7 @@ from typing_extensions import override
 
 from validlens.instruments.backends import Reply, Request
 from validlens.instruments.backends.local import seed_of
+from validlens.instruments.judge.declared import ReplyParser, extract
 from validlens.instruments.judge.logprobs import label_probabilities
 from validlens.instruments.judge.parsing import Answer, NoAnswer, Parser
 from validlens.instruments.judge.prompt import PromptTemplate, instruction
@@ -58,9 +59,11 @@ class Question:
         """The options, in the order in which they are offered."""
         return tuple(self.codes)
 
-    def to_write(self, item: str, how: str, repeat: int, labels: tuple[str, ...] = ()) -> Request:
-        """Return a request for a written answer."""
-        slots = {"guidelines": self.guidelines, "item": item, "question": self.text, "instruction": how}
+    def to_write(
+        self, item: str, how: str, repeat: int, labels: tuple[str, ...] = (), *, asks: str | None = None
+    ) -> Request:
+        """Return a request for a written answer. `asks` takes the place of the question."""
+        slots = {"guidelines": self.guidelines, "item": item, "question": asks or self.text, "instruction": how}
         return Request(self.template.fill(slots), self.max_tokens, self.temperature, labels, self.seed, repeat)
 
     def to_score(self, item: str, how: str, repeat: int, labels: tuple[str, ...]) -> Request:
@@ -112,8 +115,9 @@ class Elicitation(ABC):
 class Written(Elicitation):
     """The judge writes its answer, and a server may report the probabilities of what it could have written."""
 
-    def __init__(self, question: Question, *forms: Form, rationale: bool) -> None:
+    def __init__(self, question: Question, *forms: Form, rationale: bool, declared: ReplyParser | None = None) -> None:
         super().__init__(question, *forms)
+        self._declared = declared
         several = "set" in forms
         self._rationale = rationale
         self._how = instruction(question.options or str(question.scale), several=several, rationale=rationale)
@@ -130,7 +134,7 @@ class Written(Elicitation):
     def read(self, requests: Sequence[Request], replies: Sequence[Reply]) -> list[Row]:
         (reply,) = replies
         if reply.text not in self._parsed:
-            self._parsed[reply.text] = self._parser.parse(reply.text)
+            self._parsed[reply.text] = self.parse(reply.text)
         answer = self._parsed[reply.text]
         refused = isinstance(answer, NoAnswer) and answer.reason == "refused"
         if reply.cut_off and not refused and (self._rationale or not self._parser.is_whole(reply.text)):
@@ -138,6 +142,16 @@ class Written(Elicitation):
         if isinstance(answer, NoAnswer):
             return self.missing(answer.reason, f"{answer.note}\n{reply.text}".strip())
         return [row for form in self.forms for row in self._rows(form, answer, reply)]
+
+    def parse(self, reply: str) -> Answer | NoAnswer:
+        """Return the answer in what the judge wrote."""
+        if self._declared is None:
+            return self._parser.parse(reply)
+        found = extract(self._declared, reply)
+        if not isinstance(found, NoAnswer):
+            return self._parser.label(found)
+        usual = self._parser.parse(reply)
+        return usual if isinstance(usual, NoAnswer) and usual.reason == "refused" else found
 
     def _rows(self, form: Form, answer: Answer, reply: Reply) -> list[Row]:
         question, (first, *_) = self.question, answer.values

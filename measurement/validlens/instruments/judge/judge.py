@@ -13,14 +13,16 @@ from validlens.instruments.backends.asking import ask
 from validlens.instruments.backends.local import ChatModel, as_backend
 from validlens.instruments.base import Instrument, Provenance
 from validlens.instruments.guidelines import guidelines
+from validlens.instruments.judge.declared import ReplyParser
 from validlens.instruments.judge.elicitation import Elicitation, Question, Row, Scored, ScoredSet, Written
+from validlens.instruments.judge.json_answers import InJson
 from validlens.instruments.judge.prompt import PromptTemplate, show
 from validlens.instruments.local.engine import LocalModel
 from validlens.instruments.operationalization import Operationalization
 from validlens.instruments.runtime import Runtime
 from validlens.spec import Text
 from validlens.tables.items import ItemTable, OneOrMore
-from validlens.tables.observations import Observation, Observations
+from validlens.tables.observations import Form, Observation, Observations
 
 _LONG_REPLY, _LOCAL_RATIONALE, _LOCAL_ANSWER = 1024, 256, 16
 
@@ -31,7 +33,7 @@ def _default_temperature(fields: dict[str, Any]) -> float | None:
 
 
 class Judge(Instrument):
-    """A language model that labels items by the operationalization's guidelines, with one call a question.
+    """A language model that labels items by the operationalization's guidelines.
 
     Attributes:
         model: A `LocalModel`, an `OpenAIModel`, an `AnthropicModel` or your own `Backend`.
@@ -47,6 +49,10 @@ class Judge(Instrument):
         question: What to ask, for a judge with a `scale` of its own.
         reverse_options: The instruction offers the options in the opposite order.
         seed: Seeds a local model's sampling.
+        structured: The server is given a JSON schema, which allows only the scale's answers.
+        together: One call answers every indicator, in JSON. `reliability.OneCall` checks that this changes nothing.
+        parser: Reads replies in your own format: a regular expression whose one group holds the answer, or a function
+            from a reply to its answer or None. Changing it reads the cached replies again, with no call.
 
     Example:
         Declaring a judge calls no model and needs no key:
@@ -71,6 +77,9 @@ class Judge(Instrument):
     question: Text | None = None
     reverse_options: bool = False
     seed: int = 0
+    structured: bool = False
+    together: bool = False
+    parser: ReplyParser | None = None
 
     @model_validator(mode="after")
     def _has_one_question(self) -> Self:
@@ -80,6 +89,20 @@ class Judge(Instrument):
             raise ValueError("question= is for a judge with a scale of its own. Otherwise, set it on the Indicator.")
         if (self.rationale or "set" in self.forms) and not self.template.shows("instruction"):
             raise ValueError("The template needs {{ instruction }}, which is what asks for a rationale or a set.")
+        return self
+
+    @model_validator(mode="after")
+    def _has_one_format(self) -> Self:
+        in_json = self.structured or self.together
+        if in_json and isinstance(self.model, LocalModel):
+            raise ValueError(
+                "structured= and together= are for servers. A local model scores the allowed answers, and reads an "
+                "item once for all its questions."
+            )
+        if in_json and self.parser is not None:
+            raise ValueError("structured= and together= ask for JSON, which needs no parser=. Leave out one of them.")
+        if in_json and not self.template.shows("instruction"):
+            raise ValueError("The template needs {{ instruction }}, which is what asks for JSON.")
         return self
 
     @override
@@ -114,28 +137,35 @@ class Judge(Instrument):
             self.observe(items, plan, runtime)
 
     def _elicitations(self, plan: Operationalization) -> Iterator[Elicitation]:
+        questions = list(self._questions(plan))
+        # A local model scores the options, unless there is something to read in what it writes.
         local = isinstance(self.model, LocalModel)
-        for question in self._questions(plan):
+        scores = local and not self.rationale and self.parser is None
+        plain = not (self.rationale or self.structured or self.together or self.parser)
+        for question in questions:
+            asked = questions if self.together else [question]
             if not question.options:
                 if set(self.forms) - {"choice"}:
                     raise InputError(
                         f"{question.indicator!r} is a number, so {self.name!r} has no options for 'probs' or 'set'. "
                         "Use repeats with a temperature for its spread, or an Ordinal scale."
                     )
-                yield Written(question, "score", rationale=self.rationale)
-            elif self.rationale:
-                yield Written(question, "choice", rationale=True)
-                if "probs" in self.forms:
-                    yield Scored(question, "probs") if local else Written(question, "probs", rationale=False)
-            elif local:
+                yield self._written(question, "score", asked)
+            elif scores:
                 yield Scored(question, "choice", "probs")
-            elif "probs" in self.forms:
+            elif plain and "probs" in self.forms:
                 yield Written(question, "choice", "probs", rationale=False)
             else:
-                yield Written(question, "choice", rationale=False)
+                yield self._written(question, "choice", asked)
+                if "probs" in self.forms:
+                    yield Scored(question, "probs") if local else Written(question, "probs", rationale=False)
             if "set" in self.forms:
-                scored = local and not self.rationale
-                yield ScoredSet(question, "set") if scored else Written(question, "set", rationale=self.rationale)
+                yield ScoredSet(question, "set") if scores else self._written(question, "set", asked)
+
+    def _written(self, question: Question, form: Form, asked: Sequence[Question]) -> Written:
+        if self.structured or len(asked) > 1:
+            return InJson(question, form, asked=asked, rationale=self.rationale, enforced=self.structured)
+        return Written(question, form, rationale=self.rationale, declared=self.parser)
 
     def _questions(self, plan: Operationalization) -> Iterator[Question]:
         scales = self.scales(plan)
@@ -143,7 +173,7 @@ class Judge(Instrument):
             raise InputError(f"The template of {self.name!r} needs {{{{ question }}}}, to tell the indicators apart.")
         longest = _LONG_REPLY
         if isinstance(self.model, LocalModel):
-            longest = _LOCAL_RATIONALE if self.rationale else _LOCAL_ANSWER
+            longest = _LOCAL_RATIONALE if self.rationale or self.parser else _LOCAL_ANSWER
         for indicator, scale in scales.items():
             yield Question(
                 indicator=indicator,

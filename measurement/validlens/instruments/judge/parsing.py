@@ -4,7 +4,7 @@ import json
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from validlens.errors import InputError
 from validlens.instruments.judge.passages import (
@@ -195,9 +195,7 @@ class Parser:
 
     def _in_json(self, text: str, found: JsonObject) -> Iterator[_Statement]:
         """Yield what each answer field of an object holds. Fields of the objects inside it are about its parts."""
-        decisive = _opens(text, found.start) or (
-            not text[found.end :].strip() and _closes(text, found.start, len(text))
-        )
+        decisive = _opens(text, found.start) or _is_last(text, found)
         for name, value in found.pairs:
             if _spelling(name) in self._fields:
                 said = normalize(json.dumps(value, ensure_ascii=False))
@@ -259,6 +257,22 @@ class Parser:
     def _label_at(self, text: str) -> str | None:
         """Return the label that some normalised text spells, if it spells one."""
         return self._labels.get(" ".join(text.split())) or self._labels.get(re.sub(r"[ -]+", " ", text))
+
+
+def json_field(reply: str, name: str) -> Any:
+    """Return a field of the one JSON object that closes a reply, or a `NoAnswer`."""
+    own = without_reasoning(reply)
+    found = list(json_objects(own))
+    if not found and _REFUSAL.search(normalize(own)):
+        return NoAnswer("refused", "The judge declined to answer.")
+    if len(found) != 1 or not _is_last(own, found[0]):
+        return NoAnswer("unparseable", "The reply is not one JSON object.")
+    values = [value for key, value in found[0].pairs if key == name]
+    return values[0] if len(values) == 1 else NoAnswer("unparseable", f"The reply does not give {name!r} once.")
+
+
+def _is_last(text: str, found: JsonObject) -> bool:
+    return not text[found.end :].strip() and _closes(text, found.start, len(text))
 
 
 def _opens(text: str, start: int) -> bool:

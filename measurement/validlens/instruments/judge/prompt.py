@@ -79,15 +79,19 @@ def show(item: Item) -> str | None:
 
 def instruction(allowed: Sequence[str] | str, *, several: bool = False, rationale: bool = False) -> str:
     """Return how to answer, given the options or a phrase such as "a number from 0 to 9"."""
-    if isinstance(allowed, str):
-        what = allowed
-    elif several:
-        what = f"every answer that a careful reader could reasonably give, separated by commas, from: {_all(allowed)}"
-    else:
-        what = " or ".join(allowed) if len(allowed) == 2 else f"one of: {_all(allowed)}"
+    what = allowed_answers(allowed, several=several)
     if rationale:
         return f'Give your reasons briefly. Then end with a line that has only "Answer:" and {what}.'
     return f"Answer with only {what}."
+
+
+def allowed_answers(allowed: Sequence[str] | str, *, several: bool) -> str:
+    """Return a phrase for what an answer may be."""
+    if isinstance(allowed, str):
+        return allowed
+    if several:
+        return f"every answer that a careful reader could reasonably give, separated by commas, from: {_all(allowed)}"
+    return " or ".join(allowed) if len(allowed) == 2 else f"one of: {_all(allowed)}"
 
 
 def _all(options: Sequence[str]) -> str:

@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from validlens.errors import InputError, listing, suggest
+from validlens.instruments.judge.declared import ReplyParser, answer_in
 from validlens.instruments.ratings.yes_or_no import yes_or_no_words
 from validlens.instruments.scales import Binary, Categorical, Scale
 from validlens.tables.cells import YES_OR_NO, Cells, fold, is_ambiguous_number, to_number
@@ -40,6 +41,7 @@ class CellReader:
     off_scale: str
     missing: str | None
     note: str | None
+    parser: ReplyParser | None = None
 
     def answers(self, table: Table, block: Block, notes: list[str]) -> dict[str, Any]:
         """Return the block's observations as columns, with the table's row behind each."""
@@ -52,7 +54,7 @@ class CellReader:
         # What each distinct cell stands for: (option, value, missing, note), several times over for a set.
         readings: list[list[tuple[str, float, str, str]]] = []
         for cell in cells:
-            parts = cell.split(_SET_SEPARATOR) if block.is_set else [cell]
+            parts = cell.split(_SET_SEPARATOR) if block.is_set else [answer_in(cell, self.parser)]
             parsed = [scale.parse(labels.get(fold(part), part)) for part in parts]
             found = sorted({code for code in parsed if code is not None})
             options = [scale.label(code) if isinstance(scale, Categorical) else "" for code in found]

@@ -10,6 +10,7 @@ from typing_extensions import override
 
 from validlens.errors import InputError, listing, suggest
 from validlens.instruments.base import Instrument, Provenance
+from validlens.instruments.judge.declared import ReplyParser
 from validlens.instruments.operationalization import Operationalization
 from validlens.instruments.ratings.cells import Block, CellReader
 from validlens.instruments.runtime import Runtime
@@ -44,6 +45,7 @@ class Ratings(Instrument, Source):
         note: Long form: a column of explanations, kept beside the answers.
         attributes: Long form: columns that describe the rater, such as an age group.
         labels: Translates the file's labels to the scale's, such as `{"refusal": "yes"}`.
+        parser: For cells that hold a judge's whole replies: a pattern or a function, as for `Judge`.
         blank: Whether a blank cell means that nobody was asked, or that an answer is missing.
         off_scale: Whether a label outside the scale stops the study, or is a missing answer.
         kind: Who or what gave the ratings.
@@ -73,6 +75,7 @@ class Ratings(Instrument, Source):
     note: Text | None = None
     attributes: Annotated[tuple[Text, ...], OneOrMore] = ()
     labels: dict[Text, Text] = Field(default_factory=dict)
+    parser: ReplyParser | None = None
     blank: Literal["not rated", "missing"] = "not rated"
     off_scale: Literal["error", "missing"] = "error"
     kind: Literal["human", "model", "rule"] = "human"
@@ -135,7 +138,12 @@ class Ratings(Instrument, Source):
             _refuse_shifted(table, ids, items)
         raters, repeats = self._raters(table), self._repeats(table)
         reader = CellReader(
-            labels=self.labels, blank=self.blank, off_scale=self.off_scale, missing=self.missing, note=self.note
+            labels=self.labels,
+            blank=self.blank,
+            off_scale=self.off_scale,
+            missing=self.missing,
+            note=self.note,
+            parser=self.parser,
         )
         parts, notes = [], list(table.notes)
         blocks = list(self._blocks(table, plan))

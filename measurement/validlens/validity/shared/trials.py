@@ -73,7 +73,8 @@ class Stability(TrialCheck):
         fields = {"question": f"Did {evidence.label()} give the same answers {change}?", "sufficient": False, **fields}
         if evidence.trial(trial) not in evidence.profiles:
             return nothing_to_alter(evidence, fields)
-        before, after = evidence.scores(), evidence.scores(evidence.trial(trial))
+        indicator = fields.get("indicator")
+        before, after = evidence.scores(None, indicator), evidence.scores(evidence.trial(trial), indicator)
         scale, tried = before.scale, after.asked
         both = tried & before.known & after.known
 
