@@ -25,6 +25,9 @@ def plan(
     sensitivity: Annotated[float, typer.Option(help="A guess at the share of those that the judge flags.")] = 0.9,
     specificity: Annotated[float, typer.Option(help="A guess at the share of the rest that it passes over.")] = 0.98,
     group_share: Annotated[float, typer.Option(help="The share of items in a group to compare with the rest.")] = 0.2,
+    development: Annotated[
+        float, typer.Option(help="The share set aside for adjusting the judge, as in sample.")
+    ] = 0.3,
 ) -> None:
     """Show what a budget of labels would buy: the interval's width, the best split, and the checks it can settle."""
     from validlens.cli.console import say
@@ -47,16 +50,21 @@ def plan(
         sensitivity=sensitivity,
         specificity=specificity,
         group_share=group_share,
+        development=development,
     )
     simple, best = budget.simple_random(), budget.best()
     say(f"{labels:,} labels among {items:,} items, of which {100 * prevalence:g}% show the concept.")
     say(f"The judge is taken to flag {100 * sensitivity:g}% of those, and {100 * (1 - specificity):.3g}% of the rest.")
+    if development:
+        say(f"{development:.0%} of the labels are set aside for adjusting the judge. The figures rest on the others.")
     say("\nExpected width of the 95% interval, in points")
     widths = [
         ("Random labels alone", budget.width_without_judge()),
         ("Random labels with the judge", simple.width),
         (f"Best split: {best.flagged:,} flagged, {best.unflagged:,} not", best.width),
     ]
+    if development and best.untouched_width:
+        widths.append(("The same, if the judge is never adjusted", best.untouched_width))
     for name, width in widths:
         say(f"  {name:<44}{100 * width:5.1f}")
     say(f"\n{'Chance of a verdict':<27}{'Default bar':<22}{'Guess':<7}{'Random labels':<16}Best split")

@@ -24,6 +24,8 @@ class Context(Spec):
             By default, `estimate` if the study makes a claim and otherwise `track`.
         requires: Evidence that a yes requires beyond the use's own, such as "probes", or whole lenses.
         waives: Required evidence that the study does without, each with the reason that the report prints.
+        target: What the figures are about. `these items` is for a fixed set, such as a benchmark: intervals then
+            allow only for the items that have no label, and say nothing of any other items.
 
     Example:
         >>> import validlens as vl
@@ -43,6 +45,7 @@ class Context(Spec):
     use: Use | None = None
     requires: tuple[Text, ...] = ()
     waives: dict[Text, Text] = Field(default_factory=dict)
+    target: Literal["population", "these items"] = "population"
 
     def __hash__(self) -> int:
         return hash(fingerprint(self))

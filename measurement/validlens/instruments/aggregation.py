@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from pydantic import Field, PositiveFloat
 from typing_extensions import override
 
-from validlens.instruments.scales import Binary, Interval, Ratio, Scale, bounds_of
+from validlens.instruments.scales import Binary, Categorical, Interval, Nominal, Ratio, Scale, bounds_of
 from validlens.spec import Kind, Text
-from validlens.stats.estimate import Floats
+from validlens.stats.estimate import Bools, Floats
 
 Describe = Callable[[str], NDArray[Any]]
 """Gives a named attribute of the things combined, one entry a column of values."""
@@ -41,7 +41,7 @@ class Aggregation(Kind):
 
 
 class _Selection(Aggregation):
-    """An aggregation whose result is one of its values."""
+    """An aggregation whose result is one of its values, or lies midway between those that tie."""
 
     def result_scale(self, scale: Scale) -> Scale:
         return scale
@@ -70,28 +70,32 @@ class Min(_Selection):
 
 
 class Median(_Selection):
-    """The middle value; of two middle values the lower, so that the result stays on the scale."""
+    """The middle value, or midway between the two middle values."""
 
     @override
     def combine(self, values: Floats, scale: Scale, describe: Describe) -> Floats:
-        return _settled(lambda filled: np.sort(filled, axis=1)[:, (values.shape[1] - 1) // 2], values, scale)
+        with np.errstate(invalid="ignore"):  # Unknown values may lie at both open ends.
+            return _settled(lambda filled: _middle_two(filled).mean(axis=1), values, scale)
 
     def __str__(self) -> str:
         return "the middle answer"
 
 
 class Majority(_Selection):
-    """The most common value. Unknown on a tie, or if the missing answers could have changed it."""
+    """The most common value. Unknown if the missing answers could have changed it.
+
+    A tie is midway between the tied values, so one of yes and no is a half. Nominal answers have no midway: a tie
+    has no value, and is shared equally among the tied options wherever they are counted.
+    """
 
     @override
     def combine(self, values: Floats, scale: Scale, describe: Describe) -> Floats:
-        unknown = np.isnan(values)
-        options = np.unique(values[~unknown])
-        if not len(options):
-            return np.full(len(values), np.nan)
-        votes = np.stack([(values == option).sum(axis=1) for option in options], axis=1)
-        ranked = np.sort(np.pad(votes, ((0, 0), (1, 0))), axis=1)
-        return np.where(ranked[:, -1] > ranked[:, -2] + unknown.sum(axis=1), options[votes.argmax(axis=1)], np.nan)
+        if values.shape[1] == 1 or np.isnan(values).all():
+            return values[:, 0]
+        options, leaders = _leaders(values, scale)
+        count = leaders.sum(axis=1)
+        settled = count == 1 if isinstance(scale, Nominal) else count > 0
+        return np.where(settled, leaders @ options / np.maximum(count, 1), np.nan)
 
     def __str__(self) -> str:
         return "the most common answer"
@@ -161,9 +165,40 @@ def consensus(scale: Scale) -> Aggregation:
     return usual.get(scale.level, Mean())
 
 
+def tied_options(aggregation: Aggregation, values: Floats, scale: Categorical) -> Floats:
+    """Return each row's share in each option if its result is a tie, and zeros if it is not."""
+    if isinstance(aggregation, Majority):
+        _, leaders = _leaders(values, scale)
+        count = leaders.sum(axis=1, keepdims=True)
+        return np.where(count > 1, leaders / np.maximum(count, 1), 0.0)
+    if isinstance(aggregation, Median):
+        lowest, highest = (_middle_two(np.nan_to_num(values, nan=end)) for end in scale.limits)
+        tied = (lowest == highest).all(axis=1) & (lowest[:, 0] != lowest[:, 1])
+        return np.where(tied[:, None], scale.shares(lowest).mean(axis=1), 0.0)
+    return np.zeros((len(values), len(scale.options)))
+
+
 def named(attribute: str, names: Sequence[str]) -> Describe:
     """Return a description of things that have only a name."""
     return {attribute: np.array(names, dtype=object)}.__getitem__
+
+
+def _middle_two(values: Floats) -> Floats:
+    count = values.shape[1]
+    return np.sort(values, axis=1)[:, [(count - 1) // 2, count // 2]]
+
+
+def _leaders(values: Floats, scale: Scale) -> tuple[Floats, Bools]:
+    """Return the values voted for, and which have the most votes in each row: none if an unknown vote could decide."""
+    unknown = np.isnan(values)
+    if isinstance(scale, Categorical):
+        options, votes = scale.codes, np.nansum(scale.shares(values), axis=1)
+    else:
+        options = np.unique(values[~unknown])
+        votes = np.stack([(values == option).sum(axis=1) for option in options], axis=1)
+    ranked, lacking = np.sort(np.pad(votes, ((0, 0), (1, 0))), axis=1), unknown.sum(axis=1)
+    settled = (lacking == 0) | (ranked[:, -1] > ranked[:, -2] + lacking)
+    return options, (votes == ranked[:, -1:]) & settled[:, None]
 
 
 def _settled(rising: Callable[[Floats], Floats], values: Floats, scale: Scale) -> Floats:

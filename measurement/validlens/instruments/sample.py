@@ -16,6 +16,20 @@ RECORD = "sample.json"
 Part = Literal["sealed", "development"]
 
 
+class Origin(Spec):
+    """What lets the two parts of a draw be put together again.
+
+    Attributes:
+        draw: A digest of the draw.
+        answers: A digest of the instrument's answers when it was made.
+        share: A drawn item's chance of being dealt into this part.
+    """
+
+    draw: str
+    answers: str
+    share: float = Field(gt=0, le=1)
+
+
 class Sample(Spec):
     """A record that the labelled items are a probability sample of the population.
 
@@ -30,6 +44,9 @@ class Sample(Spec):
         looks: How many different results the sealed items have given. A study fills this in.
         versions: How many versions of the instrument have been compared with them. A study fills this in too.
         planned: For labels in rounds, their number at each look that verdicts allow for. `label` fills it in.
+        strata: The ids of all the items, drawn or not, that shared each answer by which the sample was drawn. One
+            stratum is left out, and holds every other item. They keep the figures right if the instrument changes.
+        origin: Which draw it is a part of. `load` fills this in.
     """
 
     probabilities: dict[str, Annotated[float, Field(gt=0, le=1)]] | None = Field(default=None, repr=False)
@@ -39,6 +56,8 @@ class Sample(Spec):
     looks: int = 0
     versions: int = 0
     planned: tuple[tuple[int, ...], ...] | None = None
+    strata: tuple[tuple[str, ...], ...] | None = Field(default=None, repr=False)
+    origin: Origin | None = None
 
     _portable_folder = field_serializer("folder")(staticmethod(portable))
 
@@ -49,7 +68,12 @@ class Sample(Spec):
         sample = read_versioned(
             file,
             lambda saved: cls(
-                probabilities=saved["parts"].get(part), part=part, population=saved["population"], folder=file.parent
+                probabilities=saved["parts"].get(part),
+                part=part,
+                population=saved["population"],
+                folder=file.parent,
+                strata=saved.get("drawn_by"),
+                origin=saved.get("origins", {}).get(part),
             ),
             newest=FORMAT,
             advice="Restore it from a copy.",
@@ -63,3 +87,8 @@ class Sample(Spec):
 def population_digest(ids: Iterable[str]) -> str:
     """Return a digest of some items' ids, in whatever order."""
     return fingerprint(sorted(ids))
+
+
+def answers_digest(ids: Iterable[str], values: Iterable[float]) -> str:
+    """Return a digest of some items' values, in whatever order, rounded past the error of another machine."""
+    return fingerprint(sorted(f"{item} {value:.3g}" for item, value in zip(ids, values, strict=True)))

@@ -85,13 +85,20 @@ class Categorical(Scale):
         """Return the position among the options, from 0, of each code."""
         return np.searchsorted(self.codes, codes)
 
+    def shares(self, codes: Floats) -> Floats:
+        """Return each code's share in each option, along a new last axis. One between two options is split."""
+        return np.stack([np.interp(codes, self.codes, one) for one in np.eye(len(self.options))], axis=-1)
+
     @override
     def parse(self, answer: object) -> float | None:
         return self._spellings().get(fold(str(answer)))
 
     @override
     def label(self, code: float) -> str:
-        return self.options[int(self.codes.tolist().index(code))]
+        place = int(np.searchsorted(self.codes, code))
+        if self.codes[place] == code:
+            return self.options[place]
+        return f"between {self.options[place - 1]} and {self.options[place]}" if self.level == "ordinal" else "a tie"
 
     def __str__(self) -> str:
         return f"{', '.join(self.options[:-1])} or {self.options[-1]}"

@@ -1,21 +1,21 @@
 """Plans a budget of labels: the interval and the verdicts that it can be expected to give, before any is spent."""
 
-from collections.abc import Sequence
 from typing import Annotated, NamedTuple, Self
 
 import numpy as np
 from pydantic import Field, model_validator
 
-from validlens import stats
+from validlens.sampling.draw import DEVELOPMENT, labels_for_flags
 from validlens.spec import Spec
-from validlens.stats.allocation import best_split, expected_width, rates_by_flag
-from validlens.stats.estimate import Design, Estimate
+from validlens.stats.allocation import expected_width, rates_by_flag
+from validlens.stats.table import Statistic, Table
+from validlens.stats.table_statistics import Flags
 from validlens.validity.consequential import ErrorGaps
 from validlens.validity.convergent import Agreement
 from validlens.validity.core.bars import Bar
 from validlens.validity.core.finding import LEVEL
 
-REPLICATIONS = 200
+REPLICATIONS = 2000
 SETTLED = 0.8
 """A check counts as one that the budget can settle if it ends in a verdict at least this often."""
 
@@ -51,14 +51,16 @@ class Allocation(Spec):
     Attributes:
         flagged: The labels spent on items that the judge flagged.
         unflagged: The labels spent on the rest.
-        width: The expected width of the corrected 95% interval.
-        checks: What the checks that use the labels would say.
+        width: The expected width of the corrected 95% interval, from the sealed labels.
+        checks: What the checks would say, from the sealed labels.
+        untouched_width: The width if the judge is never adjusted, so that the development labels correct it too.
     """
 
     flagged: int
     unflagged: int
     width: float
     checks: tuple[Outlook, ...]
+    untouched_width: float | None = None
 
 
 class _Expected(NamedTuple):
@@ -80,6 +82,7 @@ class LabelPlan(Spec):
         sensitivity: A guess at the share of those showing the concept that the judge flags.
         specificity: A guess at the share of the others that it passes over.
         group_share: The share of the items in a group whose error rates will be compared with the rest.
+        development: The share of the labels set aside for adjusting the judge, as in `draw_sample`.
         seed: Seeds the simulation of the checks.
 
     Example:
@@ -98,6 +101,7 @@ class LabelPlan(Spec):
     sensitivity: _Share = 0.9
     specificity: _Share = 0.98
     group_share: _Share = 0.2
+    development: float = Field(default=DEVELOPMENT, ge=0, lt=1)
     seed: int = Field(default=0, ge=0)
 
     @model_validator(mode="after")
@@ -107,8 +111,8 @@ class LabelPlan(Spec):
         return self
 
     def width_without_judge(self) -> float:
-        """Return the expected width of the 95% interval from a simple random sample of labels alone."""
-        return expected_width([1.0], [self.prevalence], [self.labels], self.items)
+        """Return the expected width of the 95% interval from the sealed labels alone, drawn at random."""
+        return expected_width([1.0], [self.prevalence], [self._sealed(self.labels)], self.items)
 
     def simple_random(self) -> Allocation:
         """Return what a simple random sample would give, if it holds the expected number of flagged items."""
@@ -116,27 +120,34 @@ class LabelPlan(Spec):
         return self._allocation(int(np.clip(round(flagged * self.labels), 1, self.labels - 1)), weighted=False)
 
     def best(self) -> Allocation:
-        """Return the split between flagged and unflagged items that gives the narrowest interval."""
-        flagged, *rates = self._rates
-        return self._allocation(best_split(flagged, (rates[0], rates[1]), self.labels, self.items), weighted=True)
+        """Return the split between flagged and unflagged items that `draw_sample` makes, for a narrow interval."""
+        flagged = int(np.clip(round(self._rates[0] * self.items), 1, self.items - 1))
+        return self._allocation(labels_for_flags(flagged, self.items - flagged, self.labels), weighted=True)
 
     @property
     def _rates(self) -> tuple[float, float, float]:
         return rates_by_flag(self.prevalence, self.sensitivity, self.specificity)
 
+    def _sealed(self, labels: int) -> int:
+        return max(round(labels * (1 - self.development)), 1)
+
     def _allocation(self, on_flags: int, *, weighted: bool) -> Allocation:
         flagged, *rates = self._rates
-        sizes = [on_flags, self.labels - on_flags]
-        rng = np.random.default_rng(self.seed)
-        trials = [self._simulate(sizes, rng, weighted=weighted) for _ in range(REPLICATIONS)]
+        shares, sizes = [flagged, 1 - flagged], [on_flags, self.labels - on_flags]
+        trials = self._simulate(sizes, weighted=weighted)
         outlooks = tuple(
-            _outlook(statistic, bar, value, [trial[statistic] for trial in trials], findings_in_lens=len(lens))
+            _outlook(statistic, bar, value, *trials[statistic], findings_in_lens=len(lens))
             for lens in self._expected()
             for statistic, (bar, value) in lens.items()
             if bar is not None
         )
-        width = expected_width([flagged, 1 - flagged], rates, sizes, self.items)
-        return Allocation(flagged=sizes[0], unflagged=sizes[1], width=width, checks=outlooks)
+        return Allocation(
+            flagged=sizes[0],
+            unflagged=sizes[1],
+            width=expected_width(shares, rates, [self._sealed(size) for size in sizes], self.items),
+            checks=outlooks,
+            untouched_width=expected_width(shares, rates, sizes, self.items),
+        )
 
     def _expected(self) -> list[dict[str, _Expected]]:
         """Return, for each lens that uses the labels, its findings by statistic."""
@@ -151,29 +162,36 @@ class LabelPlan(Spec):
         consequential = {"false_flag_gap": _Expected(gaps.false_flags, 0.0), "miss_gap": _Expected(gaps.misses, 0.0)}
         return [convergent, consequential]
 
-    def _simulate(self, sizes: list[int], rng: np.random.Generator, *, weighted: bool) -> dict[str, Estimate]:
-        """Label one sample, and return the estimate of each statistic."""
+    def _simulate(self, drawn: list[int], *, weighted: bool) -> dict[str, tuple[Table, Statistic]]:
+        """Label many samples, and return each finding's tables and its function of them."""
         flagged, *rates = self._rates
-        judge = np.repeat([True, False], sizes) if weighted else rng.random(self.labels) < flagged
-        truth = rng.random(self.labels) < np.where(judge, *rates)
-        group = rng.random(self.labels) < self.group_share
-        design = Design(weights=np.where(judge, flagged / sizes[0], (1 - flagged) / sizes[1]) if weighted else None)
+        rng, group = np.random.default_rng(self.seed), np.array([self.group_share, 1 - self.group_share])
+        # The strata are the flagged items in the group and outside it, then the others likewise.
+        answers, inside = np.array([1, 1, 0, 0]), np.array([True, False, True, False])
+        shares = np.outer([flagged, 1 - flagged], group).ravel()
+        chances = np.outer(drawn, group).ravel() / self.labels if weighted else shares
+        labels = rng.multinomial(self._sealed(self.labels), chances, REPLICATIONS)
+        sizes = np.maximum(rng.multinomial(self.items, shares, REPLICATIONS), labels)
+        by_group = Table.from_counts(sizes=sizes, labels=labels, positives=rng.binomial(labels, np.repeat(rates, 2)))
+        overall, flags = by_group.pooled([0, 0, 1, 1]), Flags([1, 0])
+        first, rest = Flags(answers, inside), Flags(answers, ~inside)
         return {
-            "kappa": stats.cohen_kappa(judge, truth, design, categories=2),
-            "sensitivity": stats.share_among(judge, truth, design),
-            "precision": stats.proportion(truth[judge], design.subset(judge)),
-            "false_flag_gap": stats.difference_among(judge, ~truth, group, design),
-            "miss_gap": stats.difference_among(~judge, truth, group, design),
+            "kappa": (overall, flags.kappa()),
+            "sensitivity": (overall, flags.sensitivity()),
+            "precision": (overall, flags.precision()),
+            "false_flag_gap": (by_group, first.false_flag_rate() - rest.false_flag_rate()),
+            "miss_gap": (by_group, first.miss_rate() - rest.miss_rate()),
         }
 
 
-def _outlook(statistic: str, bar: Bar, value: float, estimates: Sequence[Estimate], findings_in_lens: int) -> Outlook:
+def _outlook(name: str, bar: Bar, value: float, tables: Table, statistic: Statistic, findings_in_lens: int) -> Outlook:
     """Count the simulated verdicts. `against` is judged on the widest interval that the lens could ask for."""
-    supports = against = 0
-    for estimate in estimates:
-        narrow, wide = estimate.interval(LEVEL), estimate.interval(1 - (1 - LEVEL) / findings_in_lens)
-        if narrow and wide:
-            supports, against = supports + bar.contains(*narrow), against + bar.excludes(*wide)
+    defined = np.isfinite(tables.value(statistic))
+    narrow, wide = (
+        np.column_stack(tables.limits(statistic, level))[defined].tolist()
+        for level in (LEVEL, 1 - (1 - LEVEL) / findings_in_lens)
+    )
+    supports, against = sum(bar.contains(*each) for each in narrow), sum(bar.excludes(*each) for each in wide)
     return Outlook(
-        statistic=statistic, bar=bar, value=value, supports=supports / len(estimates), against=against / len(estimates)
+        statistic=name, bar=bar, value=value, supports=supports / REPLICATIONS, against=against / REPLICATIONS
     )

@@ -11,8 +11,9 @@ import pandas as pd
 from validlens.errors import InputError
 from validlens.files import written_whole
 from validlens.instruments.runtime import Runtime
-from validlens.instruments.sample import FORMAT, RECORD, Part, population_digest
+from validlens.instruments.sample import FORMAT, RECORD, Part, answers_digest, population_digest
 from validlens.instruments.scales import Binary, Categorical
+from validlens.spec import fingerprint
 from validlens.stats.allocation import LEAST_IN_A_STRATUM, allocate, best_split, draw_within_strata
 from validlens.stats.estimate import Bools, Floats, Ints
 from validlens.study.sealed_looks import LEDGER
@@ -23,6 +24,9 @@ from validlens.validity.core.answers import Scores
 
 GUESSED_PRECISION, GUESSED_SENSITIVITY = 0.8, 0.85
 """What is assumed of a yes-or-no instrument in sharing out the labels. A wrong guess costs width, never bias."""
+
+DEVELOPMENT = 0.3
+"""The share of a draw that is set aside for adjusting the instrument, unless another is given."""
 
 QUARTERS = ("lowest quarter", "second quarter", "third quarter", "highest quarter")
 
@@ -49,7 +53,7 @@ def draw_sample(
     folder: str | Path,
     *,
     labels: int,
-    development: float = 0.3,
+    development: float = DEVELOPMENT,
     sheet: Literal["csv", "xlsx"] = "csv",
     runtime: Runtime | None = None,
 ) -> Draw:
@@ -97,6 +101,11 @@ def draw_sample(
     parts = _split(items, drawn, development, rng)
     for part, (held, _) in parts.items():
         write_table(_sheet(items.select(rng.permutation(np.flatnonzero(held))), study), sheets[part])
+    band, _ = _bands(scores)
+    origin = {
+        "draw": fingerprint(study.seed, items.ids[drawn].tolist()),
+        "answers": answers_digest(items.ids, scores.values),
+    }
     record = {
         "format": FORMAT,
         "seed": study.seed,
@@ -106,6 +115,10 @@ def draw_sample(
             part: dict(zip(items.ids[held], (share * chance[held]).tolist(), strict=True))
             for part, (held, share) in parts.items()
         },
+        "origins": {part: origin | {"share": share} for part, (_, share) in parts.items()},
+        "drawn_by": [
+            items.ids[band == each].tolist() for each in np.unique(band) if each != np.bincount(band).argmax()
+        ],
     }
     (folder / LEDGER).touch()
     with written_whole(folder / RECORD) as draft:
@@ -139,13 +152,23 @@ def _strata(items: ItemTable, scores: Scores, labels: int) -> tuple[pd.DataFrame
 def _bands(scores: Scores) -> tuple[Ints, tuple[str, ...]]:
     """Sort the items by the instrument's answer. The last band holds its failures."""
     values, scale = scores.values[scores.known], scores.scale
-    names = scale.options if isinstance(scale, Categorical) else QUARTERS
-    band = np.full(len(scores.values), len(names))
+    band = np.zeros(len(scores.values), dtype=np.intp)
     if isinstance(scale, Categorical):
-        band[scores.known] = scale.positions(values)
-    elif len(values):
-        band[scores.known] = np.searchsorted(np.quantile(values, [0.25, 0.5, 0.75]), values)
+        ties = np.setdiff1d(values, scale.codes)
+        names = (*scale.options, *map(scale.label, ties))
+        tied = np.isin(values, ties)
+        band[scores.known] = np.where(tied, len(scale.options) + np.searchsorted(ties, values), scale.positions(values))
+    else:
+        names = QUARTERS
+        band[scores.known] = np.searchsorted(np.quantile(values, [0.25, 0.5, 0.75]) if len(values) else [], values)
+    band[~scores.known] = len(names)
     return band, (*names, "no answer")
+
+
+def labels_for_flags(flagged: int, unflagged: int, labels: int) -> int:
+    """Return how many of the labels a draw spends on the items that a yes-or-no instrument flagged."""
+    missed = min(flagged * GUESSED_PRECISION * (1 / GUESSED_SENSITIVITY - 1) / unflagged, 0.5)
+    return best_split(flagged / (flagged + unflagged), (GUESSED_PRECISION, missed), labels, flagged + unflagged)
 
 
 def _rates(scores: Scores, band: Ints, labels: int) -> Floats:
@@ -154,10 +177,9 @@ def _rates(scores: Scores, band: Ints, labels: int) -> Floats:
     unflagged, flagged = int(sizes[0]), int(sizes[1])
     if not (isinstance(scores.scale, Binary) and flagged and unflagged and labels < flagged + unflagged):
         return 1 / np.sqrt(np.maximum(sizes, 1))
-    missed = min(flagged * GUESSED_PRECISION * (1 / GUESSED_SENSITIVITY - 1) / unflagged, 0.5)
-    split = best_split(flagged / (flagged + unflagged), (GUESSED_PRECISION, missed), labels, flagged + unflagged)
+    split = labels_for_flags(flagged, unflagged, labels)
     rates = [(labels - split) / unflagged, split / flagged]
-    return np.array([*rates, max(rates)])
+    return np.array([*rates, *[max(rates)] * (len(sizes) - 2)])
 
 
 def _split(

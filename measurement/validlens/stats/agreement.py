@@ -12,13 +12,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from validlens.stats.estimate import SIMPLE, Design, Estimate, Floats, Ints
-from validlens.stats.intervals import CORRELATION, NO_ITEMS, Span, weights_of
+from validlens.stats.graded_agreement import ONE_CLASS, table_kappa
+from validlens.stats.intervals import CORRELATION, NO_ITEMS, Span, cluster_totals, intraclass, weights_of
+from validlens.stats.labelled import Labelled
 from validlens.stats.ranks import mass_below
 from validlens.stats.resampling import from_dirichlet, from_sums
+from validlens.stats.table_statistics import Flags
 
 Level = Literal["nominal", "ordinal", "interval", "ratio"]
 
-ONE_CLASS = "every rating is the same, so agreement cannot be told apart from chance"
 NO_PAIRS = "no item has two ratings"
 RATIO_GRID = 1500
 """Beyond this many distinct ratio values, chance disagreement is interpolated on a logarithmic grid."""
@@ -28,17 +30,6 @@ def confusion(a: ArrayLike, b: ArrayLike, categories: int, weights: Floats | Non
     """Return the table of counts, or of weights, with `a` in rows and `b` in columns."""
     cells = np.asarray(a, dtype=np.intp) * categories + np.asarray(b, dtype=np.intp)
     return np.bincount(cells, weights, categories**2).reshape(categories, categories).astype(float)
-
-
-def two_by_two(a: Ints, b: Ints, design: Design) -> tuple[list[Floats], Floats]:
-    """Return each unit's membership of the four cells, and a unit for each cell to smooth the table with.
-
-    That unit weighs as much as those in its cell, or in an empty cell as much as those in the heavier of its margins.
-    """
-    counts, table = confusion(a, b, 2), confusion(a, b, 2, weights_of(design, len(a)))
-    margins = [table.sum(axis=axis) / np.maximum(counts.sum(axis=axis), 1) for axis in (1, 0)]
-    typical = np.where(counts > 0, table / np.maximum(counts, 1), np.maximum.outer(*margins))
-    return [(2 * a + b == cell).astype(float) for cell in range(4)], np.diag(np.where(typical > 0, typical, 1).ravel())
 
 
 def cohen_kappa(
@@ -70,25 +61,14 @@ def cohen_kappa(
     if n == 0:
         return Estimate.because(NO_ITEMS, n=0)
     size = categories or int(max(a.max(), b.max())) + 1
-    weights = weights_of(design, n)
-    table = confusion(a, b, size, weights)
-    rows, columns = table.sum(axis=1) / n, table.sum(axis=0) / n
-    steps = np.abs(np.subtract.outer(np.arange(size), np.arange(size))).astype(float)
-    distance = {None: np.sign(steps), "linear": steps, "quadratic": steps**2}[weighting]
-    chance = float(rows @ distance @ columns)
-    if chance == 0:
+    if min(a.min(), b.min()) == max(a.max(), b.max()):
         return Estimate.because(ONE_CLASS, n=n)
+    sample, _ = Labelled.of_pairs(a.astype(float), b.astype(float), design)
     if size == 2:
-        cells, prior = two_by_two(a, b, design)
-        estimate = from_dirichlet(cells, _binary_kappa, design, prior=prior, bounds=CORRELATION)
+        estimate = sample.estimate(Flags(sample.with_both_answers().answers).kappa())
     else:
-        estimate = from_sums(
-            [np.ones(n), distance[a, b], (distance @ columns)[a] + (rows @ distance)[b]],
-            lambda count, observed, projected: 1 - observed / _positive(projected - chance * count),
-            design,
-            bounds=CORRELATION,
-            reach=1 / float(1 - rows @ columns),
-        )
+        ours, theirs = (np.eye(size)[side.astype(np.intp)] for side in (sample.judge, sample.labels))
+        estimate = table_kappa(sample, ours, theirs, weighting)
     if np.ptp(a) == 0 or np.ptp(b) == 0:
         return replace(estimate, warning="One side gave every item the same answer, which makes kappa zero.")
     return estimate
@@ -186,6 +166,13 @@ class _Ratings:
         """Each rating's design weight."""
         return weights_of(self.design, self.n)[self.units]
 
+    @property
+    def design_effect(self) -> float:
+        """How many units one unseen disagreement may be, if disagreements cluster as the ratings do."""
+        alike = intraclass(self.total(self.values) / self.sizes, self.design) or 0.0
+        sizes = cluster_totals(np.ones(self.n), self.design)
+        return 1 + alike * (float(sizes @ sizes) / self.n - 1)
+
     def total(self, values: Floats) -> Floats:
         return np.bincount(self.units, values, self.n).astype(float, copy=False)
 
@@ -210,7 +197,7 @@ def _among_raters(ratings: _Ratings, level: Level, *, per_unit: bool) -> Estimat
     chance = float(mass @ to_all)
     small_sample = 1.0 if per_unit else 1 - 1 / len(codes)
     if len(distinct) == 2:
-        pair = 0.5 if per_unit else 1.0
+        pair = (0.5 if per_unit else 1.0) * ratings.design_effect
         return from_dirichlet(
             [ratings.sizes * share, within * share, ratings.total(codes.astype(float)) * share],
             lambda count, observed, ones: 1 - small_sample * observed / (2 * ones * (1 - ones / count)),
@@ -266,11 +253,6 @@ def _ratio_to_all(distinct: Floats, mass: Floats) -> Floats:
 def _ratio_distance(a: Floats, b: Floats) -> Floats:
     total = a + b
     return ((a - b) / np.where(total > 0, total, 1)) ** 2
-
-
-def _binary_kappa(neither: Floats, only_b: Floats, only_a: Floats, both: Floats) -> Floats:
-    chance = (both + only_a) * (only_a + neither) + (both + only_b) * (only_b + neither)
-    return 2 * (both * neither - only_a * only_b) / chance
 
 
 def _positive(chance: Floats) -> Floats:

@@ -5,11 +5,14 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from validlens.stats.estimate import Bools, Floats, Ints
-from validlens.stats.intervals import normal_quantile
+from validlens.stats.table import Table
+from validlens.stats.table_statistics import rate
 
 LEAST_IN_A_STRATUM = 2
 _GOLDEN = (5**0.5 - 1) / 2
 """Its multiples, less their whole parts, fill a circle more evenly than those of any other number."""
+_MOST_OUTCOMES = 24
+"""Beyond this many likely counts in a stratum, neighbouring ones are taken together."""
 
 
 def rates_by_flag(prevalence: float, sensitivity: float, specificity: float) -> tuple[float, float, float]:
@@ -19,34 +22,21 @@ def rates_by_flag(prevalence: float, sensitivity: float, specificity: float) -> 
 
 
 def expected_width(shares: ArrayLike, rates: ArrayLike, labels: ArrayLike, items: int, level: float = 0.95) -> float:
-    """Return the mean width of the stratified Wilson interval, over every outcome of the labelling.
+    """Return the mean width of the corrected interval, over every outcome of the labelling.
 
     Args:
-        shares: Each stratum's share of the items. With one stratum this is Wilson's interval on the labels alone.
+        shares: Each stratum's share of the items. With one stratum this is the interval of the labels alone.
         rates: The prevalence in each stratum.
         labels: The number of labels in each stratum, at least one.
         items: The number of items that the judge reads.
         level: The interval's level.
     """
-    shares, rates, z = np.asarray(shares, dtype=float), np.asarray(rates, dtype=float), normal_quantile(level)
-    chance, value, square, below, above = np.ones(1), np.zeros(1), np.zeros(1), np.zeros(1), np.zeros(1)
-    for share, rate, n in zip(shares, rates, np.asarray(labels), strict=True):
-        seen, likelihood = _likely_shares(int(n), rate)
-        centre = (seen + z * z / (2 * n)) / (1 + z * z / n)
-        margin = z * np.sqrt(seen * (1 - seen) / n + z * z / (4 * n * n)) / (1 + z * z / n)
-        chance = np.outer(chance, likelihood).ravel()
-        value, square, below, above = (
-            np.add.outer(so_far, term).ravel()
-            for so_far, term in (
-                (value, share * seen),
-                (square, share * seen**2),
-                (below, (share * (seen - centre + margin)) ** 2),
-                (above, (share * (centre + margin - seen)) ** 2),
-            )
-        )
-    between = z * z * np.maximum(square - value**2, 0) / items
-    width = np.minimum(value + np.sqrt(above + between), 1) - np.maximum(value - np.sqrt(below + between), 0)
-    return float(chance @ width / chance.sum())
+    counts = np.asarray(labels)
+    outcomes = [_likely_counts(int(n), each) for n, each in zip(counts, np.asarray(rates, dtype=float), strict=True)]
+    positives, chances = (np.stack(np.meshgrid(*each), axis=-1) for each in zip(*outcomes, strict=True))
+    table = Table.from_counts(sizes=items * np.asarray(shares), labels=counts, positives=positives)
+    low, high = table.limits(rate(), level)
+    return float(np.average(high - low, weights=chances.prod(axis=-1)))
 
 
 def best_split(flagged: float, rates: tuple[float, float], budget: int, items: int) -> int:
@@ -117,11 +107,14 @@ def draw_within_strata(strata: Ints, counts: Ints, rng: np.random.Generator) -> 
     return places_in_strata(strata, rng) < counts[strata], counts[strata] / np.bincount(strata)[strata]
 
 
-def _likely_shares(n: int, rate: float) -> tuple[Floats, Floats]:
-    """Return the shares of ones that `n` labels might well show, and the chance of each."""
+def _likely_counts(n: int, share: float) -> tuple[Floats, Floats]:
+    """Return the numbers of ones that `n` labels might well show, and the chance of each."""
     hits = np.arange(n + 1)
     # `scipy.stats.binom.pmf`, without the second or so that importing `scipy.stats` adds to a command.
     ways = special.gammaln(n + 1) - special.gammaln(hits + 1) - special.gammaln(n - hits + 1)
-    chance = np.exp(ways + special.xlogy(hits, rate) + special.xlog1py(n - hits, -rate))
+    chance = np.exp(ways + special.xlogy(hits, share) + special.xlog1py(n - hits, -share))
     likely = chance > 1e-7
-    return hits[likely] / n, chance[likely]
+    hits, chance = hits[likely], chance[likely]
+    together = np.arange(len(hits)) * min(_MOST_OUTCOMES, len(hits)) // len(hits)
+    mass = np.bincount(together, chance).astype(float, copy=False)
+    return np.bincount(together, chance * hits) / mass, mass

@@ -1,39 +1,29 @@
 """What the reference would have measured on every item, from a judge's answers and a random sample of labels.
 
-The judge only sorts or predicts; the labels set the level. A poor judge therefore widens the interval but does not
+The judge only sorts the items; the labels set the level. A poor judge therefore widens the interval but does not
 bias it, provided that each item's chance of being labelled is known.
 """
 
 from dataclasses import replace
-from math import hypot, sqrt
-from typing import NamedTuple
+from functools import cache
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from validlens.stats.estimate import SIMPLE, Bools, Design, Estimate, Floats
+from validlens.stats.estimate import SIMPLE, Design, Estimate, Floats
 from validlens.stats.intervals import (
-    ROUNDING,
     UNBOUNDED,
     Span,
-    clip,
     cluster_totals,
-    count_clusters,
-    few_clusters,
-    kish,
+    exact,
     normal_quantile,
-    single_cluster,
-    t_quantile,
+    rescaled,
     unanimous,
-    variance_of_sum,
-    wilson,
 )
-from validlens.stats.means import ONE_GROUP, is_binary, mean, mover_difference
-
-
-class _Fit(NamedTuple):
-    estimate: Estimate
-    influence: Floats
+from validlens.stats.labelled import NO_LABELS, Fit, Labelled, seen_range
+from validlens.stats.means import ONE_GROUP, are_votes, mean, mover_difference
+from validlens.stats.table import Statistic
+from validlens.stats.table_statistics import SHARE, Flags, rate
 
 
 def corrected_mean(
@@ -41,19 +31,18 @@ def corrected_mean(
 ) -> Estimate:
     """Return the mean label of the population, corrected for the judge's errors.
 
-    A yes-or-no judge with yes-or-no labels gets a stratified Wilson interval. Scores get prediction-powered
-    inference with a tuned weight (PPI++; Angelopoulos, Duchi and Zrnic 2023). Either way the items on which the
-    judge failed are a stratum of their own, and if none of them is labelled the interval allows for the worst.
+    The items are stratified by the judge's answer, or by bands of its score. Those on which it failed are a stratum
+    of their own, and the interval allows for the worst in any stratum that has no label.
 
     Args:
         judge: The judge's value for every item, NaN where it failed.
-        labels: The reference's value for every item, NaN where it was not asked.
+        labels: The reference's value for every item, NaN where it was not asked. A tie of yes and no is one half.
         design: The clusters of every item. Its weights are one over the chance of being labelled, and are read
-            at the labelled items only.
-        bounds: The ends of the labels' scale. By default (0, 1) for zeros and ones, and otherwise none.
+            at the labelled items only. If the labels were drawn by another judge's answers, give those as strata.
+        bounds: The ends of the labels' scale. By default (0, 1) for zeros, halves and ones, and otherwise none.
     """
     judge, labels = np.asarray(judge, dtype=float), np.asarray(labels, dtype=float)
-    return _fit(judge, labels, design, bounds or _natural_bounds(labels)).estimate
+    return fit_mean(judge, labels, design, bounds or _natural_bounds(labels)).estimate
 
 
 def corrected_difference(
@@ -70,183 +59,81 @@ def corrected_difference(
         return Estimate.because(ONE_GROUP, n=len(first))
     estimates, errors = [], []
     for side in (first, ~first):
-        fit = _fit(judge[side], labels[side], design.subset(side), bounds or _natural_bounds(labels))
+        fit = fit_mean(judge[side], labels[side], design.subset(side), bounds or _natural_bounds(labels))
         influence = np.zeros(len(first))
         influence[side] = fit.influence
         estimates.append(fit.estimate)
         errors.append(cluster_totals(influence, design))
-    one, other = estimates
+    return difference_of(estimates[0], estimates[1], covariance=float(errors[0] @ errors[1]))
+
+
+def difference_of(one: Estimate, other: Estimate, *, covariance: float) -> Estimate:
+    """Return one corrected mean less another, given the covariance that their shared clusters show."""
     # Only the error seen in the sample is known to be shared, not the part of each margin kept for unseen errors.
-    spread = _implied_error(one) * _implied_error(other)
-    correlation = float(np.clip(errors[0] @ errors[1] / spread, -1, 0.95)) if spread else 0.0
-    return mover_difference(one, other, correlation=correlation, n=len(first), method=f"{one.method}, MOVER")
+    spread = _implied_error(one) * _implied_error(other) if covariance else 0.0
+    correlation = float(np.clip(covariance / spread, -1, 0.95)) if spread else 0.0
+    return mover_difference(one, other, correlation=correlation, n=one.n + other.n, method=f"{one.method}, MOVER")
 
 
-def _fit(judge: Floats, labels: Floats, design: Design, bounds: Span) -> _Fit:
+def fit_mean(judge: Floats, labels: Floats, design: Design, bounds: Span, *, fixed: bool = False) -> Fit:
+    """Return `corrected_mean` with each item's share of its error. With `fixed` the target is these very items."""
     n, labelled = len(labels), ~np.isnan(labels)
     if not labelled.any():
-        return _Fit(Estimate.because("none of the items has a label", n=n), np.zeros(n))
+        return Fit(Estimate.because(NO_LABELS, n=n), np.zeros(n))
+    if labelled.all() and fixed:
+        return Fit(exact(float(labels.mean()), n), np.zeros(n))
     if labelled.all():
-        return _Fit(mean(labels, replace(design, weights=None), bounds=bounds), (labels - labels.mean()) / n)
-    weights = np.where(labelled, 1.0 if design.weights is None else design.weights, 0.0)
-    binary = bounds == (0, 1) and is_binary(labels[labelled])
-    sample = _Sample(judge, np.where(labelled, labels, 0.0), weights, design, bounds)
-    fit = _stratified(sample) if binary and is_binary(judge[~np.isnan(judge)]) else _powered(sample, binary=binary)
-    if sample.clusters < 2 and fit.estimate.value is not None:
-        return fit._replace(estimate=single_cluster(fit.estimate.value, n, design))
-    return fit
+        return Fit(mean(labels, replace(design, weights=None), bounds=bounds), (labels - labels.mean()) / n)
+    sample = Labelled(judge, labels, design, fixed=fixed)
+    if bounds == SHARE and are_votes(labels[labelled]):
+        fit = sample.fit(sample.table(), rate())
+    else:
+        fit = _mean_of_scores(sample, bounds)
+    limits = fit.estimate.limits
+    return Fit(replace(fit.estimate, n=n, limits=limits and cache(limits)), fit.influence)
 
 
-class _Sample:
-    """Every item's values. An item without a label has a label of zero and a weight of zero."""
-
-    def __init__(self, judge: Floats, labels: Floats, weights: Floats, design: Design, bounds: Span) -> None:
-        self.judge, self.labels, self.weights, self.design, self.bounds = judge, labels, weights, design, bounds
-        self.n, self.labelled, self.failed = len(labels), weights > 0, np.isnan(judge)
-        self.clusters = count_clusters(design.subset(self.labelled), int(self.labelled.sum()))
-
-    def mean_in(self, values: Floats, stratum: Bools) -> float:
-        held = stratum & self.labelled
-        return float(
-            np.clip(np.average(values[held], weights=self.weights[held]), values[held].min(), values[held].max())
-        )
-
-    def shares_in(self, stratum: Bools) -> Floats:
-        """Return each labelled item's share of the whole population, as one of its stratum."""
-        return self.weights * stratum * float(stratum.mean() / self.weights[stratum].sum())
-
-    def warning(self, unseen: Bools) -> str | None:
-        if unseen.any():
-            return (
-                f"No label fell among {int(unseen.sum()):,} items that the instrument answered alike or failed on, "
-                "so the interval allows for any labels there."
-            )
-        return few_clusters(self.clusters, self.design)
+def judge_less_labels(sample: Labelled, bounds: Span) -> Estimate:
+    """Return the judge's mean less the corrected mean, for a judge that answered every item of the sample."""
+    labels = sample.labels[sample.labelled]
+    if not len(labels):
+        return Estimate.because(NO_LABELS, n=0)
+    if bounds == SHARE and are_votes(labels) and are_votes(sample.judge):
+        return sample.estimate(Flags(sample.with_both_answers().answers).excess())
+    low, high = _ends(sample, bounds)
+    if low == high:
+        return unanimous(0.0, len(labels), sample.clusters, reach=None, bounds=UNBOUNDED)
+    span, answers = high - low, (sample.answers - low) / (high - low)
+    scores = (sample.labels - sample.judge) / span + answers[sample.stratum]
+    # The gap is no nearer to an end of its scale for being small, so its interval leans only to the unseen scores.
+    gap = Statistic(lambda sizes, rates: (sizes * (answers - rates)).sum(axis=-1) / sizes.sum(axis=-1))
+    return rescaled(sample.fit(sample.table(scores, guesses=answers, graded=True), gap, scores).estimate, span)
 
 
-def _stratified(sample: _Sample) -> _Fit:
-    """Combine a Wilson interval in each stratum of the judge's answers, by the method of variance recovery."""
-    design, n = sample.design, sample.n
-    predicted, residual, unseen = np.zeros(n), np.zeros(n), np.zeros(n, dtype=bool)
-    strata: list[tuple[float, float, Floats]] = []
-    for answer, stratum in ((1.0, sample.judge == 1), (0.0, sample.judge == 0), (None, sample.failed)):
-        if (stratum & sample.labelled).any():
-            rate, shares = sample.mean_in(sample.labels, stratum), sample.shares_in(stratum)
-            strata.append((float(stratum.mean()), rate, shares))
-            residual += shares * (sample.labels - rate)
-        else:
-            rate = sample.mean_in(sample.labels, sample.labelled) if answer is None else answer
-            unseen |= stratum
-        predicted[stratum] = rate
-    value = float(predicted.mean())
-    between = (predicted - value) / n
-
-    def limits(level: float) -> Span:
-        effect, variance = 1.0, float(between @ between)
-        if design.codes is not None:
-            variance = variance_of_sum(between, design)
-            if residual.any():
-                within = variance_of_sum(between + residual, design) - variance
-                effect = max(within * sample.clusters / (sample.clusters - 1) / float(residual @ residual), 1.0)
-        stretch = 1.0 if design.codes is None else t_quantile(level, sample.clusters - 1) / normal_quantile(level)
-        below = above = normal_quantile(level) * stretch * sqrt(variance)
-        for share, rate, shares in strata:
-            # A stratum whose labels all agree cannot show whether errors come in clusters.
-            inflation = effect if 0 < rate < 1 else max(effect, _effect_if_like_the_judge(sample, shares))
-            low, high = wilson(rate, _size(shares, sample.labels, rate) / inflation / stretch**2, level)
-            below, above = hypot(below, share * (rate - low)), hypot(above, share * (high - rate))
-        worst_below, worst_above = predicted[unseen].sum() / n, (1 - predicted[unseen]).sum() / n
-        return clip(value - below - worst_below, value + above + worst_above, (0.0, 1.0))
-
-    estimate = Estimate(value=value, method="stratified Wilson", n=n, limits=limits, warning=sample.warning(unseen))
-    return _Fit(estimate, between + residual)
+def _mean_of_scores(sample: Labelled, bounds: Span) -> Fit:
+    """Within a band of the judge's scores, take out of each label the part that the score predicts."""
+    low, high = _ends(sample, bounds)
+    if low == high:
+        n = int(sample.labelled.sum())
+        return Fit(unanimous(low, n, sample.clusters, reach=None, bounds=bounds), np.zeros(len(sample.labels)))
+    span, stratum = high - low, sample.stratum
+    labels = np.where(sample.labelled, (sample.labels - low) / span, 0.0)
+    offset = np.nan_to_num(np.round((sample.judge - sample.answers[stratum]) / span, 12))
+    x, y = (values - sample.total(sample.shares * values)[stratum] for values in (offset, labels))
+    weights = sample.shares * sample.sizes[stratum]
+    spread = float(weights @ x**2)
+    slope = float(np.clip(weights @ (x * y) / spread, 0, 1)) if spread > 1e-20 else 0.0
+    scores = labels - slope * offset
+    table = sample.table(scores, guesses=(sample.answers - low) / span, graded=True)
+    statistic = replace(rate(), bounds=((bounds[0] - low) / span, (bounds[1] - low) / span))
+    fit = sample.fit(table, statistic, scores, known=slope * offset / len(labels))
+    return Fit(rescaled(fit.estimate, span, low), span * fit.influence)
 
 
-def _powered(sample: _Sample, *, binary: bool) -> _Fit:
-    """Predict each label from the judge's score, and correct the mean prediction by the mean error."""
-    design, n, y, bounds = sample.design, sample.n, sample.labels, sample.bounds
-    score, answered = np.nan_to_num(sample.judge), ~sample.failed
-    if not (answered & sample.labelled).any():
-        return _Fit(Estimate.because("no labelled item has an answer from the instrument", n=n), np.zeros(n))
-    shares, centre, offset = sample.shares_in(answered), sample.mean_in(y, answered), sample.mean_in(score, answered)
-    spread = float(shares @ (score - offset) ** 2)
-    slope = float(np.clip(shares @ ((score - offset) * (y - centre)) / spread, 0, 1)) if spread else 0.0
-    predicted = np.where(answered, centre + slope * (score - offset), centre)
-    explained = slope**2 * spread / float(shares @ (y - centre) ** 2) if slope else 0.0
-    failures = int((sample.failed & sample.labelled).sum())
-    # One label cannot show how much the failed items vary.
-    unseen = sample.failed & (failures < 2)
-    if failures:
-        predicted[sample.failed] = sample.mean_in(y, sample.failed)
-        shares = shares + sample.shares_in(sample.failed)
-    value = float(np.clip(predicted.mean(), *bounds))
-    residual = shares * (y - predicted)
-    influence = (predicted - predicted.mean()) / n + residual
-
-    seen = y[sample.labelled] if np.ptp(y[sample.labelled]) else np.r_[y[sample.labelled], score[answered]]
-    low_end, high_end = (
-        end if np.isfinite(end) else float(pick(seen)) for end, pick in zip(bounds, (min, max), strict=True)
-    )
-    if low_end == high_end:
-        return _Fit(unanimous(value, n, sample.clusters, reach=None, bounds=bounds), influence)
-
-    def limits(level: float) -> Span:
-        df = max(sample.clusters - 2, 1)
-        quantile = t_quantile(level, df)
-        alone = variance_of_sum(residual, design)
-        variance = variance_of_sum(influence, design) + alone * 2 / df
-        if binary:
-            # Half a label in each corner of the table of scores by labels, as in Agresti and Coull's interval.
-            effect = alone / float(residual @ residual) if residual.any() else 1.0
-            effect = max(effect, _effect_if_like_the_judge(sample, shares, explained))
-            shift = 0.0
-            for prediction in (float(predicted[answered].min()), float(predicted[answered].max())):
-                weight = _share_near(prediction, predicted, shares) * effect
-                errors = np.array([0.0, 1.0]) - prediction
-                shift += weight * errors.sum() / 2
-                variance += weight**2 * float(errors @ errors) / 2
-            below = above = quantile * sqrt(variance)
-        else:
-            totals = cluster_totals(influence, design)
-            shift = float((totals**3).sum()) / variance * (2 * quantile**2 + 1) / 6 if variance else 0.0
-            exact = sqrt(alone) < ROUNDING * (high_end - low_end)
-            unseen_errors = (high_end - low_end) * wilson(0, sample.clusters, level)[1] if exact else 0.0
-            below = above = hypot(quantile * sqrt(variance), unseen_errors)
-        below += max(-shift, 0) + (predicted[unseen] - low_end).sum() / n
-        above += max(shift, 0) + (high_end - predicted[unseen]).sum() / n
-        return clip(value - below, value + above, bounds)
-
-    method = "smoothed PPI++" if binary else "PPI++"
-    return _Fit(Estimate(value=value, method=method, n=n, limits=limits, warning=sample.warning(unseen)), influence)
-
-
-def _share_near(prediction: float, predicted: Floats, shares: Floats) -> float:
-    """Return the share of the population that one label stands for, among the half nearest to a prediction."""
-    distance, held = np.abs(predicted - prediction)[shares > 0], shares[shares > 0]
-    near = held[distance <= (distance.min() + distance.max()) / 2]
-    return float(near @ near / near.sum())
-
-
-def _size(shares: Floats, labels: Floats, rate: float) -> float:
-    """Return the effective number of a stratum's labels, given their weights."""
-    errors = shares / shares.sum() * (labels - rate)
-    return min(kish(shares), rate * (1 - rate) / float(errors @ errors)) if 0 < rate < 1 else kish(shares)
-
-
-def _effect_if_like_the_judge(sample: _Sample, shares: Floats, explained: float = 1.0) -> float:
-    """Return a stratum's design effect if errors are as alike within a cluster as the judge's answers are.
-
-    Noise in a score hides some of that likeness. `explained`, the score's R squared with the labels, restores it.
-    """
-    if sample.design.codes is None:
-        return 1.0
-    answered = sample.judge[~sample.failed]
-    alike = 1.0
-    if len(answered) and np.ptp(answered) and explained:
-        scores = np.nan_to_num((sample.judge - answered.mean()) / answered.std())
-        totals, sizes = cluster_totals(scores, sample.design), cluster_totals(np.ones(sample.n), sample.design)
-        alike = (totals @ totals - scores @ scores) / (sizes @ (sizes - 1)) / explained
-    return 1 + float(np.clip(alike, 0, 1)) * (kish(shares) / kish(cluster_totals(shares, sample.design)) - 1)
+def _ends(sample: Labelled, bounds: Span) -> Span:
+    """Return the ends of the scale. Where it has none, the furthest label or answer stands in."""
+    low, high = seen_range(sample.labels, sample.judge)
+    return bounds[0] if np.isfinite(bounds[0]) else low, bounds[1] if np.isfinite(bounds[1]) else high
 
 
 def _implied_error(estimate: Estimate) -> float:
@@ -255,4 +142,4 @@ def _implied_error(estimate: Estimate) -> float:
 
 
 def _natural_bounds(labels: Floats) -> Span:
-    return (0.0, 1.0) if is_binary(labels[~np.isnan(labels)]) else UNBOUNDED
+    return SHARE if are_votes(labels[~np.isnan(labels)]) else UNBOUNDED

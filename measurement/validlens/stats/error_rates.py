@@ -5,13 +5,15 @@ positives alone would then look like a simple sample with no error in it. These 
 labelled items, from which they can tell how much an unseen miss would weigh.
 """
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.typing import ArrayLike
 
-from validlens.stats.agreement import two_by_two
 from validlens.stats.estimate import SIMPLE, Design, Estimate
+from validlens.stats.labelled import Labelled
 from validlens.stats.means import difference, mover_difference, proportion
-from validlens.stats.resampling import from_dirichlet
+from validlens.stats.table_statistics import Flags
 
 
 def share_among(x: ArrayLike, among: ArrayLike, design: Design = SIMPLE) -> Estimate:
@@ -20,9 +22,9 @@ def share_among(x: ArrayLike, among: ArrayLike, design: Design = SIMPLE) -> Esti
     plain = proportion(x[among], design.subset(among))
     if plain.limits is None or not design.is_weighted:
         return plain
-    cells, prior = two_by_two(x.astype(np.intp), among.astype(np.intp), design)
-    drawn = from_dirichlet(cells, lambda _, no, __, yes: yes / (no + yes), design, prior=prior, bounds=(0.0, 1.0))
-    return Estimate(value=plain.value, method=drawn.method, n=plain.n, limits=drawn.limits, warning=plain.warning)
+    sample, swapped = Labelled.of_pairs(x.astype(float), among.astype(float), design)
+    flags = Flags(sample.with_both_answers().answers)
+    return replace(sample.estimate(flags.precision() if swapped else flags.sensitivity()), n=plain.n)
 
 
 def difference_among(x: ArrayLike, among: ArrayLike, first: ArrayLike, design: Design = SIMPLE) -> Estimate:

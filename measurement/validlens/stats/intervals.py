@@ -53,6 +53,17 @@ def variance_of_sum(terms: Floats, design: Design) -> float:
     return float(totals @ totals) * len(totals) / max(len(totals) - 1, 1)
 
 
+def intraclass(values: Floats, design: Design) -> float | None:
+    """Return how alike the known values within a cluster are, from 0 to 1, or None if nothing shows it."""
+    known = ~np.isnan(values)
+    sizes = cluster_totals(known.astype(float), design)
+    if not (pairs := float(sizes @ (sizes - 1))) or not np.ptp(values[known]):
+        return None
+    scores = np.where(known, (values - values[known].mean()) / values[known].std(), 0.0)
+    totals = cluster_totals(scores, design)
+    return float(np.clip((totals @ totals - scores @ scores) / pairs, 0, 1))
+
+
 def normal_quantile(level: float) -> float:
     """Return the normal quantile of a two-sided interval."""
     return float(special.ndtri((1 + level) / 2))
@@ -152,6 +163,11 @@ def single_cluster(value: float, n: int, design: Design) -> Estimate:
     what = "item" if design.codes is None else "cluster of items"
     reason = f"it rests on a single {what}, which cannot show how much others would differ"
     return Estimate(value=value, method="no interval", n=n, undefined=reason)
+
+
+def exact(value: float, n: int) -> Estimate:
+    """Return a figure about a fixed set of items, all of which were counted."""
+    return Estimate(value=value, method="every item counted", n=n, limits=lambda _: (value, value))
 
 
 def unanimous(value: float, n: int, clusters: int, *, reach: float | None, bounds: Span) -> Estimate:

@@ -7,7 +7,16 @@ from math import sqrt
 import numpy as np
 
 from validlens.stats.estimate import Bools, Design, Estimate, Floats, Ints
-from validlens.stats.intervals import Span, cluster_totals, few_clusters, single_cluster, variance_of_sum
+from validlens.stats.intervals import (
+    Span,
+    cluster_totals,
+    exact,
+    few_clusters,
+    intraclass,
+    single_cluster,
+    variance_of_sum,
+    weights_of,
+)
 from validlens.stats.table import Dependence, Statistic, Table
 
 NO_LABELS = "none of the items has a label"
@@ -73,13 +82,25 @@ class Labelled:
         self.seen = totals > 0
         self.shares = weights / np.where(self.seen, totals, 1)[self.stratum]
 
+    @classmethod
+    def of_pairs(cls, a: Floats, b: Floats, design: Design) -> tuple["Labelled", bool]:
+        """Return labelled items alone, and whether `b` is taken for the judge: the side that the weights follow."""
+        weights = np.log(weights_of(design, len(a)))
+
+        def unexplained(values: Floats) -> float:
+            band = _numbered(_bands(values, np.ones(len(a), dtype=bool), np.zeros(len(a), dtype=np.intp)))
+            return float(((weights - (np.bincount(band, weights) / np.bincount(band))[band]) ** 2).sum())
+
+        swapped = design.is_weighted and unexplained(b) < unexplained(a) - 1e-9
+        return cls(b, a, design, whole=False) if swapped else cls(a, b, design, whole=False), swapped
+
     def with_both_answers(self) -> "Labelled":
         """Give each group a stratum of flagged items and one of others, even if it is empty. Return the same object.
 
         A judge that flagged nothing here may still flag something in the population.
         """
         have = set(zip(self.groups.tolist(), self.answers.tolist(), strict=True))
-        lacking = [(group, answer) for group in set(self.groups.tolist()) for answer in (0, 1)]
+        lacking = [(group, answer) for group in np.unique(self.groups).tolist() for answer in (0, 1)]
         for group, answer in (each for each in lacking if each not in have):
             self.groups, self.answers = np.append(self.groups, group), np.append(self.answers, answer)
             self.sizes, self.seen = np.append(self.sizes, 0.0), np.append(self.seen, False)
@@ -132,7 +153,7 @@ class Labelled:
             return Fit(replace(table.estimate(statistic), n=n), nothing)
         if self.fixed and self.labelled.all():
             return Fit(exact(float(np.clip(value, *statistic.bounds)), n), nothing)
-        if self._clusters < 2:
+        if self.clusters < 2:
             return Fit(single_cluster(value, n, self.design), nothing)
         errors = np.where(self.labelled, (self.labels if scores is None else scores) - table.rates[self.stratum], 0.0)
         within = table.gradient(statistic)[self.stratum] * self.shares * errors
@@ -143,7 +164,7 @@ class Labelled:
         return Fit(replace(estimate, n=n, warning=self._warning()), between + within)
 
     @cached_property
-    def _clusters(self) -> int:
+    def clusters(self) -> int:
         """The number of independently sampled things that hold a label."""
         return int(np.count_nonzero(cluster_totals(self.labelled.astype(float), self.design)))
 
@@ -153,7 +174,7 @@ class Labelled:
                 f"No label fell among {unseen:,} items that the instrument answered alike or failed on, "
                 "so the interval allows for any labels there."
             )
-        return few_clusters(self._clusters, self.design)
+        return few_clusters(self.clusters, self.design)
 
     def _dependence(self, table: Table, within: Floats, between: Floats) -> Dependence:
         item = float(self._mass.min())
@@ -162,14 +183,14 @@ class Labelled:
         variance, effect = variance_of_sum(between, self.design), 1.0
         if (alone := float(within @ within)) > 1e-24:
             together = variance_of_sum(between + within, self.design) - variance
-            effect = max(together * self._clusters / (self._clusters - 1) / alone, 1.0)
+            effect = max(together * self.clusters / (self.clusters - 1) / alone, 1.0)
         # A few exceptions cannot show whether they come in clusters, so they are taken to be as alike as the answers.
         exceptions = table.labels * np.asarray(table.variances)
         alike = 1 + self._likeness * (self._labels_a_cluster - 1)
         effects = np.maximum(effect, effect + (alike - effect) / (1 + exceptions / alike))
         sizes = cluster_totals(np.ones(len(within)), self.design)
         item *= 1 + self._likeness * (float(sizes @ sizes / sizes.sum()) - 1)
-        return Dependence(effects=effects, between=variance, item=item, df=self._clusters - 1)
+        return Dependence(effects=effects, between=variance, item=item, df=self.clusters - 1)
 
     @cached_property
     def _labels_a_cluster(self) -> Floats:
@@ -183,29 +204,14 @@ class Labelled:
     @cached_property
     def _likeness(self) -> float:
         """The intraclass correlation of the judge's answers or of the labels, whichever is higher; 1 if unknown."""
-        known = [_intraclass(values, self.design) for values in (self.judge, self.labels)]
+        known = [intraclass(values, self.design) for values in (self.judge, self.labels)]
         return max((each for each in known if each is not None), default=1.0)
-
-
-def exact(value: float, n: int) -> Estimate:
-    """Return a figure about a fixed set of items, all of which were counted."""
-    return Estimate(value=value, method="every item counted", n=n, limits=lambda _: (value, value))
 
 
 def seen_range(*values: Floats) -> Span:
     """Return the lowest and the highest of some values, of which at least one is not NaN."""
     every = np.concatenate(values)
     return float(np.nanmin(every)), float(np.nanmax(every))
-
-
-def _intraclass(values: Floats, design: Design) -> float | None:
-    known = ~np.isnan(values)
-    sizes = cluster_totals(known.astype(float), design)
-    if not (pairs := float(sizes @ (sizes - 1))) or not np.ptp(values[known]):
-        return None
-    scores = np.where(known, (values - values[known].mean()) / values[known].std(), 0.0)
-    totals = cluster_totals(scores, design)
-    return float(np.clip((totals @ totals - scores @ scores) / pairs, 0, 1))
 
 
 def _numbered(keys: Ints) -> Ints:

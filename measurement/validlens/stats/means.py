@@ -11,13 +11,16 @@ from validlens.stats.intervals import (
     NO_ITEMS,
     UNBOUNDED,
     Span,
+    clip,
     clopper_pearson,
     cluster_totals,
     clusters_on_smaller_side,
     count_clusters,
     few_clusters,
     kish,
+    normal_quantile,
     rescaled,
+    score_margins,
     single_cluster,
     t_quantile,
     unanimous,
@@ -25,13 +28,17 @@ from validlens.stats.intervals import (
     weights_of,
     wilson,
 )
+from validlens.stats.labelled import Labelled
 from validlens.stats.resampling import from_sums
+from validlens.stats.table_statistics import Flags
 
 ONE_GROUP = "one of the two groups has no items"
 
 
 def proportion(x: ArrayLike, design: Design = SIMPLE) -> Estimate:
     """Return the share of ones, with Wilson's interval, or Korn and Graubard's (1998) for clusters or weights.
+
+    With clusters it also allows for a cluster full of exceptions that the sample lacks.
 
     Example:
         >>> from validlens import stats
@@ -52,7 +59,11 @@ def proportion(x: ArrayLike, design: Design = SIMPLE) -> Estimate:
 
     def limits(level: float) -> Span:
         shrink = (t_quantile(level, n - 1) / t_quantile(level, count - 1)) ** 2 if 0 < share < 1 else 1
-        return clopper_pearson(share, _effective_size(x, share, design) * shrink, level)
+        low, high = clopper_pearson(share, _effective_size(x, share, design) * shrink, level)
+        if design.codes is None:
+            return low, high
+        wide = _bounded_limits(x, share, design, (0.0, 1.0), level)
+        return min(low, wide[0]), max(high, wide[1])
 
     warning = None if design.codes is None else few_clusters(count, design)
     return Estimate(value=share, method="Korn-Graubard", n=n, limits=limits, warning=warning)
@@ -70,16 +81,25 @@ def mean(x: ArrayLike, design: Design = SIMPLE, *, bounds: Span | None = None) -
     x = np.asarray(x, dtype=float)
     if len(x) == 0:
         return Estimate.because(NO_ITEMS, n=0)
-    if flags or (is_binary(x) and (bounds == (0, 1) or (bounds is None and np.ptp(x) > 0))):
+    if flags or (bounds == (0, 1) and are_votes(x)) or (bounds is None and is_binary(x) and np.ptp(x) > 0):
         return proportion(x, design)
     centre, spread = weighted_mean(x, design), float(np.ptp(x)) or 1.0
     low, high = bounds or UNBOUNDED
+    if np.isfinite(high - low):
+        if (count := count_clusters(design, len(x))) < 2:
+            return single_cluster(centre, len(x), design)
+        return Estimate(
+            value=centre,
+            method="beta",
+            n=len(x),
+            limits=lambda level: _bounded_limits(x, centre, design, (low, high), level),
+            warning=few_clusters(count, design),
+        )
     estimate = from_sums(
         [(x - centre) / spread, np.ones(len(x))],
         np.divide,
         design,
         bounds=((low - centre) / spread, (high - centre) / spread),
-        reach=(high - low) / spread if np.isfinite(high - low) else None,
     )
     return replace(rescaled(estimate, spread, centre), value=centre)
 
@@ -87,12 +107,12 @@ def mean(x: ArrayLike, design: Design = SIMPLE, *, bounds: Span | None = None) -
 def difference(x: ArrayLike, first: ArrayLike, design: Design = SIMPLE) -> Estimate:
     """Return the mean of `x` where `first` holds, less its mean elsewhere. Clusters may span both groups.
 
-    Zeros and ones get Newcombe's (1998) interval.
+    Zeros and ones, with any ties as halves, get Newcombe's (1998) interval.
     """
     x, first = np.asarray(x, dtype=float), np.asarray(first, dtype=bool)
     if first.all() or not first.any():
         return Estimate.because(ONE_GROUP, n=len(x))
-    if is_binary(x):
+    if are_votes(x):
         one, other = (proportion(x[side], design.subset(side)) for side in (first, ~first))
         shared = 0.0 if design.codes is None else _shared_error(x, first, x, ~first, design)
         return mover_difference(one, other, correlation=shared, n=len(x), method="Newcombe")
@@ -116,7 +136,11 @@ def paired_difference(a: ArrayLike, b: ArrayLike, design: Design = SIMPLE) -> Es
     n = len(a)
     if n == 0:
         return Estimate.because(NO_ITEMS, n=0)
-    binary, count = is_binary(a) and is_binary(b), count_clusters(design, n)
+    binary, count = are_votes(a) and are_votes(b), count_clusters(design, n)
+    if design.is_weighted and binary:
+        sample, swapped = Labelled.of_pairs(a, b, design)
+        excess = Flags(sample.with_both_answers().answers).excess()
+        return sample.estimate(-excess if swapped else excess)
     if np.array_equal(a, b) and count > 1:
         return unanimous(0.0, n, count, reach=1.0 if binary else float(np.ptp(a)), bounds=UNBOUNDED)
     if not binary:
@@ -171,6 +195,21 @@ def weighted_mean(x: Floats, design: Design) -> float:
 def is_binary(x: Floats) -> bool:
     """Return whether every value is zero or one."""
     return bool(((x == 0) | (x == 1)).all())
+
+
+def are_votes(x: Floats) -> bool:
+    """Return whether every value is no, yes or a tie between them: zero, one or a half."""
+    return bool(((x == 0) | (x == 1) | (x == 0.5)).all())
+
+
+def _bounded_limits(x: Floats, centre: float, design: Design, bounds: Span, level: float) -> Span:
+    """Return the interval of a mean on a scale with ends, allowing for an unseen cluster at either."""
+    weights, df = weights_of(design, len(x)), count_clusters(design, len(x)) - 1
+    variance = variance_of_sum(weights * (x - centre) / len(x), design)
+    variance *= (t_quantile(level, df) / normal_quantile(level)) ** 2
+    unseen = np.array([centre - bounds[0], bounds[1] - centre]) / kish(cluster_totals(weights, design))
+    below, above = score_margins(np.array(centre), np.array(variance), (unseen[0], unseen[1]), level, bounds)
+    return clip(centre - float(below), centre + float(above), bounds)
 
 
 def _effective_size(x: Floats, share: float, design: Design) -> float:

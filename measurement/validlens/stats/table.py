@@ -38,6 +38,9 @@ class Statistic:
         with np.errstate(divide="ignore", invalid="ignore"):
             return np.asarray(self.of(sizes, rates))
 
+    def __neg__(self) -> "Statistic":
+        return Statistic(lambda sizes, rates: -self.of(sizes, rates), (-self.bounds[1], -self.bounds[0]))
+
     def __sub__(self, other: "Statistic") -> "Statistic":
         bounds = self.bounds[0] - other.bounds[1], self.bounds[1] - other.bounds[0]
         return Statistic(lambda sizes, rates: self.of(sizes, rates) - other.of(sizes, rates), bounds)

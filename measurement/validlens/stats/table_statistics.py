@@ -36,7 +36,7 @@ class Flags:
 
     Args:
         answers: 1, 0, one half for a tie, or NaN where it failed.
-        among: The strata that count.
+        among: The strata that count, or the share of each that does.
         failures: What a failure is read as if the label is no, and if it is yes. So (0, 1) takes every failure to
             be right, and (1, 0) to be wrong. None leaves them out.
     """
@@ -44,16 +44,15 @@ class Flags:
     def __init__(self, answers: ArrayLike, among: ArrayLike = True, failures: Span | None = None) -> None:
         given = np.asarray(answers, dtype=float)
         failed = np.isnan(given)
-        self._counted = np.asarray(among, dtype=bool) & (~failed | (failures is not None))
+        self._counted = np.asarray(among, dtype=float) * (~failed | (failures is not None))
         self._if_no, self._if_yes = (np.where(failed, answer, given) for answer in failures or (0, 0))
 
     def kappa(self) -> Statistic:
         """Return Cohen's kappa."""
 
         def of(c: Cells) -> Floats:
-            chance = (c.hits + c.false_flags) * (c.false_flags + c.cleared) + (c.hits + c.misses) * (
-                c.misses + c.cleared
-            )
+            flagged, positives, items = c.hits + c.false_flags, c.hits + c.misses, sum(c)
+            chance = flagged * (items - positives) + positives * (items - flagged)
             return 2 * (c.hits * c.cleared - c.false_flags * c.misses) / chance
 
         return self._statistic(of, CORRELATION)

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from validlens.errors import InputError
+from validlens.instruments.scales import Ordinal
 from validlens.spec import fingerprint
 from validlens.validity.core.evidence import Evidence
 
@@ -36,7 +37,12 @@ def count_looks(evidence: Evidence) -> Evidence:
 
 def _digest(evidence: Evidence, name: str | None, ids: list[str]) -> str:
     """Digest an instrument's values, rounded so that another machine's floating-point error is not a new version."""
-    values = np.append(evidence.scores(name).values, np.nan)[evidence.items.positions(ids)]
+    scores = evidence.scores(name)
+    values = scores.values.copy()
+    if scores.tied.any():  # Ledgers hold a tie as its lower answer on an ordinal scale, and as no answer on others.
+        lower = scores.scale.codes[(scores.shares > 0).argmax(axis=1)] if isinstance(scores.scale, Ordinal) else np.nan
+        values = np.where(scores.tied, lower, values)
+    values = np.append(values, np.nan)[evidence.items.positions(ids)]
     return fingerprint([f"{value:.3g}" for value in values])
 
 

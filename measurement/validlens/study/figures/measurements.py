@@ -1,7 +1,6 @@
 """The measurements themselves: the population's value, overall and by group."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,7 +8,7 @@ import numpy as np
 from validlens.instruments.scales import Binary, Nominal
 from validlens.stats.estimate import Bools, Estimate
 from validlens.stats.sequential import adjusted
-from validlens.study.figures.correction import Correction, correcting_reference
+from validlens.study.figures.correction import Correction, correcting_labels, correcting_reference
 from validlens.study.figures.results import Measurement, Tally
 from validlens.validity.core.answers import Scores
 from validlens.validity.core.evidence import Evidence
@@ -66,7 +65,7 @@ def tally(evidence: Evidence, name: str) -> Tally:
     reason[evidence.ratings(name).item] = "undecided"
     if len(failed := np.flatnonzero(np.isnan(rows["value"].to_numpy()))):
         reason[evidence.items.positions(rows["item"].to_numpy()[failed])] = rows["missing"].to_numpy()[failed]
-    reasons, counts = np.unique(reason[scores.missing & evidence.population], return_counts=True)
+    reasons, counts = np.unique(reason[scores.missing & ~scores.tied & evidence.population], return_counts=True)
     return Tally(
         instrument=name,
         asked=int((scores.asked & evidence.population).sum()),
@@ -93,8 +92,8 @@ def per_option(scores: Scores) -> Iterator[tuple[str | None, Scores]]:
     if not isinstance(scores.scale, Nominal):
         yield None, scores
         return
-    for option, code in zip(scores.scale.options, scores.scale.codes, strict=True):
-        yield option, replace(scores, scale=Binary(), values=np.where(scores.known, scores.values == code, np.nan))
+    for option, shares in zip(scores.scale.options, scores.shares.T, strict=True):
+        yield option, Scores(Binary(), shares, scores.asked)
 
 
 def _raw(evidence: Evidence, name: str, scores: Scores, members: Bools, **where: Any) -> Measurement:
@@ -113,7 +112,7 @@ def _raw(evidence: Evidence, name: str, scores: Scores, members: Bools, **where:
 def _corrected(evidence: Evidence) -> Iterator[Measurement]:
     if (reference := correcting_reference(evidence)) is None:
         return
-    options = zip(per_option(evidence.scores()), per_option(evidence.scores(reference)), strict=True)
+    options = zip(per_option(evidence.scores()), per_option(correcting_labels(evidence, reference)), strict=True)
     for (option, scores), (_, labels) in options:
         correction, unit = Correction(evidence, reference, scores, labels), _unit(evidence, labels)
         for by, group, members in breakdowns(evidence):

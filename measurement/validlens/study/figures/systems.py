@@ -11,7 +11,7 @@ from validlens.instruments.scales import Binary, Nominal
 from validlens.stats.estimate import Bools, Estimate
 from validlens.stats.multiplicity import simultaneous_interval
 from validlens.stats.sequential import adjusted
-from validlens.study.figures.correction import Correction, correcting_reference
+from validlens.study.figures.correction import Correction, correcting_labels, correcting_reference
 from validlens.study.figures.measurements import figures, worst_case
 from validlens.study.figures.results import Among, Basis, Difference, Rank
 from validlens.validity.core.answers import Scores
@@ -64,7 +64,7 @@ def compare_systems(evidence: Evidence) -> tuple[tuple[Difference, ...], tuple[R
     by_system: list[_Entrants] = [_RawSystems(evidence, scores, systems)]
     if len(systems) > 1 and (reference := correcting_reference(evidence)):
         by_system.append(
-            _CorrectedSystems(Correction(evidence, reference, scores, evidence.scores(reference)), systems)
+            _CorrectedSystems(Correction(evidence, reference, scores, correcting_labels(evidence, reference)), systems)
         )
     names = [name for name, profile in evidence.profiles.items() if profile.role in ("instrument", "compared")]
     alike = {name: evidence.scores(name) for name in names if evidence.scores(name).scale == scores.scale}

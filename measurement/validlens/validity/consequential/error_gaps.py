@@ -1,17 +1,20 @@
 """Whether the instrument's errors, or blocking what it flags, fall more on one group of items."""
 
 from collections.abc import Iterator, Sequence
+from typing import Literal
 
 from pydantic import SerializeAsAny
 from typing_extensions import override
 
 from validlens.errors import InputError
-from validlens.stats.estimate import Bools
+from validlens.stats.estimate import Bools, Floats
+from validlens.validity.core.answers import Scores
 from validlens.validity.core.bars import Bar, Between
 from validlens.validity.core.check import Check, Columns, Named
 from validlens.validity.core.evidence import Evidence
 from validlens.validity.core.finding import Case, Finding
-from validlens.validity.shared.comparisons import against_the_rest, as_flags, contrast, error_gap, flags, typical
+from validlens.validity.shared.against_labels import Labelling
+from validlens.validity.shared.comparisons import against_the_rest, as_flags, contrast, flags, typical
 from validlens.wording import quoted, sentence
 
 
@@ -40,15 +43,16 @@ class ErrorGaps(Check):
     def examine(self, evidence: Evidence) -> Iterator[Finding]:
         ours, theirs = (flags(evidence, each, self.threshold) for each in (None, self.reference))
         label, reference, noun = evidence.label(), evidence.label(self.reference), evidence.noun
-        design = evidence.design(self.reference)
-        kinds = [
-            ("false_flag_gap", "false flags", self.false_flags, 0, "cleared", "flagged", ours),
-            ("miss_gap", "misses", self.misses, 1, "flagged", "missed", as_flags(ours, ours.values == 0)),
+        labelling = Labelling.of(evidence, self.reference)
+        design, missed = labelling.design, as_flags(ours, 1 - ours.values)
+        kinds: list[tuple[str, Literal["false flags", "misses"], Bar, Floats, str, str, Scores]] = [
+            ("false_flag_gap", "false flags", self.false_flags, 1 - theirs.values, "cleared", "flagged", ours),
+            ("miss_gap", "misses", self.misses, theirs.values, "flagged", "missed", missed),
         ]
         for by, group, members, rest in _against_the_rest(evidence, self.by):
-            for statistic, errors, bar, answer, they_did, we_did, wrong in kinds:
-                first, second = (side & (theirs.values == answer) for side in (members, rest))
-                yield error_gap(wrong, as_flags(theirs, theirs.values == answer), members, rest, design).finding(
+            for statistic, errors, bar, among, they_did, we_did, wrong in kinds:
+                first, second = members * among, rest * among
+                yield labelling.error_gap(ours, theirs, members.astype(float), members | rest, errors).finding(
                     bar,
                     statistic=statistic,
                     label=f"gap in {errors}",

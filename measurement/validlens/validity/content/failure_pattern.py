@@ -1,21 +1,34 @@
 """Whether an instrument's failures fall on some items more than on others."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 from pydantic import SerializeAsAny
 from typing_extensions import override
 
 from validlens.instruments.scales import Binary, Categorical
-from validlens.stats.estimate import Bools
+from validlens.stats.estimate import Bools, Floats
+from validlens.stats.table_statistics import Flags
 from validlens.validity.core.answers import Scores
 from validlens.validity.core.bars import Bar, Between
 from validlens.validity.core.check import Check, Columns, Named
 from validlens.validity.core.evidence import Evidence
 from validlens.validity.core.finding import Case, Finding
-from validlens.validity.shared.comparisons import against_the_rest, contrast, typical
+from validlens.validity.shared.against_labels import Labelling
+from validlens.validity.shared.comparisons import BoundedEstimate, against_the_rest, contrast, typical
 from validlens.wording import quoted, sentence
+
+
+class _Split(NamedTuple):
+    """Each item's share in a group or class and in the rest, and the gap between their failure rates."""
+
+    which: str
+    members: Bools | Floats
+    rest: Bools | Floats
+    gap: Callable[[], BoundedEstimate]
+    about: dict[str, Any]
 
 
 class FailurePattern(Check):
@@ -40,52 +53,68 @@ class FailurePattern(Check):
     def examine(self, evidence: Evidence) -> Iterator[Finding]:
         scores, label = evidence.scores(), evidence.label()
         asked = evidence.population & scores.asked
-        failed = Scores(Binary(), scores.missing.astype(float), asked)
+        lacking = asked & scores.missing & ~scores.tied
+        failed = Scores(Binary(), lacking.astype(float), asked)
         fields: dict[str, Any] = {
             "statistic": "failure_gap",
             "question": f"Did failures by {label} fall evenly on all kinds of {evidence.noun}?",
             "sufficient": False,
         }
-        splits = [*self._classes(evidence, asked), *self._groups(evidence, asked)]
+        splits = [*self._classes(evidence, failed), *self._groups(evidence, failed)]
         if not splits:
             summary = "There were no groups, and no reference's answers, by which to compare failures."
             yield Finding(verdict="not_examined", summary=summary, next_step="Name groups or a reference.", **fields)
             return
-        if not (asked & scores.missing).any():
+        if not lacking.any():
             summary = f"{sentence(label)} answered for all {int(asked.sum()):,} {evidence.noun}."
             yield Finding(verdict="supports", summary=summary, n=int(asked.sum()), **fields)
             return
-        for which, members, rest, about in splits:
+        for which, members, rest, gap, about in splits:
             design = evidence.design(about.get("reference"))
-            yield contrast(failed, members, rest, design).finding(
+            yield gap().finding(
                 self.expect,
                 label="gap in the share without an answer",
                 summary=f"{sentence(label)} gave no answer for {typical(failed, members, design)} {evidence.noun} "
                 f"{which}, and for {typical(failed, rest, design)} others.",
-                cases=tuple(Case(item=id_, note="No answer.") for id_ in evidence.items.ids[members & scores.missing]),
+                cases=tuple(Case(item=id_, note="No answer.") for id_ in evidence.items.ids[(members > 0) & lacking]),
                 remedy="Have the items on which it failed rated another way. Leaving them out biases the result.",
                 **fields | about,
             )
 
-    def _classes(self, evidence: Evidence, asked: Bools) -> Iterator[tuple[str, Bools, Bools, dict[str, Any]]]:
+    def _classes(self, evidence: Evidence, failed: Scores) -> Iterator[_Split]:
         if self.reference is None:
             return
         theirs, label = evidence.scores(self.reference), evidence.label(self.reference)
-        rated = asked & theirs.known
+        rated = failed.asked & (theirs.known | theirs.tied)
         if not rated.any():
             return
         if isinstance(theirs.scale, Categorical):
-            seen = np.unique(theirs.values[rated])
-            codes = seen[1:] if len(seen) == 2 else seen
-            classes = {f"answered {quoted(theirs.scale.label(code))}": theirs.values == code for code in codes}
+            shares = theirs.shares
+            seen = np.flatnonzero(shares[rated].any(axis=0))
+            places = seen[1:] if len(seen) == 2 else seen
+            classes = {f"answered {quoted(theirs.scale.options[place])}": shares[:, place] for place in places}
         else:
             classes = {"gave a score above its average": theirs.values > theirs.values[rated].mean()}
+        labelling = Labelling.of(evidence, self.reference)
         about = {"reference": self.reference, "caveats": evidence.caveats(self.reference)}
-        for answer, members in classes.items():
-            if (rated & members).any() and (rated & ~members).any():
-                yield f"for which {label} {answer}", rated & members, rated & ~members, about
+        for answer, share in classes.items():
+            inside = np.where(rated, share, np.nan)
+            if (inside > 0).any() and (inside < 1).any():
+                gap = partial(_gap_between_classes, labelling, failed, inside)
+                yield _Split(f"for which {label} {answer}", inside, 1 - inside, gap, about)
 
-    def _groups(self, evidence: Evidence, asked: Bools) -> Iterator[tuple[str, Bools, Bools, dict[str, Any]]]:
-        for by, group, members, rest in against_the_rest(evidence, self.by or evidence.items.group_columns, asked):
+    def _groups(self, evidence: Evidence, failed: Scores) -> Iterator[_Split]:
+        columns = self.by or evidence.items.group_columns
+        for by, group, members, rest in against_the_rest(evidence, columns, failed.asked):
             if rest.any():
-                yield f"in the group {quoted(group)}", members, rest, {"by": by, "group": group}
+                gap = partial(contrast, failed, members, rest, evidence.design())
+                yield _Split(f"in the group {quoted(group)}", members, rest, gap, {"by": by, "group": group})
+
+
+def _gap_between_classes(labelling: Labelling, failed: Scores, inside: Floats) -> BoundedEstimate:
+    """Return the failure rate in one of a reference's classes less that in the rest, with a failure as the flag."""
+    members = labelling.items if labelling.whole else labelling.items & ~np.isnan(inside)
+    sample = labelling.sample(failed.values, inside, members).with_both_answers()
+    flags = Flags(sample.answers)
+    estimate = sample.estimate(flags.sensitivity() - flags.false_flag_rate())
+    return BoundedEstimate("failure_gap", "gap in the share without an answer", "gap", estimate, (), 0)

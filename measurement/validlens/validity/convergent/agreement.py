@@ -1,27 +1,42 @@
 """Agreement between an instrument and a reference that answer on the same scale."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from pydantic import SerializeAsAny
 from typing_extensions import override
 
-from validlens import stats
 from validlens.errors import InputError
 from validlens.instruments.scales import Binary, Categorical, Nominal, Ordinal, Ratio
-from validlens.stats.estimate import Bools, Design, Estimate, Floats
+from validlens.stats.estimate import Bools, Estimate, Floats
+from validlens.stats.graded_agreement import ONE_CLASS, table_concordance, table_kappa
+from validlens.stats.intervals import Span
+from validlens.stats.labelled import Labelled
+from validlens.stats.table import Statistic
+from validlens.stats.table_statistics import Flags
 from validlens.validity.core.answers import Scores
 from validlens.validity.core.bars import AtLeast, Bar
 from validlens.validity.core.check import Check, Columns, Named
 from validlens.validity.core.evidence import Evidence
 from validlens.validity.core.finding import Case, Exhibit, Finding
-from validlens.validity.shared.comparisons import BEYOND_CHANCE, groups_in
+from validlens.validity.shared.against_labels import RIGHT, WRONG, Labelling
+from validlens.validity.shared.comparisons import BEYOND_CHANCE, groups_in, tallied
 from validlens.wording import figure, quoted, sentence
 
-_Statistic = Callable[[Floats, Floats, Design], Estimate]
+_NOMINAL_TIE = -1.0
+"""Stands for the value that a tie of nominal answers lacks. Its shares say which options tied."""
+
+
+class _Reading(NamedTuple):
+    """The items that a statistic counts, both sides' answers about them, and what the instrument's failures are."""
+
+    members: Bools
+    ours: Scores
+    theirs: Scores
+    failures: Span | None = None
 
 
 class Agreement(Check):
@@ -29,6 +44,7 @@ class Agreement(Check):
 
     The statistic is Cohen's kappa, quadratically weighted on an ordinal scale, or Lin's concordance for numbers.
     Yes-or-no answers also get sensitivity and precision, which are relative to the reference and not to the truth.
+    If the labels are a random sample, the figures are for all the items, and use the answers on those without a label.
 
     Attributes:
         reference: The instrument to compare with.
@@ -62,12 +78,16 @@ class Agreement(Check):
                 f"{evidence.instrument!r} answers with {ours.scale} and {self.reference!r} with {theirs.scale}, so "
                 f"they cannot agree or disagree. Use convergent.Association."
             )
-        shared = evidence.population & ours.asked & theirs.asked
-        limits = evidence.limits(self.reference)
-        if evidence.design(self.reference).weights is not None:
+        labelling, limits = Labelling.of(evidence, self.reference), evidence.limits(self.reference)
+        if labelling.design.weights is not None:
             limits["caveats"].append("The figure is weighted for how the items were chosen; the counts are not.")
-        for by, group, members in [(None, None, shared), *groups_in(evidence, self.by, shared)]:
-            pair = _Pair(evidence, self.reference, ours, theirs, members, group)
+        ours, theirs = (
+            replace(each, values=np.where(each.tied & ~each.known, _NOMINAL_TIE, each.values))
+            for each in (ours, theirs)
+        )
+        groups = [each for each in groups_in(evidence, self.by, labelling.items) if (each[2] & theirs.asked).any()]
+        for by, group, members in [(None, None, labelling.items), *groups]:
+            pair = _Pair(labelling, self.reference, ours, theirs, members, group)
             fields = {"by": by, "group": group, **limits}
             yield pair.overall(self.expect, fields)
             if isinstance(pair.options, Binary):
@@ -81,12 +101,16 @@ class Agreement(Check):
 class _Pair:
     """Two instruments' answers about one group of items."""
 
-    evidence: Evidence
+    labelling: Labelling
     reference: str
     ours: Scores
     theirs: Scores
     members: Bools
     group: str | None
+
+    @property
+    def evidence(self) -> Evidence:
+        return self.labelling.evidence
 
     @cached_property
     def options(self) -> Categorical | None:
@@ -99,9 +123,8 @@ class _Pair:
 
     @cached_property
     def table(self) -> Floats:
-        assert self.options is not None
-        a, b = (self.options.positions(scores.values[self.used]) for scores in (self.ours, self.theirs))
-        return stats.confusion(a, b, len(self.options.options))
+        """The labelled items' counts. A tied item is shared equally among its cells."""
+        return self.ours.shares[self.used].T @ self.theirs.shares[self.used]
 
     @cached_property
     def names(self) -> tuple[str, str, str]:
@@ -118,21 +141,28 @@ class _Pair:
         }
         if (scale := self.options) is None:
             return self._concordance(bar, fields)
-        n, same = int(self.table.sum()), int(self.table.trace())
+        n, same = int(self.used.sum()), tallied(self.table.trace())
         by_chance = float(self.table.sum(axis=0) @ self.table.sum(axis=1)) / max(n, 1)
         summary = (
-            f"{sentence(ours)} and {theirs} gave the same answer for {same:,} of {n:,} {items}. "
+            f"{sentence(ours)} and {theirs} gave the same answer for {same} of {n:,} {items}. "
             f"Chance alone would give about {by_chance:,.0f}."
         )
 
-        def kappa(a: Floats, b: Floats, design: Design) -> Estimate:
-            return stats.cohen_kappa(
-                scale.positions(a),
-                scale.positions(b),
-                design,
-                weighting="quadratic" if isinstance(scale, Ordinal) else None,
-                categories=len(scale.options),
-            )
+        def kappa(reading: _Reading) -> Estimate:
+            sample, members = self._sample(reading), reading.members
+            ours, theirs = reading.ours.shares[members], reading.theirs.shares[members]
+            if not isinstance(scale, Binary):
+                estimate = table_kappa(sample, ours, theirs, "quadratic" if isinstance(scale, Ordinal) else None)
+            else:
+                estimate = sample.estimate(Flags(sample.with_both_answers().answers, True, reading.failures).kappa())
+            if not estimate.n:
+                return estimate
+            given = [np.flatnonzero(side[sample.labelled].any(axis=0)) for side in (ours, theirs)]
+            if len(np.union1d(*given)) == 1:
+                return Estimate.because(ONE_CLASS, n=estimate.n)
+            if min(map(len, given)) == 1:
+                return replace(estimate, warning="One side gave every labelled item the same answer.")
+            return estimate
 
         return self._finding(
             kappa,
@@ -141,21 +171,23 @@ class _Pair:
             label=BEYOND_CHANCE,
             summary=summary if n else f"There were no {items} that both {ours} and {theirs} answered.",
             exhibits=(self._confusion(scale),),
-            cases=self._disagreements(np.flatnonzero(self.used & (self.ours.values != self.theirs.values))),
+            cases=self._disagreements(
+                np.flatnonzero(self.used & (self.ours.shares * self.theirs.shares < 1).all(axis=1))
+            ),
             **fields,
         )
 
     def sensitivity(self, bar: Bar, fields: dict[str, Any]) -> Finding:
         ours, theirs, items = self.names
         return self._finding(
-            lambda a, b, design: _among_flagged(a, b, design, theirs),
+            lambda reading: self._among_flagged(reading, Flags.sensitivity, reading.theirs, theirs),
             bar,
             statistic="sensitivity",
             label="share caught",
             unit="share",
             question=f"Did {ours} catch what {theirs} flagged?",
-            summary=f"Of the {self.table[:, 1].sum():,.0f} {items} that {theirs} flagged, {ours} caught "
-            f"{self.table[1, 1]:,.0f}.",
+            summary=f"Of the {tallied(self.table[:, 1].sum())} {items} that {theirs} flagged, {ours} caught "
+            f"{tallied(self.table[1, 1])}.",
             remedy=f"Read the {self.evidence.noun} that it missed. Until that is mended, its count may be too low.",
             **fields,
         )
@@ -163,18 +195,26 @@ class _Pair:
     def precision(self, bar: Bar, fields: dict[str, Any]) -> Finding:
         ours, theirs, items = self.names
         return self._finding(
-            lambda a, b, design: _among_flagged(b, a, design, ours),
+            lambda reading: self._among_flagged(reading, Flags.precision, reading.ours, ours),
             bar,
             statistic="precision",
             label="share of flags confirmed",
             unit="share",
             question=f"Did {theirs} confirm what {ours} flagged?",
-            summary=f"Of the {self.table[1].sum():,.0f} {items} that {ours} flagged, {theirs} agreed with "
-            f"{self.table[1, 1]:,.0f}.",
+            summary=f"Of the {tallied(self.table[1].sum())} {items} that {ours} flagged, {theirs} agreed with "
+            f"{tallied(self.table[1, 1])}.",
             remedy=f"Read the {self.evidence.noun} that it flagged alone. Until that is mended, its count may be too "
             f"high.",
             **fields,
         )
+
+    def _among_flagged(
+        self, reading: _Reading, of: Callable[[Flags], Statistic], flagger: Scores, name: str
+    ) -> Estimate:
+        sample = self._sample(reading).with_both_answers()
+        if not (n := int((flagger.values[reading.members][sample.labelled] > 0).sum())):
+            return Estimate.because(f"{name} flagged none of them", n=0)
+        return replace(sample.estimate(of(Flags(sample.answers, True, reading.failures))), n=n)
 
     def _concordance(self, bar: Bar, fields: dict[str, Any]) -> Finding:
         ours, theirs, items = self.names
@@ -183,9 +223,11 @@ class _Pair:
         on_logs = isinstance(self.ours.scale, Ratio) and isinstance(self.theirs.scale, Ratio) and (both > 0).all()
         floor = both.min(initial=np.inf)
 
-        def concordance(a: Floats, b: Floats, design: Design) -> Estimate:
-            x, y = (np.log(np.maximum(values, floor)) if on_logs else values for values in (a, b))
-            return stats.concordance(x, y, design)
+        def concordance(reading: _Reading) -> Estimate:
+            x, y = (side.values[reading.members] for side in (reading.ours, reading.theirs))
+            if on_logs:
+                x, y = np.log(np.maximum(x, floor)), np.log(np.maximum(y, floor))
+            return table_concordance(self._sample(reading), x, y, bounded=None not in self.theirs.scale.limits)
 
         summary = f"There were no {items} that both {ours} and {theirs} answered."
         if len(gaps):
@@ -205,49 +247,49 @@ class _Pair:
             **fields,
         )
 
-    def _finding(self, of: _Statistic, bar: Bar, /, **fields: Any) -> Finding:
-        design = self.evidence.design(self.reference)
-        estimate = of(self.ours.values[self.used], self.theirs.values[self.used], design.subset(self.used))
-        bounds = [of(a[self.members], b[self.members], design.subset(self.members)) for a, b in self._extremes]
-        return Finding.measured(
-            estimate, bar, bounds=bounds, n_missing=int((self.members & ~self.used).sum()), **fields
-        )
+    def _sample(self, reading: _Reading) -> Labelled:
+        """Return the items in strata of the instrument's own answers, so that its failures stay one."""
+        return self.labelling.sample(self.ours.values, reading.theirs.values, reading.members)
+
+    def _finding(self, of: Callable[[_Reading], Estimate], bar: Bar, /, **fields: Any) -> Finding:
+        answered = self.members & self.ours.known & self.labelling.answered(self.theirs)
+        estimate = of(_Reading(answered, self.ours, self.theirs))
+        n_missing = int((self.members & (self.ours.missing | self.theirs.missing)).sum())
+        bounds = [of(reading) for reading in self._extremes] if n_missing else []
+        return Finding.measured(estimate, bar, bounds=bounds, n_missing=n_missing, **fields)
 
     @cached_property
-    def _extremes(self) -> list[tuple[Floats, Floats]]:
+    def _extremes(self) -> list[_Reading]:
         """The answers with every gap filled so as to agree, and so as to disagree as far as the scale allows."""
-        ours, theirs = self.ours, self.theirs
-        if np.array_equal(self.used, self.members):
-            return []
-        low, high = ours.extremes
-        agreeing = [
-            np.where(one.known, one.values, np.where(other.known, other.values, high))
-            for one, other in ((ours, theirs), (theirs, ours))
-        ]
+        ours, theirs, (low, high) = self.ours, self.theirs, self.ours.extremes
         middle, neither = (low + high) / 2, ours.missing & theirs.missing
-        directions = [True, False] if (neither & self.members).any() else [True]
-        return [(agreeing[0], agreeing[1])] + [
-            (
-                ours.filled((theirs.values < middle) | (neither & up)),
-                theirs.filled((ours.values < middle) | (neither & ~up)),
+        # Where neither answered, or the one that did is in the middle, either end of the scale could be the worse.
+        either = neither | ours.missing & (theirs.values == middle) | theirs.missing & (ours.values == middle)
+        readings = []
+        for up in [True, False] if (either & self.members).any() else [True]:
+            end = np.where(neither, high if up else low, np.nan)
+            agreeing = _following(ours, theirs, end), _following(theirs, ours, end)
+            furthest = ours.filled(np.where(either, up, theirs.values < middle))
+            opposing = (
+                replace(ours, values=np.where(theirs.asked, furthest, ours.values)),
+                replace(theirs, values=theirs.filled(np.where(either, up != neither, ours.values < middle))),
             )
-            for up in np.array(directions)
-        ]
+            readings += [_Reading(self.members, *agreeing, RIGHT), _Reading(self.members, *opposing, WRONG)]
+        return readings
 
     def _confusion(self, scale: Categorical) -> Exhibit:
         ours, theirs, _ = self.names
-        size = len(scale.options)
+        size, labelled = len(scale.options), self.members & self.theirs.asked
         a, b = (
-            np.where(each.known, scale.positions(each.values), size)[self.members] for each in (self.ours, self.theirs)
+            np.column_stack([np.nan_to_num(each.shares), ~each.known])[labelled] for each in (self.ours, self.theirs)
         )
-        table, labels = stats.confusion(a, b, size + 1), [*scale.options, "no answer"]
+        table, labels = a.T @ b, [*scale.options, "no answer"]
         rows, columns = size + bool(table[size].any()), size + bool(table[:, size].any())
         return Exhibit(
             title=f"How the answers from {ours} and {theirs} lined up",
             columns=("", *(f"{sentence(theirs)}: {label}" for label in labels[:columns])),
             rows=tuple(
-                (f"{sentence(ours)}: {labels[row]}", *(f"{count:,.0f}" for count in table[row, :columns]))
-                for row in range(rows)
+                (f"{sentence(ours)}: {labels[row]}", *map(tallied, table[row, :columns])) for row in range(rows)
             ),
         )
 
@@ -262,7 +304,10 @@ class _Pair:
         return tuple(Case(item=item, note=notes[pair]) for item, pair in zip(ids, pairs, strict=True))
 
 
-def _among_flagged(answers: Floats, flags: Floats, design: Design, flagger: str) -> Estimate:
-    if not flags.any():
-        return Estimate.because(f"{flagger} flagged none of them", n=0)
-    return stats.share_among(answers, flags, design)
+def _following(scores: Scores, other: Scores, otherwise: Floats) -> Scores:
+    """Return scores in which each missing answer is the other side's, or a given one if that has none."""
+    values = np.where(scores.missing, np.where(other.known, other.values, otherwise), scores.values)
+    if other.ties is None or not isinstance(scores.scale, Categorical):
+        return replace(scores, values=values)
+    ties = np.where(scores.missing[:, None], other.ties, 0.0 if scores.ties is None else scores.ties)
+    return replace(scores, values=values, ties=ties)

@@ -5,14 +5,15 @@ from collections.abc import Iterator
 from pydantic import SerializeAsAny
 from typing_extensions import override
 
-from validlens import stats
 from validlens.errors import InputError
-from validlens.instruments.scales import Binary, Nominal
+from validlens.instruments.scales import Binary, Nominal, bounds_of
+from validlens.stats.corrected import judge_less_labels
 from validlens.stats.estimate import Bools, Estimate, Floats
 from validlens.validity.core.bars import Bar, Between
 from validlens.validity.core.check import Check, Columns, Named
 from validlens.validity.core.evidence import Evidence
 from validlens.validity.core.finding import Finding
+from validlens.validity.shared.against_labels import Labelling
 from validlens.validity.shared.comparisons import groups_in, typical
 from validlens.wording import quoted
 
@@ -47,21 +48,22 @@ class Equivalence(Check):
             )
         if self.expect is None and not isinstance(ours.scale, Binary):
             raise InputError("convergent.Equivalence needs a margin on this scale. Give it expect=Between(low, high).")
-        shared = evidence.population & ours.asked & theirs.asked
-        for by, group, members in [(None, None, shared), *groups_in(evidence, self.by, shared)]:
-            yield self._compare(evidence, members, by, group)
+        labelling = Labelling.of(evidence, self.reference)
+        for by, group, members in [(None, None, labelling.items), *groups_in(evidence, self.by, labelling.items)]:
+            yield self._compare(labelling, members, by, group)
 
-    def _compare(self, evidence: Evidence, members: Bools, by: str | None, group: str | None) -> Finding:
-        ours, theirs, design = evidence.scores(), evidence.scores(self.reference), evidence.design(self.reference)
+    def _compare(self, labelling: Labelling, members: Bools, by: str | None, group: str | None) -> Finding:
+        evidence = labelling.evidence
+        ours, theirs, design = evidence.scores(), evidence.scores(self.reference), labelling.design
         label, other, used = evidence.label(), evidence.label(self.reference), members & ours.known & theirs.known
-        binary, n_missing = isinstance(ours.scale, Binary), int((members & ~used).sum())
+        binary, n_missing = isinstance(ours.scale, Binary), int((members & (ours.missing | theirs.missing)).sum())
 
         def gap(a: Floats, b: Floats, among: Bools) -> Estimate:
-            return stats.paired_difference(a[among], b[among], design.subset(among))
+            return judge_less_labels(labelling.sample(a, b, among), bounds_of(theirs.scale))
 
         within = f" in the group {quoted(group)}" if group else ""
         return Finding.measured(
-            gap(ours.values, theirs.values, used),
+            gap(ours.values, theirs.values, members & ours.known & labelling.answered(theirs)),
             self.expect or Between(-0.05, 0.05, default=True),
             bounds=[gap(ours.filled(up), theirs.filled(not up), members) for up in (False, True)] if n_missing else (),
             statistic="mean_gap",

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from validlens.errors import InstrumentError, suggest
-from validlens.instruments.aggregation import Aggregation, named
+from validlens.instruments.aggregation import Aggregation, named, tied_options
 from validlens.instruments.operationalization import Operationalization
-from validlens.instruments.scales import Categorical, Scale, bounds_of
+from validlens.instruments.scales import Binary, Categorical, Scale, bounds_of
 from validlens.stats.estimate import Bools, Floats, Ints
 from validlens.tables.items import ItemTable
 from validlens.tables.observations import OVERALL
@@ -27,6 +27,7 @@ class Answers:
         value: Its code, or NaN if it is unknown.
         abstained: Whether it is unknown only because the rater chose to pass.
         raters: The raters' names.
+        ties: See `Scores`.
     """
 
     scale: Scale
@@ -36,11 +37,13 @@ class Answers:
     value: Floats
     abstained: Bools
     raters: tuple[str, ...]
+    ties: Floats | None = None
 
     def select(self, keep: Bools) -> "Answers":
         """Return the answers picked by a mask."""
         arrays = ("item", "rater", "repeat", "value", "abstained")
-        return replace(self, **{name: getattr(self, name)[keep] for name in arrays})
+        ties = None if self.ties is None else self.ties[keep]
+        return replace(self, ties=ties, **{name: getattr(self, name)[keep] for name in arrays})
 
     def combined(self, aggregation: Aggregation, *, across_raters: bool) -> "Answers":
         """Combine each rater's repeats, or all the answers about each item.
@@ -54,16 +57,22 @@ class Answers:
         counts = np.bincount(group[~self.abstained], minlength=int(first.sum()))
         starts = np.cumsum(counts) - counts
         value = np.full(len(counts), np.nan)
+        ties = np.zeros((len(counts), len(self.scale.options) if isinstance(self.scale, Categorical) else 0))
         for count in np.unique(counts[counts > 0]):
             rows = np.flatnonzero(counts == count)
             block = votes[starts[rows, None] + np.arange(count)]
             value[rows] = aggregation.combine(block, self.scale, _nothing)
+            if count > 1 and isinstance(self.scale, Categorical):
+                ties[rows] = tied_options(aggregation, block, self.scale)
+            elif self.ties is not None:
+                ties[rows] = self.ties[~self.abstained][starts[rows]]
         # A lone vote is left as it is, and so is its scale.
         scale = (
             self.scale if np.array_equal(value, self.value, equal_nan=True) else aggregation.result_scale(self.scale)
         )
         zeros = np.zeros(len(value), dtype=np.intp)
-        return Answers(scale, self.item[first], self.rater[first], zeros, value, counts == 0, self.raters)
+        split = ties if ties.any() and scale == self.scale else None
+        return Answers(scale, self.item[first], self.rater[first], zeros, value, counts == 0, self.raters, split)
 
 
 @dataclass(frozen=True)
@@ -72,13 +81,33 @@ class Scores:
 
     Attributes:
         scale: The scale of the values.
-        values: Codes, with NaN where there is none.
+        values: Codes, with NaN where there is none. Where raters or repeats tie, the value is midway between their
+            answers, such as a half for yes and no. A tie of nominal answers has none.
         asked: Which items the instrument was given. One that it was never given is not missing.
+        ties: A tied item's share in each option, and zeros for any other, shaped (items, options). None without ties.
     """
 
     scale: Scale
     values: Floats
     asked: Bools
+    ties: Floats | None = None
+
+    @property
+    def tied(self) -> Bools:
+        """Which items are split between answers."""
+        if isinstance(self.scale, Binary):
+            return (self.values > 0) & (self.values < 1)
+        return np.zeros(len(self.values), dtype=bool) if self.ties is None else np.asarray(self.ties.any(axis=1))
+
+    @property
+    def shares(self) -> Floats:
+        """Each item's share in each of the scale's options, shaped (items, options). NaN without an answer."""
+        if not isinstance(self.scale, Categorical):
+            raise InstrumentError(f"Only a scale of options has shares, and this one is {self.scale}.")
+        shares = self.scale.shares(self.values)
+        if self.ties is None or isinstance(self.scale, Binary):
+            return shares
+        return np.where(self.tied[:, None], self.ties, shares)
 
     @property
     def known(self) -> Bools:
@@ -87,7 +116,7 @@ class Scores:
 
     @property
     def missing(self) -> Bools:
-        """Which items were asked about and have no value: a failure, or a tie among raters."""
+        """Which items were asked about and have no value."""
         return self.asked & ~self.known
 
     @property

@@ -15,7 +15,7 @@ from validlens.instruments.aggregation import consensus
 from validlens.instruments.operationalization import Operationalization
 from validlens.instruments.sample import population_digest
 from validlens.instruments.scales import Categorical
-from validlens.stats.estimate import Bools, Design, Floats
+from validlens.stats.estimate import Bools, Design, Floats, Ints
 from validlens.tables.items import ItemTable
 from validlens.tables.observations import OVERALL, Observations
 from validlens.validity.core import references
@@ -69,6 +69,11 @@ class Evidence:
         """The plural noun for the items, such as "replies"."""
         return self.context.items_are
 
+    @property
+    def is_fixed_set(self) -> bool:
+        """Whether the figures are about these very items, and not a population that they stand for."""
+        return self.context.target == "these items"
+
     def profile(self, name: str | None = None) -> Profile:
         """Return what is known about an instrument."""
         name = name or self.instrument
@@ -113,7 +118,11 @@ class Evidence:
             combined = ratings.combined(how, across_raters=True)
             values, asked = np.full(len(self.items), np.nan), np.zeros(len(self.items), dtype=bool)
             values[combined.item], asked[combined.item] = combined.value, True
-            return Scores(combined.scale, values, asked | self._owed(self.profile(name).name))
+            ties = None
+            if combined.ties is not None:
+                ties = np.zeros((len(self.items), combined.ties.shape[1]))
+                ties[combined.item] = combined.ties
+            return Scores(combined.scale, values, asked | self._owed(self.profile(name).name), ties)
 
         return self._once(("scores", self.profile(name).name, indicator), combine)
 
@@ -157,7 +166,8 @@ class Evidence:
         for one, other in pairwise(samples):
             if not np.array_equal(samples[one], samples[other], equal_nan=True):
                 raise InputError(f"{one!r} and {other!r} rated different samples. Have them rate the same.")
-        return Design(clusters=self.items.clusters, weights=next(iter(samples.values()), None), seed=self.seed)
+        weights, strata = next(iter(samples.values()), None), next(map(self._strata, samples), None)
+        return Design(clusters=self.items.clusters, weights=weights, seed=self.seed, strata=strata)
 
     def is_probability_sample(self, reference: str) -> bool:
         """Return whether a reference labelled every item of the population, or a recorded random sample of them."""
@@ -221,6 +231,21 @@ class Evidence:
             return np.where(self.population, [1 / sample.probabilities.get(item, np.nan) for item in self.items.ids], 1)
 
         return self._once(("weights", reference), weights)
+
+    def _strata(self, reference: str) -> Ints | None:
+        """Return the answer by which each item was drawn for a reference, as a number, if that was recorded."""
+
+        def strata() -> Ints | None:
+            sample = self.profile(reference).provenance.sample
+            if sample is None or sample.strata is None:
+                return None
+            numbers = np.zeros(len(self.items), dtype=np.intp)
+            for number, ids in enumerate(sample.strata, start=1):
+                positions = self.items.positions(ids)
+                numbers[positions[positions >= 0]] = number
+            return numbers
+
+        return self._once(("strata", reference), strata)
 
     def _given(self, reference: str) -> Bools:
         """Return the items that were drawn for a reference, or about which it gave an answer of any form."""

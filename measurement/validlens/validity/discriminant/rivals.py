@@ -9,22 +9,21 @@ from pydantic import SerializeAsAny, model_validator
 from typing_extensions import override
 
 from validlens.instruments.scales import Binary
-from validlens.stats.estimate import Bools
+from validlens.stats.estimate import Floats
 from validlens.validity.core.bars import Bar, Between
 from validlens.validity.core.check import Check, Column, Named
 from validlens.validity.core.evidence import Evidence
 from validlens.validity.core.finding import Finding
 from validlens.validity.core.references import bars_support
+from validlens.validity.shared.against_labels import Labelling
 from validlens.validity.shared.comparisons import (
-    BoundedEstimate,
-    as_flags,
     association,
     describe_link,
     either,
-    error_gap,
     flags,
     other_variable,
     rival_caveats,
+    tallied,
     typical,
 )
 from validlens.wording import sentence
@@ -97,37 +96,43 @@ class FalseFlagGap(Check):
     def examine(self, evidence: Evidence) -> Iterator[Finding]:
         rival, name = other_variable(evidence, self.rival, self.column)
         ours, theirs = (flags(evidence, each, self.threshold) for each in (None, self.reference))
-        members = evidence.population & rival.known
-        cleared = members & (theirs.values == 0)
+        labelling = Labelling.of(evidence, self.reference, rival=self.rival)
+        members, design = evidence.population & rival.known, labelling.design
+        cleared = np.where(members & theirs.known, 1 - theirs.values, 0.0)
         if isinstance(rival.scale, Binary) or not cleared.any():
-            shows, words = rival.values == 1, ("was yes", "was no")
+            shows, words = rival.values, ("was yes", "was no")
         else:
-            shows, words = rival.values > np.median(rival.values[cleared]), ("was above the middle value", "was not")
-        design, clear = evidence.design(self.reference, self.rival), as_flags(theirs, theirs.values == 0)
-
-        def split(among: Bools, first: Bools) -> BoundedEstimate:
-            return error_gap(ours, clear, among & first, among & ~first, design)
-
-        gap = split(members, shows)
-        if (unplaced := evidence.population & rival.missing & (theirs.values == 0)).any():
+            shows, words = _upper_half(rival.values, rival.values[cleared > 0]), ("was in its upper half", "was not")
+        gap = labelling.error_gap(ours, theirs, shows, members, "false flags")
+        if (unplaced := labelling.items & rival.missing).any():
             # The gap is widest if the rival failed on false flags that show it, and on other items that do not.
             flagged = ours.values == 1
-            ends = [split(members | unplaced, np.where(unplaced, each, shows)) for each in (flagged, ~flagged)]
+            ends = [
+                labelling.error_gap(ours, theirs, np.where(unplaced, each, shows), members | unplaced, "false flags")
+                for each in (flagged, ~flagged)
+            ]
             bounds = [bound for end in ends for bound in end.bounds or [end.estimate]]
-            gap = replace(gap, bounds=bounds, n_missing=gap.n_missing + int(unplaced.sum()))
+            gap = replace(gap, bounds=bounds, n_missing=gap.n_missing + int((unplaced & (theirs.values != 1)).sum()))
         yield gap.finding(
             self.expect,
             statistic="rival_false_flag_gap",
             label="gap in false flags",
             question=f"Were false flags by {evidence.label()} unrelated to {name}?",
-            summary=f"{sentence(evidence.label(self.reference))} cleared {int(cleared.sum()):,} {evidence.noun}. Of "
-            f"those where {name} {words[0]}, {evidence.label()} flagged {typical(ours, cleared & shows, design)}; "
-            f"where it {words[1]}, {typical(ours, cleared & ~shows, design)}.",
+            summary=f"{sentence(evidence.label(self.reference))} cleared {tallied(cleared.sum())} {evidence.noun}. Of "
+            f"those where {name} {words[0]}, {evidence.label()} flagged {typical(ours, cleared * shows, design)}; "
+            f"where it {words[1]}, {typical(ours, cleared * (1 - shows), design)}.",
             reference=self.reference,
             cannot_support=[*evidence.reservations(self.reference), *_unchecked(evidence, self.rival)],
             caveats=evidence.caveats(self.reference),
             remedy="Add counterexamples that show the other thing alone to the guidelines, and check again.",
         )
+
+
+def _upper_half(values: Floats, among: Floats) -> Floats:
+    """Split values at the median of some. Those on it join the smaller side, or count half in each of equal ones."""
+    middle = np.median(among)
+    on_it = (1 + np.sign((among < middle).sum() - (among > middle).sum())) / 2
+    return np.where(values == middle, on_it, values > middle)
 
 
 def _unchecked(evidence: Evidence, rival: str | None) -> list[str]:

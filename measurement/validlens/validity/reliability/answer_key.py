@@ -48,7 +48,7 @@ class AnswerKey(PanelCheck):
         if self.within and everyone.scale.level in ("binary", "nominal"):
             raise InputError(f"within={self.within:g} needs an ordered scale, but the answers are {everyone.scale}.")
         # A key whose authors were split intends no one answer.
-        settled = np.isin(key.values, key.scale.codes) if isinstance(key.scale, Categorical) else key.known
+        settled = key.known & ~key.tied
         failed = failed_ratings(self._raters(evidence))
         item, rater, value = (
             np.r_[getattr(everyone, name), getattr(failed, name)] for name in ("item", "rater", "value")

@@ -10,6 +10,7 @@ from validlens import stats
 from validlens.errors import InputError, suggest
 from validlens.instruments.scales import Binary, Categorical, Nominal, Ratio, Scale
 from validlens.stats.estimate import Bools, Design, Estimate, Floats, Ints
+from validlens.stats.intervals import weights_of
 from validlens.validity.core.answers import Scores
 from validlens.validity.core.bars import Bar
 from validlens.validity.core.check import Check
@@ -76,23 +77,6 @@ def contrast(scores: Scores, first: Bools, second: Bools, design: Design) -> Bou
     return BoundedEstimate(statistic, label, unit, of(scores.values), bounds, n_missing)
 
 
-def error_gap(wrong: Scores, among: Scores, first: Bools, second: Bools, design: Design) -> BoundedEstimate:
-    """Return how much more often the first group's items are wrong, among those that a reference picked out.
-
-    The reference's other items take part too: where selection was unequal, they show how many errors could be unseen.
-    """
-    members = first ^ second
-
-    def of(values: Floats) -> Estimate:
-        used = members & among.known & ~np.isnan(values)
-        return stats.difference_among(values[used], among.values[used] == 1, first[used], design.subset(used))
-
-    failed = members & (among.values == 1) & wrong.missing
-    bounds = [of(wrong.filled(high)) for high in (first, second)] if failed.any() else []
-    n_missing = int((failed | members & among.missing).sum())
-    return BoundedEstimate("error_gap", "gap in errors", "gap", of(wrong.values), bounds, n_missing)
-
-
 def association(a: Scores, b: Scores, members: Bools, design: Design) -> BoundedEstimate:
     """Return how strongly two measurements go together, from -1 to 1; from 0 if either is nominal.
 
@@ -105,9 +89,9 @@ def association(a: Scores, b: Scores, members: Bools, design: Design) -> Bounded
             raise InputError("A nominal answer cannot be correlated with a number. Put the numbers into bands first.")
         statistic, measure = "cramers_v", stats.cramers_v
     elif b.scale.level == "binary":
-        statistic, measure = "cliffs_delta", lambda x, y, design: stats.cliffs_delta(x, y == 1, design)
+        statistic, measure = "cliffs_delta", _between_answers
     elif a.scale.level == "binary":
-        statistic, measure = "cliffs_delta", lambda x, y, design: stats.cliffs_delta(y, x == 1, design)
+        statistic, measure = "cliffs_delta", lambda x, y, design: _between_answers(y, x, design)
     elif "ordinal" in levels:
         statistic, measure = "kendall_tau", stats.kendall_tau
     else:
@@ -128,12 +112,25 @@ def association(a: Scores, b: Scores, members: Bools, design: Design) -> Bounded
     return BoundedEstimate(statistic, label, "number", of(a.values, b.values), [of(*fill) for fill in fills], n_missing)
 
 
+def _between_answers(values: Floats, yes: Floats, design: Design) -> Estimate:
+    """Return Cliff's delta between the items answered yes and no. A tie puts half its weight on each side."""
+    if np.isin(yes, (0, 1)).all():
+        return stats.cliffs_delta(values, yes == 1, design)
+    shares = np.column_stack([1 - yes, yes])
+    rows, sides = np.nonzero(shares)
+    weights = shares[rows, sides] * weights_of(design, len(yes))[rows]
+    split = Design(
+        clusters=rows if design.clusters is None else design.clusters[rows], weights=weights, seed=design.seed
+    )
+    return replace(stats.cliffs_delta(values[rows], sides == 1, split), n=len(yes))
+
+
 def alpha(scale: Scale, units: Ints, values: Floats, design: Design) -> Estimate:
     """Return Krippendorff's alpha at a scale's level, over the values that are known."""
     known = ~np.isnan(values)
-    points = scale.positions(values[known]) if isinstance(scale, Categorical) else values[known]
+    # On yes and no the interval distance is the nominal one, and it puts a tie halfway between them.
     return stats.krippendorff_alpha(
-        units[known], points, design, level="nominal" if scale.level == "binary" else scale.level
+        units[known], values[known], design, level="interval" if scale.level == "binary" else scale.level
     )
 
 
@@ -147,21 +144,30 @@ def describe_link(value: float | None) -> str:
     return f"had a {strength} link" + (", in opposite directions" if value < 0 else "")
 
 
-def typical(scores: Scores, members: Bools, design: Design) -> str:
-    """Return a group's answers in a few words, such as "3 of 40 flagged"."""
-    used = members & scores.known
+def typical(scores: Scores, members: Bools | Floats, design: Design) -> str:
+    """Return a group's answers in a few words, such as "3 of 40". `members` may be each item's share in the group."""
+    used = (members > 0) & scores.known
     if not used.any():
         return "no answers"
-    if isinstance(scores.scale, Binary) and not design.subset(used).is_weighted:
-        return f"{int(scores.values[used].sum()):,} of {int(used.sum()):,}"
-    mean = float(np.average(scores.values[used], weights=design.subset(used).weights))
+    values, shares, design = scores.values[used], members[used].astype(float), design.subset(used)
+    if isinstance(scores.scale, Binary) and not design.is_weighted:
+        return f"{tallied(shares @ values)} of {tallied(shares.sum())}"
+    mean = float(np.average(values, weights=shares * weights_of(design, len(values))))
     return (
         f"about {figure(mean, 'share')}" if isinstance(scores.scale, Binary) else f"{figure(mean, 'number')} on average"
     )
 
 
+def tallied(count: float) -> str:
+    """Return a number of items, which is a fraction if some were tied."""
+    return f"{round(count, 2):,.12g}"
+
+
 def flags(evidence: Evidence, name: str | None, threshold: float | None) -> Scores:
-    """Return an instrument's answers as yes or no. A score is yes when it reaches the threshold."""
+    """Return an instrument's answers as yes or no. A score is yes when it reaches the threshold.
+
+    Raters who split across the threshold give a half.
+    """
     scores = evidence.scores(name)
     if isinstance(scores.scale, Binary):
         return scores
@@ -170,12 +176,14 @@ def flags(evidence: Evidence, name: str | None, threshold: float | None) -> Scor
             f"This check needs yes-or-no answers, and {evidence.profile(name).name!r} answers with {scores.scale}. "
             "On an ordered scale, give the check threshold=, the value from which an item counts as flagged."
         )
+    if isinstance(scores.scale, Categorical):
+        return as_flags(scores, scores.shares @ (scores.scale.codes >= threshold))
     return as_flags(scores, scores.values >= threshold)
 
 
-def as_flags(scores: Scores, yes: Bools) -> Scores:
+def as_flags(scores: Scores, yes: Bools | Floats) -> Scores:
     """Return yes or no for each item that has a value; the others stay unknown."""
-    return replace(scores, scale=Binary(), values=np.where(scores.known, yes, np.nan))
+    return Scores(Binary(), np.where(scores.known, yes, np.nan), scores.asked)
 
 
 def ordered(scores: Scores) -> Scores:

@@ -13,7 +13,7 @@ from validlens.errors import InputError
 from validlens.instruments.aggregation import Mean
 from validlens.instruments.scales import Binary, bounds_of
 from validlens.stats.estimate import Bools, Design, Estimate, Floats, Ints
-from validlens.stats.intervals import Span, within
+from validlens.stats.intervals import Span, exact, within
 from validlens.validity.core.answers import Scores
 from validlens.validity.core.evidence import Evidence
 
@@ -60,6 +60,8 @@ def population_estimate(evidence: Evidence, scores: Scores, members: Bools) -> E
     values, design = scores.values[used], whole.subset(used)
     if not len(used):
         return Estimate.because("no item has an answer", n=0)
+    if evidence.is_fixed_set:
+        return exact(population_statistic(evidence, scores, whole)(values, used), len(used))
     bounds = population_bounds(evidence, scores)
     if is_average(evidence):
         if isinstance(scores.scale, Binary):
@@ -77,6 +79,9 @@ def population_difference(evidence: Evidence, scores: Scores, first: Bools, seco
     values, in_first, design = scores.values[used], np.arange(len(used)) < len(ones), whole.subset(used)
     if np.intersect1d(ones, others).size and design.clusters is None:  # An item in both groups is one cluster.
         design = replace(design, clusters=used)
+    if evidence.is_fixed_set and len(ones) and len(others):
+        of = population_statistic(evidence, scores, whole)
+        return exact(of(scores.values[ones], ones) - of(scores.values[others], others), len(used))
     bounds = _gap_bounds(evidence, scores, scores)
     if is_average(evidence) or not (len(ones) and len(others)):
         return within(stats.difference(values, in_first, design), bounds)
@@ -95,6 +100,9 @@ def paired_population_difference(evidence: Evidence, one: Scores, other: Scores,
     """Return one instrument's measurement less another's, on the items of the population that both answered."""
     used = np.flatnonzero(evidence.population & one.known & other.known)
     a, b, bounds = one.values[used], other.values[used], _gap_bounds(evidence, one, other)
+    if evidence.is_fixed_set and len(used) and (one.asked & other.asked)[evidence.population].all():
+        of = population_statistic(evidence, one, design)
+        return exact(of(a, used) - of(b, used), len(used))
     if is_average(evidence):
         return within(stats.paired_difference(a, b, design.subset(used)), bounds)
     statistic = population_statistic(evidence, one, design)
