@@ -5,19 +5,17 @@ average over all pairs of ratings. In resampling it is replaced by its first-ord
 distance from each rating to all the others, which turns every coefficient into a function of three or four sums.
 """
 
-from dataclasses import replace
 from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from validlens.stats.estimate import SIMPLE, Design, Estimate, Floats, Ints
-from validlens.stats.graded_agreement import ONE_CLASS, table_kappa
+from validlens.stats.table_agreement import ONE_CLASS, table_kappa
 from validlens.stats.intervals import CORRELATION, NO_ITEMS, Span, cluster_totals, intraclass, weights_of
 from validlens.stats.labelled import Labelled
 from validlens.stats.ranks import mass_below
 from validlens.stats.resampling import from_dirichlet, from_sums
-from validlens.stats.table_statistics import Flags
 
 Level = Literal["nominal", "ordinal", "interval", "ratio"]
 
@@ -61,17 +59,9 @@ def cohen_kappa(
     if n == 0:
         return Estimate.because(NO_ITEMS, n=0)
     size = categories or int(max(a.max(), b.max())) + 1
-    if min(a.min(), b.min()) == max(a.max(), b.max()):
-        return Estimate.because(ONE_CLASS, n=n)
     sample, _ = Labelled.of_pairs(a.astype(float), b.astype(float), design)
-    if size == 2:
-        estimate = sample.estimate(Flags(sample.with_both_answers().answers).kappa())
-    else:
-        ours, theirs = (np.eye(size)[side.astype(np.intp)] for side in (sample.judge, sample.labels))
-        estimate = table_kappa(sample, ours, theirs, weighting)
-    if np.ptp(a) == 0 or np.ptp(b) == 0:
-        return replace(estimate, warning="One side gave every item the same answer, which makes kappa zero.")
-    return estimate
+    ours, theirs = (np.eye(size)[side.astype(np.intp)] for side in (sample.judge, sample.labels))
+    return table_kappa(sample, ours, theirs, weighting, yes_or_no=size == 2)
 
 
 def concordance(a: ArrayLike, b: ArrayLike, design: Design = SIMPLE) -> Estimate:

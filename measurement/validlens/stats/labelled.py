@@ -77,10 +77,10 @@ class Labelled:
         self.groups[self.stratum] = group
         if whole:  # Where every item has a label, none stands for another.
             weights = np.where((self.total(~self.labelled) == 0)[self.stratum], 1.0, weights)
-        weights = np.where(self.labelled, weights, 0.0)
-        totals = self.total(weights)
+        self._weights = np.where(self.labelled, weights, 0.0)
+        totals = self.total(self._weights)
         self.seen = totals > 0
-        self.shares = weights / np.where(self.seen, totals, 1)[self.stratum]
+        self.shares = self._weights / np.where(self.seen, totals, 1)[self.stratum]
 
     @classmethod
     def of_pairs(cls, a: Floats, b: Floats, design: Design) -> tuple["Labelled", bool]:
@@ -121,7 +121,7 @@ class Labelled:
             graded: See `Table`.
         """
         values = np.where(self.labelled, self.labels if scores is None else scores, 0.0)
-        rates = np.clip(np.round(self.total(self.shares * values), 14), 0, 1)
+        rates = np.clip(self.total(self._weights * values) / np.where(self.seen, self.total(self._weights), 1), 0, 1)
         labels = np.divide(1, self.total(self.shares**2), out=np.zeros(self._count), where=self.seen)
         squares = self.shares * (values - rates[self.stratum]) ** 2
         # Exceptions that fall on the heavier labels make the rate less sure than Kish's number says.

@@ -12,7 +12,7 @@ from typing_extensions import override
 from validlens.errors import InputError
 from validlens.instruments.scales import Binary, Categorical, Nominal, Ordinal, Ratio
 from validlens.stats.estimate import Bools, Estimate, Floats
-from validlens.stats.graded_agreement import ONE_CLASS, table_concordance, table_kappa
+from validlens.stats.table_agreement import table_concordance, table_kappa
 from validlens.stats.intervals import Span
 from validlens.stats.labelled import Labelled
 from validlens.stats.table import Statistic
@@ -149,20 +149,14 @@ class _Pair:
         )
 
         def kappa(reading: _Reading) -> Estimate:
-            sample, members = self._sample(reading), reading.members
-            ours, theirs = reading.ours.shares[members], reading.theirs.shares[members]
-            if not isinstance(scale, Binary):
-                estimate = table_kappa(sample, ours, theirs, "quadratic" if isinstance(scale, Ordinal) else None)
-            else:
-                estimate = sample.estimate(Flags(sample.with_both_answers().answers, True, reading.failures).kappa())
-            if not estimate.n:
-                return estimate
-            given = [np.flatnonzero(side[sample.labelled].any(axis=0)) for side in (ours, theirs)]
-            if len(np.union1d(*given)) == 1:
-                return Estimate.because(ONE_CLASS, n=estimate.n)
-            if min(map(len, given)) == 1:
-                return replace(estimate, warning="One side gave every labelled item the same answer.")
-            return estimate
+            return table_kappa(
+                self._sample(reading),
+                reading.ours.shares[reading.members],
+                reading.theirs.shares[reading.members],
+                "quadratic" if isinstance(scale, Ordinal) else None,
+                yes_or_no=isinstance(scale, Binary),
+                failures=reading.failures,
+            )
 
         return self._finding(
             kappa,

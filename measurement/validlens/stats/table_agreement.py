@@ -1,18 +1,20 @@
-"""Kappa on more than two options, and concordance, from the stratified table.
+"""Kappa and concordance, from the stratified table.
 
 Both are one less the mean disagreement over that expected by chance, and both of those are means over the items. So
-each label is scored from 0, the worst that could befall its stratum, to 1, the best, and the coefficient becomes a
-function of the strata's rates. With two options that is the table of yes and no.
+on more than two options each label is scored from 0, the worst that could befall its stratum, to 1, the best, and the
+coefficient becomes a function of the strata's rates, as it is for yes and no.
 """
 
+from dataclasses import replace
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from validlens.stats.estimate import Estimate, Floats
-from validlens.stats.intervals import CORRELATION, Span, unanimous
+from validlens.stats.intervals import CORRELATION, Span, clip, wilson
 from validlens.stats.labelled import NO_LABELS, Labelled, seen_range
 from validlens.stats.table import Statistic
+from validlens.stats.table_statistics import Flags
 
 Weighting = Literal["linear", "quadratic"] | None
 
@@ -26,7 +28,7 @@ class _Terms(NamedTuple):
     chance: Floats
 
 
-def table_kappa(sample: Labelled, answers: Floats, labels: Floats, weighting: Weighting) -> Estimate:
+def table_kappa(sample: Labelled, answers: Floats, labels: Floats, weighting: Weighting, *, yes_or_no: bool, failures: Span | None = None) -> Estimate:
     """Return Cohen's kappa.
 
     Args:
@@ -35,9 +37,37 @@ def table_kappa(sample: Labelled, answers: Floats, labels: Floats, weighting: We
             which a labelled item's is not.
         labels: The same for the reference.
         weighting: How a disagreement grows with the distance between ordered options.
+        yes_or_no: Whether the sample's answers and labels are themselves shares of yes.
+        failures: If so, how `Flags` is to read the judge's failures.
     """
     if not sample.labelled.any():
         return Estimate.because(NO_LABELS, n=0)
+    given = [np.flatnonzero(side[sample.labelled].any(axis=0)) for side in (answers, labels)]
+    if len(np.union1d(*given)) == 1:
+        return Estimate.because(ONE_CLASS, n=int(sample.labelled.sum()))
+    if yes_or_no:
+        estimate = sample.estimate(Flags(sample.with_both_answers().answers, failures=failures).kappa())
+    else:
+        estimate = _kappa_of_options(sample, answers, labels, weighting)
+    if min(map(len, given)) > 1:
+        return estimate
+    return replace(_with_other_answers(estimate, sample), warning="One side gave every labelled item the same answer.")
+
+
+def _with_other_answers(estimate: Estimate, sample: Labelled) -> Estimate:
+    """Widen an interval for the answers that a side which never varied might give to other items."""
+    limits, value = estimate.limits, estimate.value
+    if limits is None or value is None or sample.fixed:
+        return estimate
+
+    def wider(level: float) -> Span:
+        (low, high), margin = limits(level), 2 * wilson(0, sample.clusters, level)[1]
+        return clip(min(low, value - margin), max(high, value + margin), CORRELATION)
+
+    return replace(estimate, limits=wider)
+
+
+def _kappa_of_options(sample: Labelled, answers: Floats, labels: Floats, weighting: Weighting) -> Estimate:
     places = np.arange(answers.shape[1], dtype=float)
     steps = np.abs(np.subtract.outer(places, places))
     distance = {None: np.sign(steps), "linear": steps, "quadratic": steps**2}[weighting]
@@ -72,7 +102,8 @@ def table_concordance(sample: Labelled, answers: Floats, labels: Floats, *, boun
     reach = 1.0 if bounded else float(np.abs(ours - theirs).max()) or 1.0
     ends = np.array([_range(answers[sample.stratum == each]) for each in range(len(sample.sizes))]).repeat(9, axis=1)
     others = np.clip(ends + reach * np.tile(np.linspace(-1, 1, 9), 2), 0, 1)
-    return _beyond_chance(sample, terms(ours, theirs), terms(ends, others))
+    estimate = _beyond_chance(sample, terms(ours, theirs), terms(ends, others))
+    return estimate if np.ptp(ours) else _with_other_answers(estimate, sample)
 
 
 def _beyond_chance(sample: Labelled, seen: _Terms, possible: _Terms) -> Estimate:
@@ -88,8 +119,6 @@ def _beyond_chance(sample: Labelled, seen: _Terms, possible: _Terms) -> Estimate
     rows, gains = np.arange(len(sample.sizes)), gain(possible)
     worst, best = np.nanargmin(gains, axis=1), np.nanargmax(gains, axis=1)
     floor, span = gains[rows, worst], np.maximum(gains[rows, best] - gains[rows, worst], 1e-12)
-    if span.max() < 1e-9 and not sample.fixed:  # The judge gave one answer, so no label could change anything.
-        return unanimous(0.0, len(weights), sample.clusters, reach=2.0, bounds=CORRELATION)
     scores = np.zeros(len(held))
     scores[held] = np.clip((gain(seen) - floor[stratum]) / span[stratum], 0, 1)
     table = sample.table(scores, guesses=-floor / span)
