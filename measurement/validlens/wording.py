@@ -87,7 +87,7 @@ def ends(low: float | None, high: float | None, unit: Unit) -> str:
 
 def plausibly(low: float | None, high: float | None, unit: Unit) -> str:
     """Return what follows a figure to give its range, such as " (plausibly 2 to 7)". Without a range, nothing."""
-    return "" if low is None or high is None else f" (plausibly {ends(low, high, unit)})"
+    return "" if low is None or high is None or low == high else f" (plausibly {ends(low, high, unit)})"
 
 
 def beside_limit(values: Iterable[float | None], limit: float, unit: Unit) -> list[str]:

@@ -48,10 +48,10 @@ def test_repeats_are_combined_before_raters():
     assert item_values(rows, plan(("a", "b"))) == [0]
 
 
-def test_a_tie_or_a_deciding_failure_is_unknown():
+def test_a_tie_is_a_half_and_a_deciding_failure_is_unknown():
     votes = {0: ["yes", "no"], 1: ["yes", "no", "?"], 2: ["yes", "yes", "?"], 3: ["yes", "?"]}
     rows = [(item, f"r{n}", 0, vote, "no") for item, cast in votes.items() for n, vote in enumerate(cast)]
-    np.testing.assert_array_equal(item_values(rows, plan(("a", "b"))), [NAN, NAN, 1, NAN])
+    np.testing.assert_array_equal(item_values(rows, plan(("a", "b"))), [0.5, NAN, 1, NAN])
 
 
 class Longest(vl.Aggregation):

@@ -70,6 +70,16 @@ def statuses(run):
     return {each.sign_off.by: each.status for each in run.signatures}
 
 
+def voided_by_the_figures_alone(run):
+    """Return who signed, if corrected figures void every sign-off and no other signed part differs from 0.1's."""
+    for each in run.signatures:
+        assert (each.status, each.summary) == ("void", "Void: the figures or verdicts changed after signing.")
+    assert run.earlier_parts
+    for earlier in run.earlier_parts.values():
+        assert [part for part, digest in run.signed_parts.items() if earlier[part] != digest] == ["figures"]
+    return set(statuses(run))
+
+
 # Saved runs
 
 
@@ -114,11 +124,13 @@ def test_a_run_has_the_items_and_the_measurement_of_its_table(folder, name):
 
 
 @pytest.mark.parametrize("name", ["quick", "audit"])
-def test_a_sign_off_holds_on_loading_and_after_the_same_audit_again(folder, command, audit_again, name):
+def test_a_sign_off_holds_on_loading_and_only_corrected_figures_void_it(folder, command, audit_again, name):
     saved = folder / name / "run"
     assert statuses(vl.Run.load(saved)) == {"Signer A": "valid"}
     assert statuses(vl.with_reviews(vl.Run.load(saved), saved)) == {"Signer A": "valid"}
-    assert statuses(audit_again(name)) == {"Signer A": "valid"}
+    verified = command("verify", saved)
+    assert (verified.status, "Holds until" in verified.out, "comes out as" in verified.out) == (0, True, True)
+    assert voided_by_the_figures_alone(audit_again(name)) == {"Signer A"}
     assert command("verify", saved).status == 0
 
 
@@ -127,7 +139,8 @@ def test_a_changed_label_voids_a_sign_off(folder, audit_again, name):
     replies = read_csv(folder / name / "replies.csv")
     replies.loc["001", "rater_a"] = "yes"
     replies.to_csv(folder / name / "replies.csv")
-    assert statuses(audit_again(name)) == {"Signer A": "void"}
+    (signature,) = audit_again(name).signatures
+    assert (signature.status, "the answers" in signature.summary) == ("void", True)
 
 
 def test_objections_keep_their_numbers_and_responses(folder, audit_again):
@@ -231,12 +244,17 @@ def test_forms_that_were_imported_before_change_nothing(folder, command):
         ("audit", "forms/sign-off.json", "Signer C"),
     ],
 )
-def test_a_sign_off_that_is_imported_only_now_holds(folder, command, audit_again, name, file, signer, audited_since):
+def test_a_sign_off_imported_only_now_holds_for_its_figures(
+    folder, command, audit_again, name, file, signer, audited_since
+):
     if audited_since:
         audit_again(name)
     assert command("review", "import", folder / name / "run", folder / file).status == 0
     run = vl.Run.load(folder / name / "run")
-    assert statuses(run) == {"Signer A": "valid", signer: "valid"}
+    if audited_since:
+        assert voided_by_the_figures_alone(run) == {"Signer A", signer}
+    else:
+        assert statuses(run) == {"Signer A": "valid", signer: "valid"}
     (signed,) = [each for each in run.sign_offs if each.by == signer]
     assert (signed.role, signed.signed, signed.expires) == ("Test role", date(2024, 1, 15), date(2999, 12, 31))
     assert (signed.conclusion, signed.statement) == ("fit_with_limits", "The sample is small.")

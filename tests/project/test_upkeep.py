@@ -50,8 +50,8 @@ def later(root, edits):
     (root / "site/validlens-9.0.dist-info/METADATA").write_text("Name: validlens\nVersion: 9.0\n")
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, [root / "site", Path(__file__).parents[1]]))}
 
-    def run(*arguments):
-        call = [sys.executable, "-m", "validlens", *map(str, arguments)]
+    def run(*arguments, program=("-m", "validlens")):
+        call = [sys.executable, *program, *map(str, arguments)]
         return subprocess.run(call, env=environment, capture_output=True, text=True, check=False)
 
     return run
@@ -101,9 +101,17 @@ def test_verify_tells_a_corrected_figure_from_an_altered_file(signed):
     assert "Void: the figures or verdicts changed" in validlens("verify", signed / "run").stdout
 
 
-def test_a_sign_off_of_the_first_release_outlasts_upkeep_over_several_audits(tmp_path):
+def test_upkeep_leaves_all_that_the_first_release_signed_but_its_corrected_figures(tmp_path):
     folder = shutil.copytree(Path(__file__).with_name("format_1") / "audit", tmp_path / "audit")
     validlens = later(tmp_path, UPKEEP)
     for _ in range(2):
         assert validlens("audit", folder / "study.py", "--out", folder / "run").returncode == 0
-    assert "Holds until" in validlens("verify", folder / "run").stdout
+    assert "Void: the figures or verdicts changed after signing." in validlens("verify", folder / "run").stdout
+    # That sentence would not name a change to the study's other declarations.
+    compare = (
+        "run = vl.Run.load(sys.argv[1]); "
+        "print({part for old in run.earlier_parts.values() for part in old if old[part] != run.signed_parts[part]})"
+    )
+    assert (
+        validlens(folder / "run", program=("-c", f"import sys, validlens as vl; {compare}")).stdout == "{'figures'}\n"
+    )

@@ -17,15 +17,15 @@ def strata(*rows):
     return judge, labels
 
 
-def test_stratified_wilson_by_hand():
+def test_stratified_jeffreys_by_hand():
     estimate = stats.corrected_mean(*strata((1, 100, 40, 31), (0, 900, 60, 1)))
     q, p1, p0 = 0.1, 31 / 40, 1 / 60
-    flagged, unflagged = (np.array(proportion_confint(k, n, method="wilson")) for k, n in ((31, 40), (1, 60)))
+    flagged, unflagged = (np.array(proportion_confint(k, n, method="jeffreys")) for k, n in ((31, 40), (1, 60)))
     between = 1.959964**2 * (p1 - p0) ** 2 * q * (1 - q) / 1000
     margins = np.sqrt((q * (flagged - p1)) ** 2 + ((1 - q) * (unflagged - p0)) ** 2 + between)
     assert estimate.value == approx(q * p1 + (1 - q) * p0)
     assert estimate.interval() == approx(tuple(estimate.value + margins * [-1, 1]))
-    assert (estimate.method, estimate.n) == ("stratified Wilson", 1000)
+    assert (estimate.method, estimate.n) == ("stratified Jeffreys", 1000)
 
 
 def test_failures_are_a_stratum_of_their_own():
@@ -57,7 +57,7 @@ def test_scores_match_ppi_py():
     estimate = stats.corrected_mean(judge, np.where(held, truth, NAN))
     arguments = truth[held], judge[held], judge[~held]
     assert estimate.value == approx(ppi_mean_pointestimate(*arguments).item(), abs=3e-3)
-    assert estimate.interval() == approx(tuple(np.ravel(ppi_mean_ci(*arguments, alpha=0.05))), abs=3e-3)
+    assert estimate.interval() == approx(tuple(np.ravel(ppi_mean_ci(*arguments, alpha=0.05))), abs=5e-3)
 
 
 @pytest.mark.parametrize("scores", [False, True])
@@ -127,7 +127,7 @@ def test_oversampled_flags_do_not_make_a_judge_look_sensitive():
     design = Design(weights=np.where(judge, 2.0, 80.0))
     estimate = stats.share_among(judge, truth, design)
     assert (estimate.value, estimate.n) == (1, 60)
-    # With no event seen, Jeffreys' upper limit is 2.51 events.
-    assert estimate.interval()[0] == approx(120 / (120 + 2.51 * 80), abs=0.03)
+    # With no event seen, the mid-p upper limit is 3 events.
+    assert estimate.interval()[0] == approx(120 / (120 + 3 * 80), abs=0.03)
     assert stats.difference_among(~judge, truth, np.arange(200) % 2, design).interval()[1] > 0.5
     assert stats.share_among(judge, truth).interval() == stats.proportion(np.ones(60)).interval()

@@ -41,14 +41,17 @@ def test_wilson(hits, n):
     assert stats.proportion(flags(hits, n)).interval(0.9) == approx(expected, abs=1e-12)
 
 
-def test_korn_graubard_is_clopper_pearson_at_the_effective_size(rng):
+def test_a_clustered_share_holds_clopper_pearson_at_the_effective_size_and_little_more(rng):
     clusters = np.arange(400) // 10
     x = (rng.random(400) < rng.beta(1, 3, 40)[clusters]).astype(float)
     fit = sm.OLS(x, np.ones(400)).fit(cov_type="cluster", cov_kwds={"groups": clusters})
     p, t = x.mean(), scipy_stats.t
     size = p * (1 - p) / fit.bse[0] ** 2 * (t.ppf(0.975, 399) / t.ppf(0.975, 39)) ** 2
     expected = sm_proportion.proportion_confint(p * size, size, method="beta")
-    assert stats.proportion(x, Design(clusters=clusters)).interval() == approx(expected)
+    low, high = stats.proportion(x, Design(clusters=clusters)).interval()
+    # Half a cluster of unseen exceptions could move the share by no more than 1 in 80.
+    assert expected[0] - 1 / 80 < low <= expected[0]
+    assert expected[1] <= high < expected[1] + 1 / 80
 
 
 @pytest.mark.parametrize("counts", [(56, 70, 48, 80), (9, 10, 3, 10), (0, 10, 0, 20), (10, 10, 0, 20)])

@@ -40,6 +40,9 @@ def quick(
     random_labels: Annotated[
         bool, typer.Option("--random-labels", help="The labelled rows are a simple random sample.")
     ] = False,
+    these_items: Annotated[
+        bool, typer.Option("--these-items", help="The figures are about these rows alone, as for a fixed benchmark.")
+    ] = False,
     humans_blind: Annotated[
         bool, typer.Option("--humans-blind", help="The checked raters were not told each row's system.")
     ] = False,
@@ -128,6 +131,7 @@ def quick(
         options=_listed(options),
         humans_checked=humans_checked,
         random_labels=random_labels,
+        these_items=these_items,
         humans_blind=humans_blind,
         system=system,
         use=cast("Any", use and use.value),

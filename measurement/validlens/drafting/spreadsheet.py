@@ -35,6 +35,7 @@ class Spreadsheet:
     claims: tuple[str, ...] = ()
     misses: float = 0
     waive: tuple[str, ...] = ()
+    these_items: bool = False
 
     @property
     def named_columns(self) -> list[str]:

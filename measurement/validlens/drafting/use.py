@@ -31,6 +31,7 @@ def draft_context(columns: Columns) -> Context:
         population=f"the rows of {columns.table.name}",
         purpose="a first look at whether the judge can be trusted",
         not_for=("decisions, until the definition and the intended use are written down and reviewed",),
+        target="these items" if sheet.these_items else "population",
     )
     # Sign-offs of runs from validlens 0.1 are bound to that context, word for word.
     if not (sheet.use or sheet.stakes or sheet.claims or sheet.system or sheet.waive):

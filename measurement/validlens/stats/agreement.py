@@ -11,11 +11,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from validlens.stats.estimate import SIMPLE, Design, Estimate, Floats, Ints
-from validlens.stats.table_agreement import ONE_CLASS, table_kappa
 from validlens.stats.intervals import CORRELATION, NO_ITEMS, Span, cluster_totals, intraclass, weights_of
 from validlens.stats.labelled import Labelled
 from validlens.stats.ranks import mass_below
 from validlens.stats.resampling import from_dirichlet, from_sums
+from validlens.stats.table_agreement import ONE_CLASS, table_kappa
 
 Level = Literal["nominal", "ordinal", "interval", "ratio"]
 

@@ -181,9 +181,10 @@ class Labelled:
         if self.design.codes is None:
             return Dependence(between=float(between @ between), item=item)
         variance, effect = variance_of_sum(between, self.design), 1.0
-        if (alone := float(within @ within)) > 1e-24:
+        if (alone := float(within @ within)) > 1e-14:
             together = variance_of_sum(between + within, self.design) - variance
-            effect = max(together * self.clusters / (self.clusters - 1) / alone, 1.0)
+            most = float(cluster_totals(self.labelled.astype(float), self.design).max())
+            effect = float(np.clip(together / alone, 1, most)) * self.clusters / (self.clusters - 1)
         # A few exceptions cannot show whether they come in clusters, so they are taken to be as alike as the answers.
         exceptions = table.labels * np.asarray(table.variances)
         alike = 1 + self._likeness * (self._labels_a_cluster - 1)

@@ -28,7 +28,15 @@ class _Terms(NamedTuple):
     chance: Floats
 
 
-def table_kappa(sample: Labelled, answers: Floats, labels: Floats, weighting: Weighting, *, yes_or_no: bool, failures: Span | None = None) -> Estimate:
+def table_kappa(
+    sample: Labelled,
+    answers: Floats,
+    labels: Floats,
+    weighting: Weighting,
+    *,
+    yes_or_no: bool,
+    failures: Span | None = None,
+) -> Estimate:
     """Return Cohen's kappa.
 
     Args:

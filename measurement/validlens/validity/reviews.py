@@ -255,6 +255,8 @@ def context_digest(context: Context) -> str:
     said = [context.system, context.population, context.purpose, context.stakes, context.not_for]
     if context.use:  # Forms from validlens 0.1, which had no such field, hold the digest without it.
         said.append(context.use)
+    if context.target != "population":
+        said.append(context.target)
     return fingerprint(*said)[:20]
 
 

@@ -91,7 +91,7 @@ def test_a_biased_score_is_corrected():
     columns = {"judge": truth + 1 + rng.normal(0, 0.3, 1000), "human": np.where(np.arange(1000) < 100, truth, np.nan)}
     overall = corrected(study(columns, humans="human", panel=RANDOM, scale=vl.Interval()).interrogate())[None, None]
     assert overall.value == approx(truth.mean(), abs=0.1)
-    assert overall.method == "PPI++"
+    assert overall.method == "stratified beta"
 
 
 def test_oversampling_flags_does_not_hide_misses():

@@ -1,3 +1,5 @@
+import pytest
+
 from builders import finding, study
 from planted.scripted_judge import interrogate
 from planted.sources import COLOURS
@@ -14,7 +16,7 @@ def test_two_classes_that_mirror_each_other_give_one_gap_in_failures():
     columns = {"judge": [None] * 10 + ["red"] * 90, "a": ["blue"] * 40 + ["red"] * 60}
     check = v.content.FailurePattern(reference="panel")
     (gap,) = study(columns, humans=["a"], scale=COLOURS, checks=[check]).interrogate().findings
-    assert gap.value == 10 / 40
+    assert gap.value == pytest.approx(10 / 40)
 
 
 def test_failures_are_compared_between_groups():

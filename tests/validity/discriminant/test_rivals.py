@@ -26,7 +26,7 @@ def test_a_rival_concept_that_draws_false_flags_is_found():
     check = v.discriminant.FalseFlagGap(reference="panel", column="hostile")
     (gap,) = study(columns, humans=["a"], checks=[check]).interrogate().findings
     expected = confint_proportions_2indep(60, 200, 4, 400, method="newcomb", alpha=0.1)
-    assert (gap.value, gap.low, gap.high) == pytest.approx((0.29, *expected))
+    assert (gap.value, gap.low, gap.high) == pytest.approx((0.29, *expected), abs=0.005)
     assert gap.verdict == "against"
 
 

@@ -218,6 +218,8 @@ def _scale(edition: Edition, figure: Measurement) -> Iterator[str]:
 
 def _limits(edition: Edition, headline: Sequence[Measurement]) -> Iterator[str]:
     first = headline[0]
+    if edition.run.context.target == "these items":
+        yield f"The figures are about these {edition.noun} alone, and say nothing of any others."
     yield from _scale(edition, first)
     yield from _spread(edition, first)
     if first.n_missing and first.kind == "raw":

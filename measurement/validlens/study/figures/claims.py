@@ -13,7 +13,7 @@ from validlens.errors import InputError, suggest
 from validlens.instruments.scales import Binary, Nominal
 from validlens.spec import Spec
 from validlens.stats.estimate import Bools, Estimate
-from validlens.study.figures.correction import Correction
+from validlens.study.figures.correction import Correction, correcting_labels
 from validlens.study.figures.labels import Labels, labels_of
 from validlens.study.figures.measurements import per_option
 from validlens.study.figures.results import Basis
@@ -159,7 +159,8 @@ class _Source:
 
     @classmethod
     def of(cls, evidence: Evidence, labels: Labels | None, claim: Claim) -> "_Source":
-        scores, answers = (_on_option(evidence.scores(name), claim) for name in (None, labels and labels.reference))
+        given = correcting_labels(evidence, labels.reference) if labels else evidence.scores()
+        scores, answers = _on_option(evidence.scores(), claim), _on_option(given, claim)
         source = cls(evidence, labels, scores, answers)
         if source.is_rate and claim.limit is not None and not 0 < claim.limit < 1:
             raise InputError(f"The limit in {str(claim)!r} must be a share between 0 and 1, such as 0.02 for 2%.")

@@ -12,10 +12,10 @@ from typing_extensions import override
 from validlens.errors import InputError
 from validlens.instruments.scales import Binary, Categorical, Nominal, Ordinal, Ratio
 from validlens.stats.estimate import Bools, Estimate, Floats
-from validlens.stats.table_agreement import table_concordance, table_kappa
 from validlens.stats.intervals import Span
 from validlens.stats.labelled import Labelled
 from validlens.stats.table import Statistic
+from validlens.stats.table_agreement import table_concordance, table_kappa
 from validlens.stats.table_statistics import Flags
 from validlens.validity.core.answers import Scores
 from validlens.validity.core.bars import AtLeast, Bar

@@ -44,13 +44,13 @@ class Calibration(Check):
         about = f" for {quoted(indicator)}" if indicator else ""
         question = f"Did the probabilities from {ours}{about} match how often {theirs} gave those answers?"
         table, labels = evidence.probabilities(indicator=indicator), evidence.scores(self.reference, indicator)
-        scale, labelled = labels.scale, evidence.population & labels.known
+        scale, labelled = labels.scale, evidence.population & (labels.known | labels.tied)
         if table is None or not isinstance(scale, Categorical) or len(scale.options) != table.shape[1]:
             lacking = f"{sentence(ours)} gave no probabilities{about} for the answers that {theirs} chose among."
         elif not (used := labelled & ~np.isnan(table[:, 0])).any():
             lacking = f"No item had both a probability from {ours} and an answer from {theirs}{about}."
         else:
-            stated, outcome = _stated_and_seen(scale, table[used], labels.values[used])
+            stated, outcome = _stated_and_seen(scale, table[used], labels.shares[used])
             design = evidence.design(self.reference).subset(used)
             bands, estimate = calibration_bands(stated, outcome, design), calibration_error(stated, outcome, design)
             worst = max(bands, key=lambda band: band.weight * abs(band.stated - (band.seen.value or 0)))
@@ -88,14 +88,13 @@ class Calibration(Check):
         )
 
 
-def _stated_and_seen(scale: Categorical, table: Floats, labels: Floats) -> tuple[Floats, Floats]:
+def _stated_and_seen(scale: Categorical, table: Floats, given: Floats) -> tuple[Floats, Floats]:
     """Return each item's probability of yes, or of its likeliest option, and how far the reference gave that answer.
 
-    A label between two options is shared by them, and options that are equally likely take equal parts.
+    A tied label is shared among its options, and options that are equally likely take equal parts.
     """
     if isinstance(scale, Binary):
-        return table[:, 1], labels
-    given = np.column_stack([np.interp(labels, scale.codes, one) for one in np.eye(len(scale.codes))])
+        return table[:, 1], given[:, 1]
     top = table.max(axis=1)
     return top, np.average(given, axis=1, weights=np.isclose(table, top[:, None]))
 

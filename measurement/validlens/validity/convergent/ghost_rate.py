@@ -130,7 +130,9 @@ def _labels(panel: Panel) -> Ints:
     """Return the position of the instrument's answer about each item, or -1 if it failed or was split."""
     shares, scores = panel.shares(), panel.evidence.scores(None, panel.indicator)
     if isinstance(scores.scale, Categorical):
-        return np.where(np.isin(scores.values, panel.scale.codes) & ~scores.tied, panel.scale.positions(scores.values), -1)
+        return np.where(
+            np.isin(scores.values, panel.scale.codes) & ~scores.tied, panel.scale.positions(scores.values), -1
+        )
     # An average of repeats is no option, so the most frequent one stands for it.
     alone = (shares == shares.max(axis=1, keepdims=True)).sum(axis=1) == 1
     return np.where(scores.known & alone, shares.argmax(axis=1), -1)
