@@ -159,7 +159,7 @@ class _Source:
 
     @classmethod
     def of(cls, evidence: Evidence, labels: Labels | None, claim: Claim) -> "_Source":
-        given = correcting_labels(evidence, labels.reference) if labels else evidence.scores()
+        given = correcting_labels(evidence, labels.reference) if labels and labels.reference else evidence.scores()
         scores, answers = _on_option(evidence.scores(), claim), _on_option(given, claim)
         source = cls(evidence, labels, scores, answers)
         if source.is_rate and claim.limit is not None and not 0 < claim.limit < 1:
