@@ -37,7 +37,7 @@ from validlens.instruments.scales import Binary, Interval, Nominal, Ordinal, Rat
 from validlens.reports import render
 from validlens.review.answer_key import keep_answer_key
 from validlens.review.export import export_review
-from validlens.review.importing import import_reviews
+from validlens.review.importing import amend_reviewer, import_reviews, undo_import
 from validlens.review.labelling import label
 from validlens.review.update import with_reviews
 from validlens.revision.compare import compare
@@ -143,6 +143,7 @@ __all__ = [
     "ValidlensError",
     "Weighted",
     "WeightedSum",
+    "amend_reviewer",
     "compare",
     "diff",
     "draw_sample",
@@ -155,6 +156,7 @@ __all__ = [
     "read_log",
     "render",
     "render_comparison",
+    "undo_import",
     "verify",
     "with_reviews",
 ]

@@ -1,9 +1,15 @@
 """Small runs to review, and a way to fill in their spreadsheets as a person would: by reading the left column."""
 
+import itertools
+from datetime import date, datetime, timedelta
+from zipfile import ZipFile
+
 import openpyxl
+from openpyxl.writer.excel import ExcelWriter
 
 import validlens as vl
 
+_SAVES = itertools.count()
 HOSTILE = ["</script><script>alert(1)</script>", "{{ 7*7 }} {% raw %}", "=1+1", '<img src="x" onerror="alert(1)">']
 
 
@@ -17,10 +23,11 @@ def columns(count=90):
     }
 
 
-def fill(path, answer, to):
+def fill(path, answer, to, at=None):
     """Save a copy in which each question has the answer `answer(card, question)`.
 
-    `card` is everything to read from the card's heading down to its first question.
+    `card` is everything to read from the card's heading down to its first question. The copy records that it was
+    saved at `at`, or else a second after the one before.
     """
     book = openpyxl.load_workbook(path)
     card = ""
@@ -31,7 +38,8 @@ def fill(path, answer, to):
                 cell.data_type = "s" if isinstance(given, str) else cell.data_type
         else:
             card = f"{card}\n{read.value}".strip() if read.value else ""
-    book.save(to)
+    book.properties.modified = at or datetime(2020, 1, 1) + timedelta(seconds=next(_SAVES))
+    ExcelWriter(book, ZipFile(to, "w")).save()  # Unlike `book.save`, this leaves that time alone.
     return to
 
 
@@ -47,7 +55,7 @@ SIGNED = [
     ("", "good enough?", "Good enough for the uses listed"),
     ("", "be used for", "Choosing what to read first\nTracking trends"),
     ("", "disagree", "The counsel finds the sample small."),
-    ("", "Today's date", "2024-01-15"),
+    ("", "Today's date", date.today().isoformat()),
     ("", "last day", "2999-12-31"),
 ]
 

@@ -57,8 +57,10 @@ def test_importing_twice_changes_nothing(saved, command):
     assert command("review", "import", saved, sheet).status == 0
     once = contents(saved)
     copy = fill(sheet, answers(), saved.parent / "saved again.xlsx")
-    assert command("review", "import", saved, sheet, copy).status == 0
+    assert command("review", "import", saved, sheet).status == 0
     assert contents(saved) == once
+    assert command("review", "import", saved, sheet, copy).status == 0
+    assert [name for name, data in contents(saved).items() if data != once[name]] == ["reviews.json"]
 
 
 def test_damaged_files_are_refused_by_name_while_the_others_go_in(saved, tmp_path, command):
@@ -114,7 +116,12 @@ def test_words_are_quoted_only_with_consent_and_the_team_can_read_them(saved, co
 
 def test_a_later_file_takes_the_place_of_the_earlier_and_leaves_a_trace(saved):
     first = returned(saved, "concept", answers(*TOO_BROAD), name="first.xlsx")
-    second = returned(saved, "concept", answers(("Clause 2.", "make of it", "Unclear")), name="second.xlsx")
+    second = returned(
+        saved,
+        "concept",
+        answers(("Clause 1.", "make of it", "Agree"), ("Clause 2.", "make of it", "Unclear")),
+        name="second.xlsx",
+    )
     someone = returned(saved, "concept", answers(*TOO_BROAD, name=None), name="someone.xlsx")
     run = taken_in(saved, first, second, someone, first)
     assert [(each.number, each.clause, each.status, each.by) for each in run.objections] == [

@@ -36,11 +36,14 @@ def test_a_sign_off_holds_for_the_same_study_and_any_change_voids_it(signed):
 
 
 def test_a_sign_off_expires_and_its_signer_can_think_again(signed):
-    (signature,) = vl.Run.load(signed).signatures
-    assert (signature.sign_off.signed, signature.sign_off.dissent) == (date(2024, 1, 15), SIGNED[2][2])
-    again = [("", "Today's date", date(2024, 2, 1)), ("", "last day", "2024-03-01"), *SIGNED]
-    run = taken_in(signed, returned(signed, "sign-off", answers(*again), ratings=0, spot_checks=0))
-    assert [(each.status, each.summary) for each in run.signatures] == [("expired", "Expired after 1 March 2024.")]
+    run = vl.Run.load(signed)
+    (signature,) = run.signatures
+    assert (signature.sign_off.signed, signature.sign_off.dissent) == (date.today(), SIGNED[2][2])
+    again = [("", "last day", date(2998, 3, 1)), *SIGNED]
+    (signature,) = taken_in(signed, returned(signed, "sign-off", answers(*again), ratings=0, spot_checks=0)).signatures
+    assert signature.summary == "Holds until 1 March 2998."
+    lapsed = signature.sign_off.status(run.signed_parts, date(2998, 3, 2))
+    assert (lapsed.status, lapsed.summary) == ("expired", "Expired after 1 March 2998.")
 
 
 @pytest.mark.parametrize(
@@ -51,6 +54,7 @@ def test_a_sign_off_expires_and_its_signer_can_think_again(signed):
         (("", "last day", "03/04/2030"), "not a date written as year-month-day"),
         (("", "last day", "2020-01-01"), "before it was signed"),
         (("", "Today's date", "2998-01-01"), "has not yet come"),
+        (("", "Today's date", "2019-01-01"), "before the run that it signs was made"),
     ],
 )
 def test_an_incomplete_sign_off_is_refused(saved, rule, reason):

@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -14,6 +14,7 @@ from validlens.errors import InputError
 if TYPE_CHECKING:
     from validlens.concepts import Context, SystematizedConcept
     from validlens.validity.shared.objections import Objection
+    from validlens.validity.shared.remarks import Remark
 
 app = typer.Typer(
     help="Ask people to review and sign a run, and take in what they send back.",
@@ -84,6 +85,14 @@ def import_(
     ] = None,
     by: Annotated[str | None, typer.Option(metavar="NAME", help="Who checked them.")] = None,
     model: Annotated[str | None, typer.Option(metavar="NAME", help="The AI model that filled in the forms.")] = None,
+    person: Annotated[
+        str | None, typer.Option("--from", metavar="NAME", help="Whose these files are, if the import asks.")
+    ] = None,
+    later: Annotated[bool, typer.Option("--later", help="They are later than their makers' other files.")] = False,
+    earlier: Annotated[bool, typer.Option("--earlier", help="They are earlier than those.")] = False,
+    same_audit: Annotated[
+        bool, typer.Option("--same-audit", help="They are from an earlier stage of this audit, in another folder.")
+    ] = False,
     study: StudyFile = None,
     require: Require = None,
 ) -> None:
@@ -94,13 +103,22 @@ def import_(
     if (qualified is None) != (by is None):
         raise InputError("--qualified and --by go together: say how the raters were checked, and who checked them.")
     vouched = Attestation(by=by, basis=qualified) if qualified is not None and by is not None else None
-    receipts = import_reviews(run, files, model=model, qualified=vouched)
+    if later and earlier:
+        raise InputError("Give --later or --earlier, not both.")
+    order: Literal["later", "earlier"] | None = None
+    if later or earlier:
+        order = "later" if later else "earlier"
+    receipts = import_reviews(
+        run, files, model=model, qualified=vouched, person=person, order=order, same_audit=same_audit
+    )
     refused = [receipt for receipt in receipts if receipt.outcome == "refused"]
     for receipt in receipts:
         if receipt not in refused:
             say(receipt.message)
     if len(refused) < len(receipts):
         _bring_up_to_date(run, study)
+    elif run.is_dir():
+        catch_up(run, study)
     for receipt in refused:
         fail(receipt.message)
     if refused:
@@ -111,15 +129,46 @@ def import_(
         enforce(Run.load(run), require)
 
 
+@app.command()
+def undo(run: Folder, study: StudyFile = None) -> None:
+    """Take back the latest import or amendment. Run it again for the one before."""
+    from validlens.review.importing import undo_import
+
+    say(f"Took back {', '.join(undo_import(run))}.")
+    _bring_up_to_date(run, study)
+
+
+@app.command()
+def amend(
+    run: Folder,
+    name: Annotated[str, typer.Argument(metavar="NAME", help="A reviewer or rater, by any name that they have had.")],
+    call: Annotated[str | None, typer.Option(metavar="NAME", help="A corrected name, or a pseudonym.")] = None,
+    withdraw_consent: Annotated[
+        bool, typer.Option("--withdraw-consent", help="Leave their words out of every later report.")
+    ] = False,
+    study: StudyFile = None,
+) -> None:
+    """Change someone's name, or stop quoting them, at their request."""
+    from validlens.review.importing import amend_reviewer
+
+    amend_reviewer(run, name, call=call, withdraw_consent=withdraw_consent)
+    say("Amended. Reports that were written or sent out before are as they were.")
+    _bring_up_to_date(run, study)
+
+
 @app.command("list")
 def list_(run: Folder, study: StudyFile = None) -> None:
-    """List the objections, with words that reports may not quote."""
-    from validlens.review.update import all_objections
+    """List the objections and other remarks, with words that reports may not quote."""
+    from validlens.review.update import all_objections, all_remarks
+    from validlens.validity.shared.objections import most_pressing_first
 
     catch_up(run, study)
     found = all_objections(run)
-    for objection, quotable in found:
-        say(_described(objection, quotable))
+    quotable = {objection.number: may_quote for objection, may_quote in found}
+    for objection in most_pressing_first(objection for objection, _ in found):
+        say(_described(objection, quotable[objection.number]))
+    for remark in all_remarks(run):
+        say(_described_remark(remark))
     say(f"{sum(objection.is_open for objection, _ in found)} of {len(found)} objections are open.")
 
 
@@ -208,3 +257,12 @@ def _described(objection: "Objection", quotable: bool) -> str:
     ]
     head = f"{objection.number}. [{objection.status}] {objection.summary} ({source})"
     return "\n".join([head, *filter(None, details)]).replace("\n", "\n   ") + "\n"
+
+
+def _described_remark(remark: "Remark") -> str:
+    lines = [f"Remark: {remark.summary} ({remark.by}{', model-made' if remark.kind == 'model' else ''})"]
+    if remark.items:
+        lines.append(f"{'Item' if len(remark.items) == 1 else 'Items'}: {', '.join(remark.items)}")
+    if remark.words:
+        lines.append(f"{'Said' if remark.may_quote else 'Said, not for quotation'}: {remark.words}")
+    return "\n".join(lines).replace("\n", "\n   ") + "\n"

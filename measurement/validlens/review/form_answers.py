@@ -28,6 +28,10 @@ SEVERITIES = {"low": "Minor", "medium": "Moderate", "high": "Serious"}
 _SUBJECTS = {"you": 0, "clause": 1, "harm": 1, "use": 0, "spot": 3, "rating": 2, "keyed": 2, "sign": 0}
 
 
+class BlankFormError(InputError):
+    """A form holds no answers."""
+
+
 class _Card:
     """The answers about one subject. Each is taken once, so that none can go unread."""
 
@@ -74,7 +78,7 @@ def interpret(returned: Returned) -> Review | SignOff:
         grouped.setdefault(key[:size], {})[key[size:]] = answer
     cards = {subject: _Card(answers) for subject, answers in grouped.items()}
     if all(card.is_blank for subject, card in cards.items() if subject != ("you",)):
-        raise InputError(f"{returned.name} holds no answers. Ask whether it was saved after it was filled in.")
+        raise BlankFormError(f"{returned.name} holds no answers. Ask whether it was saved after it was filled in.")
     try:
         said = _sign_off(returned, cards) if returned.header.form == "sign-off" else _review(returned, cards)
     except ValidationError as error:
@@ -145,7 +149,7 @@ def _ratings(returned: Returned, cards: Mapping[Key, _Card], topic: str) -> Iter
     rated = [(subject[1:], card) for subject, card in cards.items() if subject[0] == topic]
     reached = [place for place, (_, card) in enumerate(rated) if not card.is_blank]
     # The order is random, so starting late or stopping early leaves a smaller random sample. A gap is a chosen skip.
-    if reached and returned.times is None:
+    if reached and returned.times is None and returned.header.rater is None and returned.header.round is None:
         reached = list(range(reached[0], reached[-1] + 1))
     for (item, digest), card in (rated[place] for place in reached):
         skipped, note = card.choice(YES_NO, "skip") == "yes", card.text("note")

@@ -21,8 +21,8 @@ An item to rate has keys that start `"rating", ID, DIGEST`, or `"keyed", ID, DIG
     "skip"                        "yes" if the rater chose to pass over it
     "note"                        the rater's own words
 
-In a download with `times`, an item with neither an answer nor a skip was not reached. In any other file, a blank item
-between two answered ones counts as skipped, unless another of that person's files answers it.
+An item with neither an answer nor a skip was not reached, if the file has `times` or is for one rater or round.
+In any other, a blank between two answered items counts as skipped, unless another of that person's files answers it.
 """
 
 import json
@@ -52,6 +52,10 @@ SEPARATOR = "|"
 _SEND_AGAIN = "Ask the reviewer to send it again."
 
 Key = tuple[str, ...]
+
+
+class NotAFormError(InputError):
+    """A table is not one of the forms. It may still be a plain table of ratings."""
 
 
 class FormHeader(Spec):
@@ -144,7 +148,7 @@ def read_returned(path: Path) -> Returned:
         raise InputError(f"{path.name} is the page itself. Ask for the file that its Download button saves.")
     data = read_bytes(path)
     is_download = path.suffix.lower() == ".json" or data.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{")
-    return _download(path.name, decode(path.name, data)[0]) if is_download else _spreadsheet(path, _time_saved(data))
+    return _download(path.name, decode(path.name, data)[0]) if is_download else _spreadsheet(path, time_saved(data))
 
 
 def _download(name: str, text: str) -> Returned:
@@ -159,7 +163,7 @@ def _download(name: str, text: str) -> Returned:
     return Returned(name, header, answers, download.token, download.made, times)
 
 
-def _time_saved(data: bytes) -> datetime | None:
+def time_saved(data: bytes) -> datetime | None:
     """Return the time of saving that a workbook records. Unlike a file's date, it outlasts copying and mailing."""
     try:
         with ZipFile(BytesIO(data)) as book, book.open("docProps/core.xml") as part:
@@ -173,7 +177,7 @@ def _time_saved(data: bytes) -> datetime | None:
 def _spreadsheet(path: Path, saved: datetime | None) -> Returned:
     table = read_table(path, columns=[KEY_COLUMN, ANSWER_COLUMN])
     if not (table.has(KEY_COLUMN) and table.has(ANSWER_COLUMN)):
-        raise InputError(
+        raise NotAFormError(
             f"{path.name} is not a validlens form, or has lost its first row or its hidden column. Ask for the answers "
             "in a spreadsheet from `validlens review export`."
         )

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from validlens.errors import InputError
+from validlens.files import is_our_page
 from validlens.review.export import check_free, write_share
 from validlens.review.update import with_reviews
 from validlens.spec import Spec
@@ -81,7 +82,8 @@ def label(run: str | Path, out: str | Path, *, raters: Sequence[str] = (), budge
 
 def _put_away(raters: Sequence[str], out: Path, aside: Path) -> None:
     """Move the last round's files into a folder of their own, where an import still finds them."""
-    for file in (out / f"{rater}.{kind}" for rater in raters for kind in ("html", "xlsx", "csv")):
+    ours = [rater for rater in raters if (page := out / f"{rater}.html").is_file() and is_our_page(page)]
+    for file in (out / f"{rater}.{kind}" for rater in ours for kind in ("html", "xlsx", "csv")):
         if file.is_file() and not (aside / file.name).exists():
             aside.mkdir(exist_ok=True)
             file.rename(aside / file.name)

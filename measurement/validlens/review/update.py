@@ -1,5 +1,6 @@
 """A run brought up to date with what people have sent in."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -7,7 +8,7 @@ from validlens.concepts import SystematizedConcept
 from validlens.concepts.clauses import numbered_keys
 from validlens.errors import InputError
 from validlens.reports.rendering import texts
-from validlens.study.fingerprints import restated
+from validlens.study.fingerprints import audit_id, audit_id_in_0_1, restated
 from validlens.study.rounds.figures import figures_of, with_labels
 from validlens.study.rounds.record import Rounds
 from validlens.study.run import Run
@@ -17,6 +18,7 @@ from validlens.study.saved.reviews import SavedReviews
 from validlens.study.software import software
 from validlens.validity.reviews import Response
 from validlens.validity.shared.objections import Objection, objection_keys, objections
+from validlens.validity.shared.remarks import Remark, remarks
 
 
 def with_reviews(run: Run, folder: str | Path) -> Run:
@@ -30,10 +32,11 @@ def with_reviews(run: Run, folder: str | Path) -> Run:
     updated = run.replace(
         reviews=reviews,
         rounds=Rounds.load(Path(folder)) or run.rounds,
-        sign_offs=tuple({each.model_dump_json(): each for each in (*run.sign_offs, *sent_in.sign_offs)}.values()),
+        sign_offs=sent_in.joined_sign_offs(run.sign_offs),
         clause_keys=numbered_keys(run.concept, (*sent_in.clause_keys, *run.clause_keys)),
-        objection_keys=objection_keys(reviews, (*sent_in.objection_keys, *run.objection_keys)),
+        objection_keys=objection_keys(reviews, _continued(sent_in, run.objection_keys)),
         earlier_parts=run.earlier_parts | _earlier_parts(run, Path(folder)),
+        audit_ids=tuple(dict.fromkeys([*_earlier_ids(Path(folder)), *run.audit_ids, audit_id(run)])),
     )
     if reviews == run.reviews and (updated.rounds == run.rounds or not reviews):
         return updated
@@ -72,7 +75,7 @@ def respond(folder: str | Path, number: int, response: Response) -> None:
     folder = Path(folder)
     with run_folder.changing(folder):
         sent_in = numbered(SavedReviews.load(folder), folder)
-        if not 1 <= number <= len(sent_in.objection_keys):
+        if number not in [objection.number for objection, _ in all_objections(folder)]:
             raise InputError(
                 f"{folder} has no objection {number}. `validlens review list {folder}` shows those it has."
             )
@@ -91,6 +94,13 @@ def all_objections(folder: Path) -> list[tuple[Objection, bool]]:
     return [(full, not reported.withheld) for full, reported in zip(in_full, as_reported, strict=True)]
 
 
+def all_remarks(folder: Path) -> list[Remark]:
+    """Return all else that a folder's reviewers have said."""
+    sent_in = numbered(SavedReviews.load(folder), folder)
+    declared = Run.load(folder).reviews if run_folder.holds_run(folder) else ()
+    return remarks(sent_in.joined(declared), sent_in.clause_keys)
+
+
 def numbered(sent_in: SavedReviews, folder: Path, concept: SystematizedConcept | None = None) -> SavedReviews:
     """Add the clause and objection numbers of a folder's saved run to its reviews, so that no number is reused.
 
@@ -103,9 +113,24 @@ def numbered(sent_in: SavedReviews, folder: Path, concept: SystematizedConcept |
             reviews = sent_in.joined(SavedReviews(reviews=record["reviews"]).reviews)
             return sent_in.replace(
                 clause_keys=numbered_keys(earlier, (*sent_in.clause_keys, *record["clause_keys"])),
-                objection_keys=objection_keys(reviews, (*sent_in.objection_keys, *record["objection_keys"])),
+                objection_keys=objection_keys(reviews, _continued(sent_in, record["objection_keys"])),
             )
     return sent_in
+
+
+def _continued(sent_in: SavedReviews, keys: Sequence[str]) -> tuple[str, ...]:
+    """Return a folder's objection keys, then a run's for later numbers. The run may hold a reworded one's old key."""
+    return (*sent_in.objection_keys, *keys[len(sent_in.objection_keys) :])
+
+
+def _earlier_ids(folder: Path) -> list[str]:
+    """Return the ids of the runs that a folder has held. One that cannot be read is about to be replaced."""
+    with suppress(OSError, ValueError, KeyError, TypeError, AttributeError, InputError):
+        if ids := run_folder.record(folder).get("audit_ids"):
+            return list(ids)
+        earlier = Run.load(folder)
+        return [audit_id_in_0_1(earlier), audit_id(earlier)]
+    return []
 
 
 def _earlier_parts(run: Run, folder: Path) -> dict[str, dict[str, str]]:

@@ -10,6 +10,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from validlens.concepts.clauses import concept_digest
+from validlens.instruments.sample import population_digest
 from validlens.spec import Spec, fingerprint
 from validlens.study.defaults import without
 from validlens.study.figures.evaluate import Figures
@@ -20,7 +21,16 @@ from validlens.study.sign_off import SCHEME
 if TYPE_CHECKING:
     from validlens.study.run import Run
 
-_BOOKKEEPING = {"created", "software", "sign_offs", "clause_keys", "objection_keys", "defaults", "earlier_parts"}
+_BOOKKEEPING = {
+    "created",
+    "software",
+    "sign_offs",
+    "clause_keys",
+    "objection_keys",
+    "defaults",
+    "earlier_parts",
+    "audit_ids",
+}
 
 
 def audit_id(run: "Run") -> str:
@@ -31,6 +41,16 @@ def audit_id(run: "Run") -> str:
     few = run.items.select(run.items.positions(heapq.nsmallest(50, run.items.ids)))
     shown = [(item.id, item.text, item.prompt) for item in few]
     return fingerprint(concept_digest(run.concept), len(run.items), shown)[:20]
+
+
+def audit_id_in_0_1(run: "Run") -> str:
+    """Return the same for the forms of validlens 0.1, which hold only digests of the concept and of the items' ids."""
+    return fingerprint(concept_digest(run.concept), population_of(run))
+
+
+def population_of(run: "Run") -> str:
+    """Return a digest of the ids of the items that a run measures."""
+    return population_digest(run.items.ids[run.items.having("population")])
 
 
 def scope(run: "Run") -> dict[str, str]:

@@ -73,6 +73,7 @@ class Run(Figures):
         objection_keys: The same for objections.
         defaults: The settings in `declaration` that nobody chose, by path. None in a run made by validlens 0.1.
         earlier_parts: The signed parts of a run of validlens 0.1 that it replaced, so that sign-offs of that one hold.
+        audit_ids: What the forms of the runs in its folder have been marked with, so that late ones are known.
 
     Example:
         >>> run.lenses["convergent"]
@@ -106,6 +107,7 @@ class Run(Figures):
     objection_keys: tuple[str, ...] = ()
     defaults: dict[str, Any] | None = Field(default=None, repr=False)
     earlier_parts: dict[str, dict[str, str]] = Field(default_factory=dict, repr=False)
+    audit_ids: tuple[str, ...] = Field(default=(), repr=False)
 
     @property
     def lenses(self) -> dict[Lens, Verdict]:

@@ -79,7 +79,9 @@ class Comment(Point):
 
     @property
     def objects(self) -> bool:
-        """Whether it is anything but agreement."""
+        """Whether it names a fault or gives a counterexample. A bare remark is one only once the team has answered."""
+        if self.stance is None:
+            return self.counterexample is not None or self.response is not None
         return self.stance != "agree"
 
 
@@ -104,7 +106,9 @@ class UseJudgement(Point):
     @property
     def objects(self) -> bool:
         """Whether it refuses the use, or gives a doubt in words."""
-        return self.acceptable == "no" or (self.acceptable != "yes" and self.text is not None)
+        if self.acceptable is None:
+            return self.response is not None
+        return self.acceptable == "no" or (self.acceptable == "unsure" and self.text is not None)
 
 
 class SpotCheck(Point):

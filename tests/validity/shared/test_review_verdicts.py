@@ -15,6 +15,7 @@ from validlens import validity as v
         ([says("too_broad", kind="model")], "against"),
         ([says("too_broad", by=None)], "against"),
         ([says(None)], "inconclusive"),
+        ([says("agree"), says(None, by="Sasha")], "supports"),
         ([says("agree"), says("too_broad", by="Sasha")], "inconclusive"),
         ([says("agree"), says("too_broad", "accepted", by="Sasha")], "against"),
         ([says("agree"), says("too_broad", "declined", by="Sasha")], "supports"),

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from validlens.concepts.clauses import numbered_keys
 from validlens.concepts.revision import STRATEGIES
 from validlens.errors import counted
 from validlens.reports.document import Block, Fold, Line, Note, Paragraph, Quote, Section, Span, spaced
@@ -10,7 +11,8 @@ from validlens.reports.phrases import MODEL_MADE, clipped, stopped
 from validlens.reports.sections.exhibits import quotations
 from validlens.study.run import Run
 from validlens.study.sign_off import Signature
-from validlens.validity.shared.objections import Contribution, Objection
+from validlens.validity.shared.objections import Contribution, Objection, most_pressing_first
+from validlens.validity.shared.remarks import Remark, remarks
 from validlens.wording import day, quoted, series
 
 _OUTCOMES = {
@@ -26,11 +28,9 @@ def status(run: Run) -> str:
     """Return whether the report is signed, in a few words."""
     signatures = run.signatures
     if valid := [each for each in signatures if each.status == "valid"]:
-        return (
-            "Signed: not good enough to use"
-            if any(each.sign_off.conclusion == "not_fit" for each in valid)
-            else "Signed"
-        )
+        refusals = [each for each in valid if each.sign_off.conclusion == "not_fit"]
+        until = day(min(each.sign_off.expires for each in refusals or valid))
+        return f"Signed: not good enough to use (until {until})" if refusals else f"Signed, until {until}"
     return f"Draft, signature {signatures[-1].status}" if signatures else "Draft, unsigned"
 
 
@@ -58,7 +58,7 @@ def objection_line(edition: Edition, objection: Objection) -> list[str | Span]:
 
 def review_record(edition: Edition) -> Iterator[Block]:
     """Yield the sections on reviewers, objections, harms, revisions and sign-off."""
-    objections = sorted(edition.run.objections, key=lambda each: not each.is_open)
+    objections = most_pressing_first(edition.run.objections)
     harms = [_objection(edition, each) for each in objections if each.about == "harm"]
     others = [_objection(edition, each) for each in objections if each.about != "harm"]
     yield Section("Who reviewed it", "reviewers", [_reviewers(edition)])
@@ -73,6 +73,10 @@ def review_record(edition: Edition) -> Iterator[Block]:
     yield Section(
         "Harms named", "harms", harms or [Paragraph("No harm is on record. That does not show that there is none.")]
     )
+    if said := remarks(edition.run.reviews, numbered_keys(edition.run.concept, edition.run.clause_keys)):
+        blocks = [block for each in said for block in _remark(edition, each)]
+        title = f"{counted(len(said), 'remark')} that raised no objection. Content warning: some may offend."
+        yield Section("Other remarks", "remarks", [Fold(title, blocks, sensitive=True)])
     yield Section("Revisions", "revisions", list(_revisions(edition.run)))
     yield Section("Sign-off", "sign-off", list(_sign_off(edition)))
 
@@ -133,6 +137,17 @@ def _objection(edition: Edition, objection: Objection) -> Section:
     return Section(title, f"objection-{objection.number}", blocks, _tags(objection))
 
 
+def _remark(edition: Edition, remark: Remark) -> Iterator[Block]:
+    text = remark.summary
+    if remark.items:
+        text += f" {'Item' if len(remark.items) == 1 else 'Items'} {series(map(edition.name_of, remark.items))}."
+    if remark.words and not remark.may_quote:
+        text += " They did not agree to be quoted."
+    yield Paragraph(text, stopped(edition.source(remark.by, remark.kind)))
+    if remark.may_quote and (words := edition.private(remark.words)):
+        yield Quote("The remark", clipped(words, 3000))
+
+
 def _revisions(run: Run) -> Iterator[Block]:
     for lead, version, revision in (
         ("The definition.", run.concept.version, run.concept.revises),
@@ -178,5 +193,10 @@ def _signer(signature: Signature) -> str:
 
 def _conclusion(signature: Signature) -> str:
     sign_off = signature.sign_off
-    uses = f": {series([use.rstrip('.') for use in sign_off.permitted_uses])}" if sign_off.permitted_uses else ""
-    return f"{signature.conclusion}{uses}." + (f" {stopped(sign_off.statement)}" if sign_off.statement else "")
+    sentences = [f"{signature.conclusion}."]
+    if sign_off.permitted_uses and sign_off.conclusion != "not_fit":
+        sentences.append(f"Permitted uses: {'; '.join(use.rstrip('.') for use in sign_off.permitted_uses)}.")
+    if sign_off.statement:
+        lead = "Limits and reasons" if sign_off.conclusion == "fit_with_limits" else "Reasons"
+        sentences.append(f"{lead}: {stopped(sign_off.statement)}")
+    return " ".join(sentences)

@@ -18,6 +18,7 @@ from validlens.study.run import Run
 from validlens.validity.core.bars import Verdict
 from validlens.validity.core.finding import Lens
 from validlens.validity.core.references import drawbacks
+from validlens.validity.shared.objections import most_pressing_first
 from validlens.wording import quoted, sentence, series
 
 _MOST_POINTS = 3
@@ -31,7 +32,7 @@ def summary(edition: Edition) -> Iterator[Block]:
     yield _what_was_counted(edition)
     if problems:
         yield _biggest_problem(edition, problems[0])
-    if objections := [objection_line(edition, each) for each in run.objections if each.is_open]:
+    if objections := [objection_line(edition, each) for each in most_pressing_first(run.objections) if each.is_open]:
         yield Paragraph("", "Open objections:", _first(objections, "objections"))
     if run.lock and run.lock.changes:
         changes = Span("link", counted(len(run.lock.changes), "change"), "checks")

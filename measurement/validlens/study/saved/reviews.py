@@ -9,6 +9,7 @@ from pydantic import Field
 from validlens.files import read_versioned, written_whole
 from validlens.spec import Spec, fingerprint
 from validlens.study.run import Run
+from validlens.study.saved.submissions import Submission
 from validlens.study.sign_off import SignOff
 from validlens.validity.reviews import Point, Response, Review
 
@@ -23,11 +24,14 @@ class SavedReviews(Spec):
 
     Attributes:
         format: The version of this file's layout.
-        reviews: In the order of their import.
+        reviews: What stands when each person's files are merged.
         responses: By the key of the objection that each answers.
-        sign_offs: In the order of their import.
+        sign_offs: Each signer's last word on each run.
         clause_keys: From number 1.
         objection_keys: From number 1.
+        submissions: Every imported file, from which the reviews and sign-offs follow. validlens 0.1 kept none.
+        once_kept: The copy ids of all reviews and the digests of all sign-offs that it has held, so that a run which
+            still shows one that has gone is not taken to have it from elsewhere.
     """
 
     format: int = FORMAT
@@ -36,6 +40,8 @@ class SavedReviews(Spec):
     sign_offs: tuple[SignOff, ...] = ()
     clause_keys: tuple[str, ...] = ()
     objection_keys: tuple[str, ...] = ()
+    submissions: tuple[Submission, ...] = ()
+    once_kept: tuple[str, ...] = ()
 
     @classmethod
     def load(cls, folder: Path) -> Self:
@@ -54,12 +60,17 @@ class SavedReviews(Spec):
     def joined(self, others: Iterable[Review]) -> tuple[Review, ...]:
         """Return other reviews followed by these, each once, with the responses attached to their objections."""
         own = {identity(review) for review in self.reviews}
-        reviews = [*(review for review in others if identity(review) not in own), *self.reviews]
-        return tuple(self._answered(review) for review in reviews)
+        others = [review for review in others if review.copy_id not in self.once_kept and identity(review) not in own]
+        return tuple(self._answered(review) for review in (*others, *self.reviews))
+
+    def joined_sign_offs(self, others: Iterable[SignOff]) -> tuple[SignOff, ...]:
+        """Return other sign-offs followed by these, each once."""
+        others = [each for each in others if each not in self.sign_offs and fingerprint(each) not in self.once_kept]
+        return (*others, *self.sign_offs)
 
     def is_shown_in(self, run: Run) -> bool:
         """Return whether a run has taken up all of it."""
-        return self.joined(run.reviews) == run.reviews and all(each in run.sign_offs for each in self.sign_offs)
+        return self.joined(run.reviews) == run.reviews and self.joined_sign_offs(run.sign_offs) == run.sign_offs
 
     def _answered(self, review: Review) -> Review:
         def answer(point: _Point) -> _Point:
@@ -76,4 +87,7 @@ class SavedReviews(Spec):
 def identity(review: Review) -> str:
     """Return a digest of what a reviewer said. Downloading or importing the same answers again does not change it."""
     said = review.model_dump(mode="json", include={"by", "role", "may_quote", "copy_id", "ratings"})
+    for rating in said["ratings"]:
+        if rating["note"] is None:  # Saved copy ids rest on this digest, and are older than notes.
+            del rating["note"]
     return fingerprint(said, review.version, [review.key(point) for point in review.points])

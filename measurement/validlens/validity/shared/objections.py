@@ -29,7 +29,7 @@ class Objection(Spec):
         number: Lasts for as long as the run's folder or the order of the study's reviews does.
         about: A clause, how the definition treats an item, a harm, or the intended use.
         summary: The objection in a sentence from a template, with no name and no item text.
-        status: The response's outcome; `open` without one; `withdrawn` if the reviewer's later file drops it.
+        status: The response's outcome; `open` without one; `withdrawn` if the reviewer's later file replaces it.
         by: Who raised it.
         kind: Whether that was a person or a model.
         words: The reviewer's own. None if there are none or they may not be quoted.
@@ -105,8 +105,16 @@ def objections(
     """Return the objections in order of number. There is no concept where no run has been made yet."""
     numbers = {key: number for number, key in enumerate(objection_keys(reviews, numbered), start=1)}
     headings = {clause.key: clause.heading for clause in clauses(concept)} if concept else {}
+    latest = latest_reviews(reviews)
+    successors = {review.copy_id: review for review in latest if review.copy_id}
+    # A reviewer's last word on their name and on being quoted holds for what they have withdrawn too.
+    replaced = [
+        review.replace(by=successor.by, may_quote=successor.may_quote)
+        for review in reviews
+        if (successor := successors.get(review.copy_id or "", review)) is not review
+    ]
     found = {}
-    for withdrawn, group in ((True, reviews), (False, latest_reviews(reviews))):
+    for withdrawn, group in ((True, replaced), (False, latest)):
         for review in group:
             outdated = concept is not None and not review.is_of(concept)
             for point in (point for point in review.points if point.objects):
@@ -135,6 +143,11 @@ def objections(
                     example=point.counterexample if isinstance(point, Comment) and review.may_quote else None,
                 )
     return tuple(found[number] for number in sorted(found))
+
+
+def most_pressing_first(raised: Iterable[Objection]) -> list[Objection]:
+    """Return open objections before closed ones, serious harms before the rest, and people's before models'."""
+    return sorted(raised, key=lambda each: (not each.is_open, each.severity != "high", each.kind == "model"))
 
 
 def contributions(reviews: Sequence[Review], concept: SystematizedConcept, context: Context) -> list[Contribution]:

@@ -114,7 +114,7 @@ def judge_clauses(
         key = unknown[0]
         raise InputError(f"A review of version {concept.version} names no clause by {key!r}. {suggest(key, every)}")
     on = {key: [pair for pair in comments if pair[1].clause == key and id(pair[0]) in current] for key in headings}
-    agreeing = {key: [review for review, comment in pairs if not comment.objects] for key, pairs in on.items()}
+    agreeing = {key: [review for review, comment in pairs if comment.stance == "agree"] for key, pairs in on.items()}
     raised = [pair for pair in said if pair[1].objects]
     conceded = any(id(review) in current and point.is_open and point.response for review, point in raised)
     outvoted = any(_faulted(pairs) > len(agreeing[key]) for key, pairs in on.items())
@@ -145,7 +145,7 @@ def judge_clauses(
 
 
 def _faulted(pairs: Sequence[tuple[Review, Comment]]) -> int:
-    """Count the reviews with an open objection that names a fault. A bare remark needs an answer, and is no vote."""
+    """Count the reviews with an open objection that names a fault. A bare counterexample is no vote."""
     return len({id(review) for review, comment in pairs if comment.is_open and comment.stance})
 
 
