@@ -15,6 +15,7 @@ def test_numbers(cell, number):
 def test_labels_fold_to_one_spelling():
     assert {fold(label) for label in ["1", "1.0", " 1,00", "+1.0"]} == {"1"}
     assert {fold(label) for label in ["Très  bien", "TRE\u0300S\u00a0BIEN\u200b"]} == {"très bien"}
+    assert (fold("\uff39es"), to_number("\uff12\uff0e\uff15")) == ("yes", 2.5)
     assert [fold(label) for label in ["007", "10", "1,000", "0.50"]] == ["007", "10", "1,000", "0.5"]
 
 

@@ -1,5 +1,7 @@
 """The command line. Commands import what they need when they run, so that `--help` answers at once."""
 
+import atexit
+import gc
 import sys
 from collections.abc import Sequence
 from typing import Annotated
@@ -54,6 +56,9 @@ def _options(
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command. The exit status is 0 when done, 1 when a gate fails and 2 for bad input."""
+    # A command keeps nearly all that it imports and reads, so searching those objects for garbage is time lost.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         app(args=arguments, prog_name="validlens")
     except (ValidlensError, OSError, ValueError) as error:

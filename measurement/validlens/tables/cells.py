@@ -79,7 +79,9 @@ def fold(label: str) -> str:
 
     Letter case and stray spaces go, and `1.0` and `1,0` become `1`. Leading zeros stay: `007` is not `7`.
     """
-    text = tidy(label).casefold().replace("−", "-").replace("’", "'")
+    text = (
+        tidy(label if label.isascii() else label.translate(_FULL_WIDTH)).casefold().replace("−", "-").replace("’", "'")
+    )
     if (number := _TRAILING_ZEROS.fullmatch(text)) and to_number(text) is not None:
         whole, fraction = number.groups()
         return f"{whole}.{fraction}" if fraction else str(Decimal(whole) or 0)
@@ -98,7 +100,7 @@ def to_number(cell: str) -> float | None:
 
 
 def _plain(cell: str) -> str | None:
-    text = tidy(cell).replace("−", "-")
+    text = tidy(cell).translate(_FULL_WIDTH).replace("−", "-")
     percent = text.endswith("%")
     text = text.removesuffix("%").rstrip()
     if _DIGIT_GROUPS.fullmatch(text):

@@ -333,3 +333,9 @@ def test_long_json_lines_keep_their_line_numbers(read):
     assert read(lines, "t.jsonl").where(1499) == "t.jsonl, line 1500"
     with pytest.raises(vl.InputError, match="line 1501, character 9"):
         read(lines + '{"text":}\n', "t.jsonl")
+
+
+def test_a_row_of_units_is_no_item_and_a_failed_answer_is_one(read):
+    table = read("team,score\n,points\n" + "a,1\n" * 6)
+    assert (len(table), table.notes) == (6, ("t.csv: skipped row 2, which seems to give units ('points').",))
+    assert len(read("team,score\na,error\n" + "a,1\n" * 6)) == 7

@@ -93,6 +93,9 @@ def below_header(
             f"skipped, starting {first[:60]!r}."
         )
     body, rows = grid[header + 1 :], numbers[header + 1 :]
+    if _starts_with_units(body):
+        notes.append(f"{name}: skipped row {rows[0]}, which seems to give units ({listing(filter(None, body[0]))}).")
+        body, rows, header = body[1:], rows[1:], header + 1
     end, strays = _end_of_table(names, body, rows)
     if len(strays):
         first = next(cell for cell in body[strays[0]] if cell)
@@ -131,6 +134,18 @@ def _header_rows(grid: Cells, header: int, columns: Sequence[str]) -> tuple[int,
         if is_names and ((beside and gain >= 0) or (gain > 0 and (above & ~below).any() and above.sum() > 1)):
             return top, top + 1
     return header, header
+
+
+def _starts_with_units(body: Cells) -> bool:
+    """Return whether the first row has only words above columns of numbers, and nothing above a column of text."""
+    below = body[1:HEADER_WITHIN]
+    if len(below) < 5 or not any(body[0]):
+        return False
+    has_text = np.array([any(cell and to_number(cell) is None for cell in column) for column in below.T])
+    given, filled = body[0].astype(bool), below.astype(bool)
+    is_words = all(to_number(cell) is None for cell in body[0][given])
+    above_numbers = (~has_text & filled.any(axis=0))[given].all()
+    return bool(is_words and above_numbers and (has_text & filled.all(axis=0)).any())
 
 
 def _end_of_table(names: Cells, body: Cells, rows: NDArray[np.int64]) -> tuple[int, NDArray[np.intp]]:

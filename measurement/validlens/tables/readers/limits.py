@@ -55,7 +55,8 @@ def check_text(name: str, data: bytes, *, after_cell: bytes, after_row: bytes, e
         after_row: The byte that ends a row there.
         escapes: Whether a backslash makes a quotation mark part of the text.
     """
-    if len(data) <= min(ROWS, CELLS):
+    few_rows = not after_row or data.count(after_row) <= ROWS
+    if few_rows and (len(data) <= CELLS or sum(map(data.count, after_cell)) <= CELLS):
         return
     rows = cells = start = 0
     quoted = False
