@@ -188,6 +188,16 @@ def test_another_browser_carries_on_and_an_older_file_erases_nothing(chromium, s
     assert found == {"Ana Silva": {"i0": "1", "i1": "5", "i2": "3"}}
 
 
+def test_a_page_that_is_written_again_with_other_items_keeps_the_answers(chromium, share, imported, tmp_path):
+    with visit(chromium, share(rater="Ana")) as page:
+        press(page, "Enter 1 2")
+        write_share(vl.Run.load(tmp_path / "run"), "Ana", ["i5", "i1", "i2"], tmp_path / "forms")
+        page.reload()
+        press(page, "Enter 3")
+        file = save(page, tmp_path / "ana.json")
+    assert said(imported(file)["Ana"]) == {"i0": "1", "i1": "2", "i2": "3"}
+
+
 def test_two_tabs_lose_nothing(chromium, share):
     with visit(chromium, share(rater="Ana")) as page:
         press(page, "Enter 1")

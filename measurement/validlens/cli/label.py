@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from validlens.cli.console import say, say_labelling, warn
-from validlens.cli.options import Folder, StudyFile
+from validlens.cli.options import AnswerKeyFile, Folder, PassMark, StudyFile
 from validlens.cli.study_file import own_code
 from validlens.errors import counted
 
@@ -21,13 +21,18 @@ def label(
     budget: Annotated[
         int | None, typer.Option(metavar="N", help="The most items to hand out, over all rounds.  [default: 1000]")
     ] = None,
+    key: AnswerKeyFile = None,
+    pass_mark: PassMark = 0.8,
     study: StudyFile = None,
 ) -> None:
     """Write the next round of items for people to label, aimed at whatever is still open."""
+    from validlens.review.answer_key import answer_keys, keep_answer_key
     from validlens.review.labelling import label as write_round
 
     folder, target = run.absolute(), out.absolute()
     names = [name for name in (raters or "").split(",") if name.strip()]
+    if key:
+        keep_answer_key(folder, key, pass_mark=pass_mark)
     with own_code(study):
         handout = write_round(folder, target, raters=names, budget=budget)
     for note in handout.notes:
@@ -41,5 +46,7 @@ def label(
     for rater, share in handout.shares.items():
         say(f"  {rater}, {counted(len(share), 'item')}: {out / handout.pages[rater].name}, .xlsx or .csv")
     say(f"\nWhen the files are back in {out}:\n  {shlex.join(['validlens', 'review', 'import', str(run), str(out)])}")
-    if handout.round == 1:
+    if answer_keys(folder):
+        say("Raters who have yet to qualify get the keyed items first. The import marks them.")
+    elif handout.round == 1:
         say('Labels support only if their raters were checked against the definition: add --qualified "HOW" --by NAME.')

@@ -59,6 +59,10 @@ def quick(
     waive: Annotated[
         list[str] | None, typer.Option(metavar="NAME=REASON", help="Do without some required evidence. Repeatable.")
     ] = None,
+    prompt: Annotated[str | None, typer.Option(metavar="COLUMN", help="What each text is a reply to.")] = None,
+    guidelines: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Guidelines and anchors, for the judge and the raters alike.")
+    ] = None,
     require: shared.Require = None,
     judge_model: judge_options.Model = None,
     judge_url: judge_options.Url = None,
@@ -84,6 +88,8 @@ def quick(
         raise InputError("Give either --judge (a column of answers) or --judge-model (a model to run).")
     if judge_model and not text:
         raise InputError("--judge-model needs --text, the column for it to read.")
+    if prompt and not text:
+        raise InputError("--prompt goes with --text, the column of the replies.")
     if bool(positive) != bool(negative):
         raise InputError("Give --positive and --negative together, so that a failed answer is not read as either.")
     if positive and scale != "binary":
@@ -123,6 +129,8 @@ def quick(
         humans=_listed(humans),
         id=id,
         text=text,
+        prompt=prompt,
+        guidelines=guidelines,
         cluster=cluster,
         group=_listed(group),
         positive=_listed(positive),

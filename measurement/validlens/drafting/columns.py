@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from validlens.drafting.guidelines_file import Guidelines, read_guidelines
 from validlens.drafting.long_form import refuse_long_form
 from validlens.drafting.spreadsheet import Spreadsheet
 from validlens.drafting.stray_values import Range, range_without_strays
@@ -79,6 +80,7 @@ class Columns:
             path=sheet.path,
             id=self.id,
             text=sheet.text,
+            prompt=sheet.prompt,
             cluster=sheet.cluster,
             system=sheet.system,
             group=sheet.group,
@@ -95,8 +97,16 @@ class Columns:
         return dict.fromkeys(positive, "yes") | dict.fromkeys(negative, "no")
 
     @cached_property
+    def guidelines(self) -> Guidelines:
+        """The guidelines and anchors that were given, if any."""
+        return read_guidelines(self.sheet.guidelines) if self.sheet.guidelines else Guidelines()
+
+    @cached_property
     def scale(self) -> Scale:
-        """The scale of the answers."""
+        """The scale of the answers, with its anchors."""
+        return self.guidelines.anchored(self._bare_scale())
+
+    def _bare_scale(self) -> Scale:
         if self.sheet.level == "nominal":
             return Nominal(options=self.sheet.options or self._named_options())
         if self.sheet.level == "ordinal":
@@ -150,7 +160,8 @@ class Columns:
 
     def _named_options(self) -> tuple[str, ...]:
         # A label that only the judge used may be an error message, so the people's labels make the scale.
-        return self._enough(sorted(self.labels(*self.sheet.humans or [self.sheet.judge]), key=fold))
+        labels = [*self.guidelines.anchors, *self.labels(*self.sheet.humans or [self.sheet.judge])]
+        return self._enough(sorted({fold(label): label for label in labels}.values(), key=fold))
 
     def _numbered_options(self) -> tuple[str, ...]:
         if words := [label for label in self.labels(*self.sheet.humans) if to_number(label) is None]:
@@ -159,7 +170,9 @@ class Columns:
                 "List all the labels with --options, from low to high."
             )
         found = {to_number(label) for label in self.labels(self.sheet.judge, *self.sheet.humans)}
-        numbers = sorted(number for number in found if number is not None and self._range.holds(number))
+        found = {number for number in found if number is not None and self._range.holds(number)}
+        found |= {to_number(answer) for answer in self.guidelines.anchors}
+        numbers = sorted(number for number in found if number is not None)
         if numbers and all(number.is_integer() for number in numbers) and numbers[-1] - numbers[0] <= 1000:
             numbers = list(range(int(numbers[0]), int(numbers[-1]) + 1))  # A step that nobody chose is still a step.
         return self._enough([f"{number:.12g}" for number in numbers])

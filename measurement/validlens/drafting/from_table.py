@@ -47,7 +47,15 @@ def _plan(columns: Columns) -> Operationalization:
         adopts=("as given",),
         phenomena={"answer": Phenomenon(definition=text)},
     )
-    return Operationalization(concept=concept, indicators={"answer": Indicator(reflects="answer", scale=columns.scale)})
+    indicator = Indicator(reflects="answer", scale=columns.scale)
+    plan = Operationalization(concept=concept, indicators={"answer": indicator})
+    if not (guidelines := columns.guidelines.words(columns.scale)):
+        return plan
+    # The guidelines spell the concept out. The question stays the short one.
+    return Operationalization(
+        concept=concept.replace(phenomena={"answer": Phenomenon(definition=guidelines)}),
+        indicators={"answer": indicator.replace(question=plan.question("answer"))},
+    )
 
 
 def _title(columns: Columns, claims: Sequence[Claim]) -> str:

@@ -36,9 +36,11 @@ class Spreadsheet:
     misses: float = 0
     waive: tuple[str, ...] = ()
     these_items: bool = False
+    prompt: str | None = None
+    guidelines: Path | None = None
 
     @property
     def named_columns(self) -> list[str]:
         """Every column that an option names. They help to find the table's header and sheet."""
-        named = [self.judge, *self.humans, self.id, self.text, self.cluster, self.system, *self.group]
+        named = [self.judge, *self.humans, self.id, self.text, self.prompt, self.cluster, self.system, *self.group]
         return [name for name in named if name]

@@ -20,7 +20,7 @@ from validlens.study.run import Run
 from validlens.study.saved.run_folder import changing
 from validlens.tables.items import Item, Items
 from validlens.tables.readers.table_file import read_table
-from validlens.validity.reviews import Review, item_digest
+from validlens.validity.reviews import Review, item_digest, latest_reviews
 
 FILE, FORMAT = "answer-keys.json", 1
 PASS_MARK = 0.8
@@ -99,7 +99,9 @@ class _Kept(Spec):
 
 
 def keep_answer_key(folder: str | Path, file: str | Path, *, pass_mark: float = PASS_MARK) -> AnswerKey:
-    """Read items with their right answers, keep them with a saved run, and return them for the forms to open with.
+    """Read items with their right answers, keep them with a saved run, and return them for `export_review`.
+
+    From then on, `label` puts them first in the share of each rater who has yet to qualify.
 
     Args:
         folder: The saved run. Raters' answers are marked when they are imported into it.
@@ -143,12 +145,12 @@ def answer_keys(folder: Path) -> tuple[AnswerKey, ...]:
 
 
 def mark(review: Review, keys: Iterable[AnswerKey], scales: Mapping[str, Scale]) -> Mark | None:
-    """Mark a rater on the key that holds most of their keyed items, the latest if several do. None if none has any."""
+    """Mark a rater on the latest of the keys that they got furthest through. None if they began none."""
     said = {(rating.item, rating.indicator): rating.answer for rating in review.keyed}
     seen = {item for item, _ in said}
 
-    def overlap(key: AnswerKey) -> int:
-        return sum(each.item.id in seen for each in key.items)
+    def overlap(key: AnswerKey) -> float:
+        return sum(each.item.id in seen for each in key.items) / len(key.items)
 
     fitting = [key for key in keys if key.wording == review.wording and overlap(key)]
     if not fitting:
@@ -158,6 +160,20 @@ def mark(review: Review, keys: Iterable[AnswerKey], scales: Mapping[str, Scale])
     given = [(each, name, answer) for each, name, answer in asked if answer is not None and name in scales]
     right = sum(each.accepts(name, scales[name].parse(answer)) for each, name, answer in given)
     return Mark(right=right, given=len(given), asked=len(asked), pass_mark=key.pass_mark)
+
+
+def key_owed(run: Run, folder: Path, rater: str) -> AnswerKey | None:
+    """Return a folder's latest key for the run's concept, unless a rater is qualified or has been through it."""
+    wording = concept_digest(run.concept)
+    keys = [key for key in answer_keys(folder) if key.wording == wording]
+    if not keys:
+        return None
+    for review in latest_reviews(run.reviews):
+        if review.source.casefold() == rater.casefold() and review.wording == wording:
+            seen = {rating.item for rating in review.keyed}
+            if review.qualified or all(each.item.id in seen for each in keys[-1].items):
+                return None
+    return keys[-1]
 
 
 def _read(file: Path, scales: Mapping[str, Scale]) -> tuple[KeyedItem, ...]:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from validlens.errors import InputError
 from validlens.files import is_our_page
+from validlens.review.answer_key import key_owed
 from validlens.review.export import check_free, write_share
 from validlens.review.update import with_reviews
 from validlens.spec import Spec
@@ -68,7 +69,8 @@ def label(run: str | Path, out: str | Path, *, raters: Sequence[str] = (), budge
         for share in shares:
             check_free(drawn, out, share.rater)
         for share in shares:
-            pages[share.rater] = write_share(drawn, share.rater, share.items, out, round=number)
+            key = key_owed(drawn, folder, share.rater)
+            pages[share.rater] = write_share(drawn, share.rater, share.items, out, key=key, round=number)
         if drawn.rounds is not None and shares:
             drawn.rounds.save(folder)
     return Handout(

@@ -27,12 +27,11 @@ def rendered(kind: str, form: Form, keys: Sequence[Key], sheet: str, data: dict[
     Args:
         kind: The name of the templates.
         form: The form.
-        keys: What it asks about.
+        keys: With the header, they make the name under which a browser keeps the answers.
         sheet: The name of the workbook to use where scripts do not run.
         data: What the script is given.
         **values: Anything more that the template uses.
     """
-    # The browser keeps answers under this name, so another form, or another draw of items, starts empty.
     page = {"name": f"validlens-{fingerprint(form.header, keys)[:24]}", "header": header_text(form.header), **data}
     return printable(
         _templates().get_template("base.html").render(kind=kind, form=form, sheet=sheet, page=page, **values)

@@ -17,21 +17,19 @@ from validlens.wording import sentence
 _DIGITS = "123456789"
 _LETTERS = "ADEFGHIJKNOPQRTUVWXYZ"  # B, C, L, M and S are the page's commands.
 _NUMBER_KEYS = {str(digit): str(digit) for digit in range(10)} | {"10": "T"}
-_IDENTITY = ("concept", "wording", "audit", "round")
-"""The fields of the header that a file must share with the page for its answers to be loaded."""
 
 
 def to_rating_page(share: Share, form: Form, sheet: str) -> str:
     """Return the page, given the share, its `rating_form` and the name of its workbook."""
     data = {
-        "identity": _IDENTITY,
         "questions": [_question(name, share.questions[name], scale) for name, scale in share.header.scales.items()],
         "items": [
             {"key": key_text(key), "passages": [_passage(each) for each in item_passages(item)]}
             for key, item in share.items.items()
         ],
     }
-    return rendered("rating", form, list(share.items), sheet, data, share=share, keyed_advice=KEYED_ADVICE)
+    # No item enters the name of the storage, so a page written again with more or fewer items finds the same answers.
+    return rendered("rating", form, [], sheet, data, share=share, keyed_advice=KEYED_ADVICE)
 
 
 def _passage(passage: Passage) -> dict[str, Any]:

@@ -30,10 +30,11 @@ function stored(action) {
 
 class Answers {
   // `given` holds [answer, time] under each key. The token is one person's, and follows them to another browser.
-  constructor({ token, given = {}, place = 0 } = {}) {
+  // `at` names the item at which they stopped.
+  constructor({ token, given = {}, at = null } = {}) {
     this.token = token ?? [...crypto.getRandomValues(new Uint32Array(4))].map((part) => part.toString(36)).join("");
     this.given = given;
-    this.place = place;
+    this.at = at;
     this.atRisk = false;
     this.erased = false;
   }
@@ -71,9 +72,9 @@ class Answers {
   }
 
   keep() {
-    const { token, given, place } = this;
+    const { token, given, at } = this;
     const kept = stored((storage) => {
-      storage.setItem(this.storedAs, JSON.stringify({ token, given, place }));
+      storage.setItem(this.storedAs, JSON.stringify({ token, given, at }));
       return true;
     });
     this.atRisk = !kept;

@@ -1,15 +1,16 @@
 // The rating page: one item at a time, answered by a key or a click. Only the item in view is in the document.
 const { questions } = page;
-const items = page.items.map((item) => ({ ...item, key: JSON.parse(item.key) }));
+const items = page.items.map((item) => ({ ...item, name: item.key, key: JSON.parse(item.key) }));
 const MAY_QUOTE = JSON.stringify(["you", "may_quote"]);
+let current = 0; // The place of the item in view.
 let active = 0; // The question that the keys answer.
 let listing = false; // Whether the keys are naming further reasonable answers to it.
 
 const keyOf = (place, ...rest) => JSON.stringify([...items[place].key, ...rest]);
-const read = (...rest) => mine.get(keyOf(mine.place, ...rest));
-const write = (answer, ...rest) => mine.set(keyOf(mine.place, ...rest), answer);
-const isSkipped = (place = mine.place) => mine.get(keyOf(place, "skip")) === "yes";
-const answerTo = (question, place = mine.place) => (isSkipped(place) ? "" : mine.get(keyOf(place, question.name, "answer")));
+const read = (...rest) => mine.get(keyOf(current, ...rest));
+const write = (answer, ...rest) => mine.set(keyOf(current, ...rest), answer);
+const isSkipped = (place = current) => mine.get(keyOf(place, "skip")) === "yes";
+const answerTo = (question, place = current) => (isSkipped(place) ? "" : mine.get(keyOf(place, question.name, "answer")));
 const othersFor = (question) => question.options.filter(({ value }) => `|${read(question.name, "also")}|`.includes(`|${value}|`));
 const figure = (number) => number.toLocaleString("en");
 
@@ -40,7 +41,8 @@ function show(screen) {
 }
 
 function go(place) {
-  mine.place = place;
+  current = place;
+  mine.at = items[place]?.name ?? null;
   mine.keep();
   if (place === items.length) return finish();
   show("work");
@@ -75,8 +77,8 @@ function drawAnswers() {
   byId("questions").replaceChildren(...questions.map(drawQuestion));
   const { options, hint } = questions[active];
   byId("how").textContent = listing ? "Choose the best answer first, then each other that you could accept, then Next." : hint;
-  byId("move-on").hidden = !listing && options.length > 0 && stateOf(mine.place) === "open";
-  byId("back").disabled = mine.place === 0 && active === 0;
+  byId("move-on").hidden = !listing && options.length > 0 && stateOf(current) === "open";
+  byId("back").disabled = current === 0 && active === 0;
   byId("skip").ariaPressed = isSkipped();
   drawProgress();
   const field = byId("questions").children[active].querySelector("[type=number]");
@@ -154,7 +156,7 @@ function drawList() {
     if (!(filter === "all" || filter === state || (filter === "noted" && noted))) return [];
     const label = `Text ${place + 1}${noted ? " ✎" : ""}\n${summaryOf(place) || "to do"}`;
     const cell = element("button", { type: "button", className: `plain ${state}`, onclick: () => jump(place) }, label);
-    if (place === mine.place) cell.ariaCurrent = "true";
+    if (place === current) cell.ariaCurrent = "true";
     return [cell];
   });
   byId("cells").replaceChildren(...(cells.length ? cells : ["None."]));
@@ -218,8 +220,8 @@ function moveOn() {
 }
 
 function leave() {
-  byId("last").textContent = `Text ${figure(mine.place + 1)}: ${summaryOf(mine.place)}`;
-  go(nextOpen(mine.place));
+  byId("last").textContent = `Text ${figure(current + 1)}: ${summaryOf(current)}`;
+  go(nextOpen(current));
 }
 
 function skip() {
@@ -229,13 +231,13 @@ function skip() {
 
 function back() {
   if (active > 0) ask(active - 1);
-  else if (mine.place > 0) go(mine.place - 1);
+  else if (current > 0) go(current - 1);
 }
 
 // An item that is passed over must be skipped, so that it is counted as missing.
 function forward() {
-  if (stateOf(mine.place) === "open") moveOn();
-  else go(mine.place + 1);
+  if (stateOf(current) === "open") moveOn();
+  else go(current + 1);
 }
 
 function addNote() {
@@ -256,7 +258,7 @@ function jump(place) {
 }
 
 function resume() {
-  go(Math.min(mine.place, items.length - 1));
+  go(Math.min(current, items.length - 1));
 }
 
 // The letter or digit pressed. On a keyboard that types something else there, such as an Arabic one, it is the key's place.

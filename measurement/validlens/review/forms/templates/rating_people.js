@@ -38,38 +38,33 @@ function named(name) {
 function rateAs(answers) {
   mine = answers;
   present.set(mine.token, mine);
-  go(mine.place);
+  const place = items.findIndex((item) => item.name === mine.at);
+  go(place < 0 ? nextOpen(-1) : place);
 }
 
-// Returns a download's answers to this page's items with their times, or throws the reason why it has none.
+// Returns a download's answers with their times, or throws the reason why it does not belong here.
 function answersIn(file) {
   if (file?.header?.form !== "rate" || !file.answers) throw new Error("It was not saved by a rating page.");
-  if (page.identity.some((field) => file.header[field] !== header[field])) {
+  if (["audit", "round", "wording"].some((field) => file.header[field] !== header[field])) {
     throw new Error("It belongs to another audit, another round or an earlier wording of the guidelines.");
   }
-  const here = new Set(items.map((item) => JSON.stringify(item.key)));
-  const given = {};
-  for (const [text, answer] of Object.entries(file.answers)) {
-    const [key, time] = [JSON.parse(text), file.times?.[text]];
-    const belongs = key[0] === "you" || here.has(JSON.stringify(key.slice(0, 3)));
-    if (belongs && (answer || time)) given[JSON.stringify(key)] = [String(answer), Date.parse(time ?? file.made) || 0];
-  }
-  if (Object.keys(given).every((key) => JSON.parse(key)[0] === "you")) {
-    throw new Error("It has no answers to the texts on this page.");
-  }
-  return given;
+  if (file.header.rater !== header.rater) throw new Error("It belongs to another rater's share. Open it on that page.");
+  const given = Object.entries(file.answers).map(([key, answer]) => [
+    JSON.stringify(JSON.parse(key)),
+    [String(answer), Date.parse(file.times?.[key]) || 0],
+  ]);
+  return Object.fromEntries(given);
 }
 
 function load(text) {
   const file = JSON.parse(text);
   const theirs = new Answers({ token: file?.token, given: answersIn(file) });
-  if (!theirs.name && !mine) throw new Error("It has no name in it. Start under your name, and add it under “Save or finish”.");
-  const isTheirs = (each) => each.token === theirs.token || !theirs.name || sameName(each.name, theirs.name);
+  if (!theirs.name) throw new Error("It has no name in it.");
+  const isTheirs = (each) => each.token === theirs.token || sameName(each.name, theirs.name);
   if (mine && !isTheirs(mine)) throw new Error(`It holds the answers of ${theirs.name}, and you are rating as ${mine.name}.`);
   const owner = mine ?? raters().find(isTheirs) ?? theirs;
   owner.merge(theirs.given);
-  mine = owner;
-  owner.place = nextOpen(-1);
+  owner.at = null;
   rateAs(owner);
 }
 
