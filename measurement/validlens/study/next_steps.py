@@ -86,12 +86,8 @@ def _gathering(run: "Run", unmet: Sequence[Requirement]) -> Iterator[Step]:
 
 
 def _change(requirement: Requirement) -> str:
-    if requirement.verdict == "inconclusive":
-        return (
-            f"get more evidence of {requirement.words}"
-            if requirement.name in PARTS
-            else f"get more {requirement.words}"
-        )
+    if unsettled := [each for each in requirement.findings if each.verdict == "inconclusive"]:
+        return f"get enough evidence to answer {quoted(unsettled[0].question)}"
     return PARTS[requirement.name].how if requirement.name in PARTS else f"add a check for {requirement.words}"
 
 
