@@ -116,7 +116,9 @@ def test_a_header_of_two_rows(quick, save, name):
         for cells in ("A1:A2", "B1:B2", "C1:D1"):
             book.active.merge_cells(cells)
 
-    file = save([["reply", "judge", "Raters"], [None, None, "ann", "bo"], *(["t", *row] for row in AGREED)], name, edit)
+    file = save(
+        [["reply", "judge", "Raters", None], [None, None, "ann", "bo"], *(["t", *row] for row in AGREED)], name, edit
+    )
     assert quick(file, *PANEL)[1:] == (whole(YES), 1)
     assert quick(file, "--judge", "judge")[1] == whole(YES)
 
