@@ -81,3 +81,18 @@ def test_a_rounds_tables_and_workbooks_go_to_their_raters_whatever_they_are_call
     run = taken_in(saved, filled(out / "bo.csv"), filled(out / "annika.csv"))
     assert rated(run) == {"Kestrel": truth(shares["annika"]), "bo": truth(shares["bo"])}
     assert "annika" not in printed(run, tmp_path)
+
+
+@pytest.mark.parametrize(("right", "passes"), [(4, True), (3, False)])
+def test_keyed_answers_qualify_a_rater_and_enter_no_figure(saved, tmp_path, right, passes):
+    key = {"Fool.": "yes", "Go away.": "yes", "Gladly.": "no", "Here you are.": "no"}
+    kept = vl.keep_answer_key(saved, write(tmp_path / "key.csv", [["text", "insults"], *key.items()]))
+    vl.export_review(vl.Run.load(saved), tmp_path, ratings=5, spot_checks=0, key=kept)
+    with (tmp_path / "rate.csv").open(encoding="utf-8") as file:
+        rows = [[row["id"], key.get(row["text"], "no")] for row in csv.DictReader(file)]
+    if not passes:
+        rows[0][1] = {"yes": "no", "no": "yes"}[rows[0][1]]
+    (receipt,) = vl.import_reviews(saved, [write(tmp_path / "ann.csv", [["id", "insults"], *rows])])
+    run = taken_in(saved, write(tmp_path / "ann 2.csv", [["id", "insults"], rows[-1]]))
+    assert f"got {right} of 4 keyed answers right" in receipt.message
+    assert (len(rated(run)["ann"]), run.profiles["reviewers"].qualified is not None) == (5, passes)

@@ -132,7 +132,7 @@ def import_(
 @app.command()
 def undo(run: Folder, study: StudyFile = None) -> None:
     """Take back the latest import or amendment. Run it again for the one before."""
-    from validlens.review.importing import undo_import
+    from validlens.review.corrections import undo_import
 
     say(f"Took back {', '.join(undo_import(run))}.")
     _bring_up_to_date(run, study)
@@ -149,7 +149,7 @@ def amend(
     study: StudyFile = None,
 ) -> None:
     """Change someone's name, or stop quoting them, at their request."""
-    from validlens.review.importing import amend_reviewer
+    from validlens.review.corrections import amend_reviewer
 
     amend_reviewer(run, name, call=call, withdraw_consent=withdraw_consent)
     say("Amended. Reports that were written or sent out before are as they were.")

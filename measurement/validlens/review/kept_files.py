@@ -1,12 +1,17 @@
 """A folder's log of returned files, and its reviews and sign-offs worked out again when the log changes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
+from functools import partial
+from pathlib import Path
 from typing import Literal
 
+from validlens.review.answer_key import Mark, answer_keys, mark
 from validlens.review.merging import Merged, merged_reviews, merged_sign_offs
 from validlens.review.rewording import adds_nothing, is_reworded
 from validlens.spec import fingerprint
+from validlens.study.run import Run
+from validlens.study.saved import run_folder
 from validlens.study.saved.reviews import SavedReviews
 from validlens.study.saved.submissions import Submission
 from validlens.validity.reviews import Point, Review, latest_reviews
@@ -25,40 +30,63 @@ def current(log: Sequence[Submission]) -> list[Submission]:
     return list({each.id: each for each in log}.values())
 
 
-def with_log(sent_in: SavedReviews, log: Sequence[Submission]) -> SavedReviews:
-    """Return what a folder keeps once its log is this one. Objections keep their numbers and responses."""
-    before, after = merged_reviews(current(log_of(sent_in))), merged_reviews(current(log))
+def after(log: Sequence[Submission]) -> datetime:
+    """Return the present, or just after the log's latest file if someone's clock runs ahead."""
+    return max([datetime.now(UTC), *(each.moment + timedelta(microseconds=1) for each in log)])
+
+
+def next_batch(log: Sequence[Submission]) -> int:
+    """Return the number of the next import."""
+    return max((each.batch for each in log), default=0) + 1
+
+
+def marker(folder: Path) -> Callable[[Review], Mark | None]:
+    """Return what marks a rater on the answer keys that a folder keeps."""
+    keys = answer_keys(folder)
+    indicators = Run.load(folder).procedure.indicators if keys and run_folder.holds_run(folder) else {}
+    return partial(mark, keys=keys, scales={name: indicator.scale for name, indicator in indicators.items()})
+
+
+def save_log(folder: Path, sent_in: SavedReviews, log: Sequence[Submission]) -> None:
+    """Save a folder's new log with the reviews that follow from it. Objections keep their numbers and responses."""
+    before, now = merged_reviews(current(log_of(sent_in))), merged_reviews(current(log))
     keys, responses = list(sent_in.objection_keys), dict(sent_in.responses)
-    for (old_key, old), (new_key, new) in _same_objections(before, after):
+    for (old_key, old), (new_key, new) in _same_objections(before, now):
         if old_key in keys and new_key not in keys:
             keys[keys.index(old_key)] = new_key
             if old_key in responses and adds_nothing(old, new):
                 responses[new_key] = responses[old_key]
     reviews = [review for review in sent_in.reviews if review.copy_id is None]
-    reviews += [review for each in after for review in each.reviews]
+    marked = marker(folder)
+    reviews += [_with_mark(review, marked(review)) for each in now for review in each.reviews]
     earlier = [*(each.copy_id for each in sent_in.reviews), *map(fingerprint, sent_in.sign_offs)]
-    return sent_in.replace(
+    sent_in.replace(
         submissions=log,
         reviews=reviews,
         sign_offs=merged_sign_offs(current(log)),
         responses=responses,
         objection_keys=objection_keys(reviews, keys),
         once_kept=tuple(dict.fromkeys(filter(None, [*sent_in.once_kept, *earlier]))),
-    )
+    ).save(folder)
 
 
-def _same_objections(before: Sequence[Merged], after: Sequence[Merged]) -> list[tuple[tuple[str, Point], ...]]:
+def _with_mark(review: Review, result: Mark | None) -> Review:
+    """Return a review as qualified if its rater passed an answer key. The team's own word comes first."""
+    return review.replace(qualified=result.attestation) if result and not review.qualified else review
+
+
+def _same_objections(before: Sequence[Merged], now: Sequence[Merged]) -> list[tuple[tuple[str, Point], ...]]:
     """Return each objection with what it has become, each under its key. Exact matches come first."""
     pairs: list[tuple[tuple[str, Point], ...]] = [
         (old, new)
         for earlier in before
-        for later in after
+        for later in now
         if earlier.files & later.files and earlier.reviews != later.reviews
         for old in _objections(earlier)
         for new in _objections(later)
         if is_reworded(old[1], new[1])
     ]
-    remaining = {key for each in after for key, _ in _objections(each)}
+    remaining = {key for each in now for key, _ in _objections(each)}
     return sorted((pair for pair in pairs if pair[0][0] not in remaining), key=lambda pair: pair[0][1] != pair[1][1])
 
 

@@ -1,11 +1,12 @@
 """Says what importing a file changed."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Literal
 
 from validlens.errors import counted
+from validlens.review.answer_key import Mark
 from validlens.review.merging import forms_of, merged_sign_offs, reviews_of
 from validlens.review.people import Person, maker_of, people
 from validlens.review.statements import by_subject, statements
@@ -17,6 +18,7 @@ from validlens.validity.shared.objections import work_of
 from validlens.wording import series
 
 Outcome = Literal["added", "updated", "unchanged", "refused"]
+_Marker = Callable[[Review], Mark | None]
 
 
 class Receipt(Spec):
@@ -33,11 +35,13 @@ class Receipt(Spec):
     message: str
 
 
-def receipt_for(path: Path, new: Submission, known: Sequence[Submission]) -> Receipt:
+def receipt_for(path: Path, new: Submission, known: Sequence[Submission], mark: _Marker) -> Receipt:
     """Return the receipt for a file that joins those that are known."""
     maker = maker_of(new, [*(each for each in known if each.id != new.id), new])
     before = [person for person in people(known) if any(maker.has(each) for each in person.files)]
-    outcome, sentences = _of_sign_off(new.sign_off, maker, before) if new.sign_off else _of_review(new, maker, before)
+    outcome, sentences = (
+        _of_sign_off(new.sign_off, maker, before) if new.sign_off else _of_review(new, maker, before, mark)
+    )
     renamed = [person.name for person in before if person.name and person.name != maker.name and not new.model]
     if renamed:
         sentences.append(f"Reports now say {maker.name} for {series(renamed)}.")
@@ -65,7 +69,7 @@ def _of_sign_off(said: SignOff, maker: Person, before: Sequence[Person]) -> tupl
     return "updated", [*sentences, f"It replaces their earlier sign-off: {CONCLUSIONS[earlier[-1].conclusion]}."]
 
 
-def _of_review(new: Submission, maker: Person, before: Sequence[Person]) -> tuple[Outcome, list[str]]:
+def _of_review(new: Submission, maker: Person, before: Sequence[Person], mark: _Marker) -> tuple[Outcome, list[str]]:
     assert new.review is not None
     now = next(each for each in reviews_of(maker) if new.id in each.files)
     earlier = [each for person in before for each in reviews_of(person) if each.files & now.files]
@@ -74,6 +78,11 @@ def _of_review(new: Submission, maker: Person, before: Sequence[Person]) -> tupl
     if earlier:
         sentences += _answers_changed(new, maker)
     sentences += _standing_changed(new, standing, [each.reviews[-1] for each in earlier])
+    result = mark(standing)
+    if result and new.review.keyed:
+        sentences.append(f"They {result}, and {'passed' if result.passed else 'have not passed'}.")
+    if standing.ratings and not (standing.qualified or (result and result.passed)):
+        sentences.append("They are not marked as checked against the definition (--qualified).")
     if not earlier:
         return "added", sentences
     if len(earlier) == 1 and earlier[0].says_the_same(now):
@@ -114,9 +123,7 @@ def _standing_changed(new: Submission, now: Review, earlier: Sequence[Review]) -
             "It allows quotation, but is not known to be later than their refusal, so they are not quoted. If it is "
             "later, import it again with --later."
         )
-    if now.ratings and now.qualified is None:
-        yield "They are not marked as checked against the definition (--qualified)."
-    elif earlier and now.qualified and all(each.qualified != now.qualified for each in earlier):
+    if earlier and now.qualified and all(each.qualified != now.qualified for each in earlier):
         yield f"They now count as checked, by {now.qualified.by}."
     if skips := len({each.item for each in now.ratings if each.answer is None}):
         yield f"They skipped {counted(skips, 'text')} in all."

@@ -176,6 +176,7 @@ def work_of(review: Review) -> str:
         ("named", len(review.harms), "harm"),
         ("spot-checked", len(review.spot_checks), "answer"),
         ("rated", len(rated), "text"),
+        ("answered", len({rating.item for rating in review.keyed if rating.answer is not None}), "keyed text"),
     ]
     phrases = [f"{verb} {counted(count, noun)}" for verb, count, noun in done if count]
     if review.use:
