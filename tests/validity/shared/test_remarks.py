@@ -31,7 +31,7 @@ def test_remarks_are_no_objections_and_reach_the_list_and_the_report(tmp_path, c
     listed, report = command("review", "list", tmp_path / "run").out, printed(run, tmp_path)
     assert run.objections == ()
     assert [(words in listed, words in report) for words in WORDS] == [(True, may_quote)] * 5
-    for kind in ("Was not sure about 1 answer", "more than one answer reasonable for 1 text"):
+    for kind in ("Was not sure about 1 of the", "more than one answer reasonable for 1 text"):
         assert (kind in listed, kind in report) == (True, True)
     redacted = vl.render(run, tmp_path / "redacted.html", redact=True).read_text()
     assert not any(words in redacted for words in [*WORDS, "Ann."])

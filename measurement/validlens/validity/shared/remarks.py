@@ -44,7 +44,7 @@ def _of(review: Review, clause_keys: Sequence[str]) -> Iterator[tuple[str, tuple
     if review.use and review.use.acceptable == "unsure" and not review.use.objects:
         yield "Was not sure that the intended use is acceptable.", (), None
     if unsure := tuple(each.item for each in review.spot_checks if "unsure" in (each.fits, each.should_count)):
-        yield f"Was not sure about {counted(len(unsure), 'answer')} of the instrument's.", unsure, None
+        yield f"Was not sure about {len(unsure):,} of the instrument's answers.", unsure, None
     if several := tuple(dict.fromkeys(each.item for each in review.ratings if each.also_reasonable)):
         yield f"Found more than one answer reasonable for {counted(len(several), 'text')}.", several, None
     for rating in review.ratings:
