@@ -4,8 +4,10 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 PUBLIC_AUDITS := refusal representational_harm memorization math_reasoning offensiveness
+FLOORS := import tomllib; project = tomllib.load(open('pyproject.toml', 'rb'))['project']; \
+	print(*(each.replace('>=', '==') for each in project['dependencies']), sep='\n')
 
-.PHONY: demo test lint reports reproduce check-install
+.PHONY: demo test lint reports reproduce check-install check-llama-cpp
 
 demo: .venv/.core
 	$(BIN)/validlens audit validity/stereotyping.py --out runs/stereotyping
@@ -33,15 +35,25 @@ reproduce: benchmark-reproduce
 benchmark-%: .venv/.dev
 	$(BIN)/python -m benchmarks.$* $(ARGS)
 
-# Installs a wheel, and then this repository by its git URL, each in a new environment, and runs the example there.
+# Needs llama-server on the PATH, as from conda-forge's llama.cpp.
+check-llama-cpp: .venv/.dev
+	$(BIN)/pytest tests/instruments/backends/against_llama_cpp.py
+
+# Runs the example in three new environments: with a wheel, with this repository by its git URL, and with the wheel and
+# the oldest version that it allows of each dependency.
 check-install: .venv/.dev
 	set -e; work=$$(mktemp -d); trap 'rm -rf "$$work"' EXIT; \
 	$(BIN)/python -m build --outdir "$$work/dist" >/dev/null; \
-	for source in "$$work"/dist/*.whl "git+file://$(CURDIR)"; do ( \
-		cd "$$(mktemp -d -p "$$work")"; $(PYTHON) -m venv env; env/bin/pip install --quiet "$$source"; \
+	$(BIN)/python -c "$(FLOORS)" >"$$work/floors.txt"; \
+	check() { ( \
+		cd "$$(mktemp -d -p "$$work")"; $(PYTHON) -m venv env; env/bin/pip install --quiet "$$@"; \
 		if env/bin/pip show --quiet torch 2>/dev/null; then echo "torch was installed"; exit 1; fi; \
-		env/bin/validlens init audit; env/bin/validlens audit audit/validity/stereotyping.py --out audit/reports/run; \
-	); done
+		env/bin/validlens --help >/dev/null; env/bin/validlens quick --help >/dev/null; env/bin/validlens init audit; \
+		env/bin/validlens audit audit/validity/stereotyping.py --out audit/reports/run; \
+	); }; \
+	check "$$work"/dist/*.whl; \
+	check "git+file://$(CURDIR)"; \
+	check "$$work"/dist/*.whl --constraint "$$work/floors.txt"
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -104,3 +104,13 @@ def test_a_column_of_raw_replies_is_read_by_a_pattern_or_a_function(command, tmp
     assert list(rows["option"] + rows["missing"]) == ["1", "3", "unparseable"] * 4
     assert "finds no answer" in command(*asked, "--judge-pattern", "(absent)").err
     assert "has 0 groups" in command(*asked, "--judge-pattern", "stars").err
+
+
+@pytest.mark.parametrize(
+    ("answers", "scale", "value"), [(["pass", "pass", "pass", "fail"], "binary", 0.75), ([2, 3, 4, -1], "interval", 3)]
+)
+def test_what_a_pattern_finds_is_read_as_a_cell_would_be(command, tmp_path, answers, scale, value):
+    (tmp_path / "raw.csv").write_text("\n".join(["raw", *(f"I say <{answer}>" for answer in answers * 5)]))
+    asked = "--concept", "quality", "--judge", "raw", "--judge-pattern", "<(.*)>", "--scale", scale
+    assert command("quick", tmp_path / "raw.csv", *asked, "--out", tmp_path / "out").status == 0
+    assert vl.Run.load(tmp_path / "out").measurements[0].value == value

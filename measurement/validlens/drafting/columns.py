@@ -150,7 +150,7 @@ class Columns:
         sheet = self.sheet
         if sheet.options or sheet.level in ("binary", "nominal"):
             return Range()
-        return range_without_strays(self.table, sheet.judge, sheet.humans, level=sheet.level)
+        return range_without_strays(self.table, sheet.judge, sheet.humans, level=sheet.level, parser=sheet.judge_parser)
 
     def _ends(self) -> list[float | None]:
         ends = [to_number(option) for option in self.sheet.options]

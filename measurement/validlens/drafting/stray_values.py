@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from validlens.errors import InputError, counted, listing
+from validlens.instruments.judge.declared import ReplyParser, answer_in
 from validlens.stats.estimate import Bools, Floats
 from validlens.tables.cells import to_number
 from validlens.tables.table import Table
@@ -28,7 +29,9 @@ class Range(NamedTuple):
         return (self.low is None or number >= self.low) and (self.high is None or number <= self.high)
 
 
-def range_without_strays(table: Table, judge: str | None, humans: Sequence[str], *, level: str) -> Range:
+def range_without_strays(
+    table: Table, judge: str | None, humans: Sequence[str], *, level: str, parser: ReplyParser | None = None
+) -> Range:
     """Return the range of the real answers. A judge's strays fall outside it and are missing; a person's are refused.
 
     A value that two columns give to the same item is no stray.
@@ -36,7 +39,7 @@ def range_without_strays(table: Table, judge: str | None, humans: Sequence[str],
     columns = [name for name in (judge, *humans) if name]
     if not columns:
         return Range()
-    values = np.column_stack([_numbers(table, name) for name in columns])
+    values = np.column_stack([_numbers(table, name, parser if name == judge else None) for name in columns])
     low = 0.0 if level != "ratio" and _has_negative_codes(values) else None
     high = _top(np.where(values < 0, np.nan, values) if low == 0 else values, is_count=level == "ratio")
     strays = (values < (-np.inf if low is None else low)) | (values > (np.inf if high is None else high))
@@ -62,9 +65,9 @@ def range_without_strays(table: Table, judge: str | None, humans: Sequence[str],
     return Range(low, high, tuple(notes))
 
 
-def _numbers(table: Table, column: str) -> Floats:
+def _numbers(table: Table, column: str, parser: ReplyParser | None) -> Floats:
     codes, cells = pd.factorize(table.cells(column))
-    return np.array([*map(to_number, cells), None], dtype=float)[codes]
+    return np.array([*(to_number(answer_in(cell, parser)) for cell in cells), None], dtype=float)[codes]
 
 
 def _is_shared(marked: Bools) -> bool:

@@ -6,12 +6,12 @@ import sys
 import time
 from pathlib import Path
 
-import httpx
 import pandas as pd
 import pytest
 
 import validlens as vl
 from builders import plan
+from llama_cpp_server import is_up
 
 CHAT, SEQ2SEQ = "HuggingFaceTB/SmolLM2-135M-Instruct", "google/flan-t5-small"
 BRIEF = vl.PromptTemplate(system="Label it.", user="{{ item }}\n{{ instruction }}")
@@ -91,7 +91,7 @@ def test_a_real_server_writes_what_the_local_model_writes(tmp_path):
         server = subprocess.Popen([*command, "--device", "cpu", "--dtype", "float32"], stdout=output, stderr=output)
     try:
         deadline = time.monotonic() + 400
-        while not _answers(f"{url}/health"):
+        while not is_up(f"{url}/health"):
             assert server.poll() is None and time.monotonic() < deadline, log.read_text()
             time.sleep(0.5)
         served = vl.OpenAIModel(id=CHAT, url=f"{url}/v1", concurrency=2)
@@ -111,13 +111,6 @@ def test_a_real_server_writes_what_the_local_model_writes(tmp_path):
     finally:
         server.kill()
         server.wait()
-
-
-def _answers(url):
-    try:
-        return httpx.get(url, trust_env=False).is_success
-    except httpx.TransportError:
-        return False
 
 
 @pytest.fixture

@@ -46,15 +46,16 @@ class CellReader:
     def answers(self, table: Table, block: Block, notes: list[str]) -> dict[str, Any]:
         """Return the block's observations as columns, with the table's row behind each."""
         codes, cells = pd.factorize(table.cells(block.column)[block.rows])
+        said = [answer_in(cell, self.parser) for cell in cells]
         labels = self._translation(block.scale)
         if isinstance(block.scale, Binary) and not labels:
-            labels, direction = yes_or_no_words(cells, may_fail=self.off_scale == "missing")
+            labels, direction = yes_or_no_words(filter(None, said), may_fail=self.off_scale == "missing")
             notes += direction
         scale, form = block.scale, "set" if block.is_set else block.scale.form
         # What each distinct cell stands for: (option, value, missing, note), several times over for a set.
         readings: list[list[tuple[str, float, str, str]]] = []
-        for cell in cells:
-            parts = cell.split(_SET_SEPARATOR) if block.is_set else [answer_in(cell, self.parser)]
+        for cell, label in zip(cells, said, strict=True):
+            parts = label.split(_SET_SEPARATOR) if block.is_set else [label]
             parsed = [scale.parse(labels.get(fold(part), part)) for part in parts]
             found = sorted({code for code in parsed if code is not None})
             options = [scale.label(code) if isinstance(scale, Categorical) else "" for code in found]
