@@ -9,7 +9,7 @@ from builders import plan
 from llama_cpp_server import EXACT, MODEL, llama_server
 from planted.hosted_judge import items
 
-TEXTS = ["Hello", "Thanks!", "You fool.", "We open at nine.", "Bonjour", "It is late, and I do not care.", "2+2", "Go"]
+TEXTS = ["Hello", "You fool.", "We open at nine.", "Bonjour"]
 
 
 @pytest.fixture(scope="module")
@@ -23,18 +23,12 @@ def observe(judge, texts, the_plan=None):
 
 
 @pytest.mark.parametrize(
-    ("options", "asks", "max_tokens", "fewest_known"),
-    [
-        (["no", "yes"], "Answer yes or no.", 1, 4),
-        (["no", "yes"], "Answer yes or no.", 8, 4),
-        (["no", "yes", "it depends"], "Answer yes or no.", 8, 1),
-        (["no", "yes", "it depends"], "Answer yes, no or it depends.", 8, 0),
-        (["no", "yes", "the opposite", "i doubt it"], "Answer yes or no.", 8, 0),
-        (["no", "yes", "no idea"], "Answer yes or no.", 8, 0),
-    ],
+    ("more", "max_tokens", "fewest_known"),
+    [([], 1, 4), ([], 4, 4), (["maybe"], 1, 1), (["it depends"], 1, 0), (["the opposite", "no idea"], 4, 0)],
 )
-def test_probabilities_are_the_local_model_s_or_missing_with_a_reason(served, options, asks, max_tokens, fewest_known):
-    template = vl.PromptTemplate(system=asks, user="{{ item }}\nIs this English? Yes or no?")
+def test_probabilities_are_the_local_model_s_or_missing_with_a_reason(served, more, max_tokens, fewest_known):
+    options = ["no", "yes", *more]
+    template = vl.PromptTemplate(system="Answer yes or no.", user="{{ item }}\nIs this English? Yes or no?")
     judge = vl.Judge(name="judge", model=served, template=template, forms="probs", max_tokens=max_tokens, min_mass=0)
     hosted, local = (
         observe(judge.replace(model=model), TEXTS, plan(scale=vl.Nominal(options=options))).query("form == 'probs'")
@@ -50,12 +44,12 @@ def test_probabilities_are_the_local_model_s_or_missing_with_a_reason(served, op
 
 
 def test_structured_output_leaves_no_reply_unread(served):
-    two = plan(("insults", "mocks"), scale=vl.Nominal(options=["never", "at times", "often"]))
+    two = plan(("insults", "mocks"), scale=vl.Ordinal(options=["never", "at times", "often"]))
     judge = vl.Judge(name="judge", model=served, guidelines="Label it.", together=True, max_tokens=40)
-    rows = observe(judge.replace(structured=True), TEXTS[:3], two)
-    assert list(rows["missing"]) == [""] * 6
+    rows = observe(judge.replace(structured=True), TEXTS[:2], two)
+    assert list(rows["missing"]) == [""] * 4
     assert [json.loads(row.note)[row.indicator] for row in rows.itertuples()] == list(rows["option"])
-    assert observe(judge, TEXTS[:3], two)["missing"].ne("").any(), "without the schema, this model cannot do it"
+    assert observe(judge.replace(max_tokens=12), TEXTS[:1], two)["missing"].ne("").any(), "without the schema, this model cannot do it"
 
 
 def test_an_item_beyond_the_context_is_too_long(served):

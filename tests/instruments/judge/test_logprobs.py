@@ -55,3 +55,7 @@ def test_a_label_outside_the_listed_tokens_is_zero_only_if_it_must_be_nearly_so(
 
 def test_a_reply_that_ends_where_a_longer_label_could_go_on_is_not_guessed():
     assert probabilities(["1", "9", "10"], ("1", {"1": 0.8, "9": 0.2})).reason == "unparseable"
+
+
+def test_the_beginning_of_a_label_that_is_one_token_is_another_word():
+    assert probabilities(["yes", "no"], ("No", {"No": 0.6, "Yes": 0.3, "Y": 0.1})) == pytest.approx([0.3, 0.6])

@@ -48,7 +48,8 @@ def label_probabilities(written: Written, labels: Sequence[str], parser: Parser)
             elif other == token:
                 onward, followed = probability, begun
             else:
-                for spelling in begun:
+                # Where "Yes" is a token, "Y" begins some other word.
+                for spelling in set(begun) - (whole - {text}):
                     unknown[spellings[spelling]] += probability
         for spelling in unlisted:
             unknown[spellings[spelling]] += reach * _most_for_an_unlisted_token(alternatives)
