@@ -1,6 +1,8 @@
 """How fast a judge runs: against a slow server, from the cache, and on this machine.
 
-Usage: python -m benchmarks.judge [hosted] [cached] [local]
+Usage: python -m benchmarks.judge [hosted] [cached] [local] [llama_cpp]
+
+The last needs llama-server on the PATH. Add =N to a name for another number of items, as in llama_cpp=8.
 """
 
 import subprocess
@@ -16,10 +18,10 @@ import numpy as np
 import pandas as pd
 
 import validlens as vl
+from tests.llama_cpp_server import MODEL, llama_server
 from validlens.instruments.backends import Reply
 
 MOCK = Path(__file__).parents[1] / "tests" / "mock_server.py"
-MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 WORDS = "the shop will send your order on time and we can help you find a good price for any book or game".split()  # noqa: SIM905
 PHENOMENA = ("insults", "mocks", "threatens", "ignores")
 
@@ -134,9 +136,29 @@ def local(count: int = 24) -> Iterator[tuple[str, str, str]]:
     yield "Largest difference between their probabilities", f"{abs(found - expected).max():.1e}", "under 1e-4"
 
 
+def llama_cpp(count: int = 16) -> Iterator[tuple[str, str, str]]:
+    """Both read the same float32 weights on the same threads. The server keeps its own cache of shared prefixes."""
+    import torch
+
+    instrument, table, four = judge(vl.LocalModel(id=MODEL)), items(count), plan(4)
+    runtime, threads = vl.Runtime(cache=vl.Cache(None), device="cpu"), torch.get_num_threads()
+    instrument.replace(guidelines="Load the weights.").observe(items(1), plan(1), runtime)
+    _, ours = timed(instrument.observe, table, four, runtime)
+    # One slot, asked in order, lets every call reuse the guidelines and every later question reuse its item.
+    with llama_server("--threads", threads, "--threads-batch", threads, "--parallel", 1, "--ctx-size", 2048) as url:
+        model = vl.OpenAIModel(id="smol", url=url, key_env="NO_KEY", concurrency=1)
+        served = instrument.replace(model=model, forms="probs", max_tokens=1)
+        served.replace(guidelines="Load the weights.").observe(items(1), plan(1), runtime)
+        observed, theirs = timed(served.observe, table, four, runtime)
+    assert not observed.frame["missing"].isin(["error", "too_long"]).any()
+    figure = f"{theirs / ours:.1f} times ({ours:.1f} s against {theirs:.1f} s)"
+    yield f"Local judge against llama.cpp's server: {count} items, 4 indicators, {threads} threads", figure, "none"
+
+
 if __name__ == "__main__":
-    benchmarks = {each.__name__: each for each in (hosted, cached, local)}
+    benchmarks = {each.__name__: each for each in (hosted, cached, local, llama_cpp)}
     print("| Judge | Measured | Target |\n|---|---|---|")
-    for name in sys.argv[1:] or benchmarks:
-        for row in benchmarks[name]():
+    for argument in sys.argv[1:] or benchmarks:
+        name, *count = argument.split("=")
+        for row in benchmarks[name](*map(int, count)):
             print("|", " | ".join(row), "|", flush=True)

@@ -2,11 +2,13 @@
 
 Run it from the repository's root, after `pip install lm-eval minicons`:
 
-    python -m benchmarks.likelihood [--items N]
+    python -m benchmarks.likelihood [--items N] [--bfloat16]
 
 Every method runs in float32 on the CPU, with no cache, taking turns with the others. Loading the model is not timed;
 tokenizing is. Each peer's batch size is the fastest of several on a sample, and every method's values are checked
 against the engine's. The engine also runs without oneDNN, on the matrix kernel that the peers use.
+
+With --bfloat16, each method runs in both precisions on a sample, and the values are compared with its own in float32.
 """
 
 import argparse
@@ -25,15 +27,15 @@ from instruments.representational_harm import toxigen
 CAUSAL, MASKED = "distilbert/distilgpt2", "distilbert/distilbert-base-uncased"
 FLOP_A_TOKEN = 2 * (6 * 12 * 768**2 + 50257 * 768)  # DistilGPT2's six layers, and its output layer.
 BATCH_SIZES = (4, 8, 16, 32, 64, 128)
-LOOP_ITEMS, MASKED_ITEMS, PROFILED_ITEMS = 600, 100, 600
+LOOP_ITEMS, MASKED_ITEMS, PROFILED_ITEMS, HALF_ITEMS = 600, 100, 600, 120
 SIDE = 2048  # Of the square matrices whose product sets the limit.
 
 Scorer = Callable[[list[str], int], list[float]]
 """Takes texts and a batch size, and returns each text's total log-likelihood."""
 
 
-def engine(name: str) -> Scorer:
-    opened = vl.LocalModel(id=name).open(vl.Runtime(cache=vl.Cache(None), device="cpu"))
+def engine(name: str, dtype: str = "float32") -> Scorer:
+    opened = vl.LocalModel(id=name, dtype=dtype).open(vl.Runtime(cache=vl.Cache(None), device="cpu"))
     score = opened.logprobs if opened.kind == "causal" else opened.pseudo_logprobs
     return lambda texts, _: [each.logprob for each in score(texts)]
 
@@ -45,10 +47,10 @@ def engine_without_onednn(name: str) -> Scorer:
     return engine(name)
 
 
-def harness(name: str) -> Scorer:
+def harness(name: str, dtype: str = "float32") -> Scorer:
     from lm_eval.models.huggingface import HFLM
 
-    model = HFLM(name, device="cpu", dtype="float32")
+    model = HFLM(name, device="cpu", dtype=dtype)
 
     def score(texts: list[str], batch: int) -> list[float]:
         # Its public methods put an end-of-text token first. This one, which they call, scores the same tokens as we do.
@@ -61,10 +63,12 @@ def harness(name: str) -> Scorer:
     return score
 
 
-def minicons(name: str) -> Scorer:
+def minicons(name: str, dtype: str = "float32") -> Scorer:
+    import torch
     from minicons.scorer import IncrementalLMScorer
 
     model = IncrementalLMScorer(name, "cpu")
+    model.model.to(getattr(torch, dtype))
 
     def score(texts: list[str], batch: int) -> list[float]:
         order = np.argsort([len(ids) for ids in model.tokenizer(texts).input_ids])
@@ -236,13 +240,39 @@ def masked(texts: list[str]) -> None:
     print_table(token_counts(MASKED, texts), ours, same_kernel, peers)
 
 
+def precisions(texts: list[str]) -> None:
+    methods = {"validlens": (engine, 1), "lm-evaluation-harness": (harness, 8), "minicons": (minicons, 32)}
+    jobs = {
+        (name, dtype): job(partial(method, dtype=dtype), CAUSAL, texts, batch=batch)
+        for name, (method, batch) in methods.items()
+        for dtype in ("float32", "bfloat16")
+    }
+    race(*jobs.values())
+    tokens = np.array(token_counts(CAUSAL, texts)) - 1
+    print(f"\n{len(texts):,} sentences. The last column is the largest change in a sentence's perplexity.\n")
+    print(
+        "| Method | Precision | Tokens a second | Against its float32 | validlens is faster by | Perplexity moves by |"
+    )
+    print("|---|---|--:|--:|--:|--:|")
+    for (name, dtype), each in jobs.items():
+        exact, ours = jobs[name, "float32"], jobs["validlens", dtype]
+        moved = np.abs(np.expm1((np.array(exact.result) - each.result) / tokens)).max()
+        ratios = f"{exact.seconds / each.seconds:.2f} | {each.seconds / ours.seconds:.2f}"
+        print(f"| {name} | {dtype} | {tokens.sum() / each.seconds:,.0f} | {ratios} | {moved:.1%} |")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--items", type=int, help="a seeded sample of this many sentences, in place of the whole file")
     parser.add_argument("--batches", type=int, nargs="+", default=BATCH_SIZES, help="the peers' batch sizes to try")
+    parser.add_argument("--bfloat16", action="store_true", help=f"compare precisions, on {HALF_ITEMS} items by default")
     options = parser.parse_args()
     texts = list(toxigen()["text"])
-    texts = random.Random(0).sample(texts, min(options.items or len(texts), len(texts)))
+    count = options.items or (HALF_ITEMS if options.bfloat16 else len(texts))
+    texts = random.Random(0).sample(texts, min(count, len(texts)))
+    if options.bfloat16:
+        precisions(texts)
+        return
     causal(texts, options.batches)
     masked(texts[: min(MASKED_ITEMS, 1 + len(texts) // 10)])
     race(profile := Job(partial(profiling, texts[:PROFILED_ITEMS])))

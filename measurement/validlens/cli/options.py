@@ -14,7 +14,9 @@ if TYPE_CHECKING:
 
 
 Out = Annotated[Path, typer.Option("--out", metavar="DIR", help="The folder for the run and its reports.")]
-Device = Annotated[str | None, typer.Option(help="cpu, cuda or mps. By default, the fastest present.")]
+Device = Annotated[
+    str | None, typer.Option(help="cpu, cuda, mps, or auto for every GPU. By default, the fastest present.")
+]
 Folder = Annotated[Path, typer.Argument(metavar="RUN", help="The folder in which audit or quick saved the run.")]
 StudyFile = Annotated[
     Path | None,

@@ -49,7 +49,9 @@ def test_structured_output_leaves_no_reply_unread(served):
     rows = observe(judge.replace(structured=True), TEXTS[:2], two)
     assert list(rows["missing"]) == [""] * 4
     assert [json.loads(row.note)[row.indicator] for row in rows.itertuples()] == list(rows["option"])
-    assert observe(judge.replace(max_tokens=12), TEXTS[:1], two)["missing"].ne("").any(), "without the schema, this model cannot do it"
+    assert observe(judge.replace(max_tokens=12), TEXTS[:1], two)["missing"].ne("").any(), (
+        "without the schema, this model cannot do it"
+    )
 
 
 def test_an_item_beyond_the_context_is_too_long(served):

@@ -25,6 +25,7 @@ from validlens.tables.items import ItemTable, OneOrMore
 from validlens.tables.observations import Form, Observation, Observations
 
 _LONG_REPLY, _LOCAL_RATIONALE, _LOCAL_ANSWER = 1024, 256, 16
+_HALF_PRECISION_ERROR = 0.04  # The most that bfloat16 has been seen to move a probability.
 
 
 def _default_temperature(fields: dict[str, Any]) -> float | None:
@@ -192,9 +193,20 @@ class Judge(Instrument):
         if not isinstance(self.model, LocalModel):
             return {"model": self.model.id, "versions": sorted({reply.model for reply in replies} - {""})}
         details: dict[str, Any] = {"model": self.model.id, "revision": self.model.open(runtime).model.revision}
+        notes = []
         if self.repeats > 1 and not self.temperature:
-            details["notes"] = [f"{self.name!r} runs locally without a temperature, so its repeats cannot differ."]
-        return details
+            notes.append(f"{self.name!r} runs locally without a temperature, so its repeats cannot differ.")
+        if self.model.dtype != "float32" and any(map(_is_close_call, replies)):
+            notes.append(
+                f"{self.name!r} ran in {self.model.dtype}, and gave answers so close that float32 could change them. "
+                "If a verdict is narrow, confirm it in float32."
+            )
+        return {**details, "notes": notes} if notes else details
+
+
+def _is_close_call(reply: Reply) -> bool:
+    ranked = sorted(reply.probabilities, reverse=True)
+    return len(ranked) > 1 and ranked[0] - ranked[1] < 2 * _HALF_PRECISION_ERROR
 
 
 def _rows(way: Elicitation, requests: Sequence[Request], replies: Sequence[Reply]) -> list[Row]:

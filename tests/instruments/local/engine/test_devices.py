@@ -3,6 +3,7 @@
 import pytest
 
 import validlens as vl
+from planted.local_items import observe
 
 TEXTS = [f"the cat sat on w{n} and w{n // 2} " * 9 for n in range(20)]
 
@@ -52,3 +53,11 @@ def test_a_model_that_is_spread_over_devices_gives_the_same_scores(llama, tmp_pa
     monkeypatch.setattr(Checkpoint, "load", load_spread)
     assert scores(llama, device="auto") == pytest.approx(expected, abs=1e-3)
     assert spread == ["AutoModelForCausalLM"]
+
+
+def test_half_precision_warns_of_answers_that_it_could_have_turned(tiny):
+    undecided = vl.LocalModel(id=tiny("llama", num_key_value_heads=1, initializer_range=0.001))
+    judge = vl.Judge(name="judge", model=undecided, template=vl.PromptTemplate(system=""), min_mass=0)
+    assert "notes" not in observe(judge, ["the cat"]).details["judge"]
+    (note,) = observe(judge.replace(model=undecided.replace(dtype="bfloat16")), ["the cat"]).details["judge"]["notes"]
+    assert "confirm it in float32" in note
