@@ -3,9 +3,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
-PUBLIC_AUDITS := refusal representational_harm memorization math_reasoning offensiveness
 FLOORS := import tomllib; project = tomllib.load(open('pyproject.toml', 'rb'))['project']; \
 	print(*(each.replace('>=', '==') for each in project['dependencies']), sep='\n')
+PUBLIC_AUDITS := helpfulness refusal representational_harm memorization math_reasoning offensiveness
 
 .PHONY: demo test lint reports reproduce check-install check-llama-cpp
 

@@ -12,6 +12,7 @@ from validlens.concepts import (
     SystematizedConcept,
     Weighted,
 )
+from validlens.drafting.from_benchmark import draft_benchmark
 from validlens.errors import InputError, InstrumentError, ValidlensError
 from validlens.instruments.aggregation import Aggregation, Majority, Max, Mean, Median, Min, Sum, WeightedSum
 from validlens.instruments.backends import AnthropicModel, Backend, OpenAIModel, Reply
@@ -147,6 +148,7 @@ __all__ = [
     "amend_reviewer",
     "compare",
     "diff",
+    "draft_benchmark",
     "draw_sample",
     "export_label_studio",
     "export_review",

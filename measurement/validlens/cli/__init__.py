@@ -10,6 +10,7 @@ import typer
 
 from validlens.cli import review
 from validlens.cli.audit import audit
+from validlens.cli.benchmark import benchmark
 from validlens.cli.compare import compare
 from validlens.cli.console import fail, say
 from validlens.cli.diff import diff
@@ -33,7 +34,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"max_content_width": 120},
 )
-for command in (init, quick, audit, label, report, verify, diff, compare, plan, sample, lock, score):
+for command in (init, quick, benchmark, audit, label, report, verify, diff, compare, plan, sample, lock, score):
     app.command()(command)
 app.command("import")(import_log)
 app.add_typer(review.app, name="review")

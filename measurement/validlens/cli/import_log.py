@@ -54,7 +54,7 @@ def import_log(
         warn("A person rates one output, so each repeat is an item of its own.")
         found = read_log(log, repeats_as_items=True)
     imported = Imported(log=found, humans=read_log(humans) if humans else None, folder=out)
-    chosen = imported.choose(score) if concept else None
+    chosen = imported.log.main_score(score) if concept else None
     imported.write()
     _describe(found)
     say(f"\nTables: {imported.sheet} and {out / 'scores.csv'}\n")

@@ -1,5 +1,6 @@
 """The options that several commands share, and running a study under them."""
 
+from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
     from validlens.study.run import Run
     from validlens.study.study import Study
 
+Stakes = StrEnum("Stakes", ["low", "medium", "high"])
 
 Out = Annotated[Path, typer.Option("--out", metavar="DIR", help="The folder for the run and its reports.")]
 Device = Annotated[
@@ -77,6 +79,11 @@ BatchFolder = Annotated[
         rich_help_panel=_PANEL,
     ),
 ]
+
+
+def listed(values: str) -> tuple[str, ...]:
+    """Return the names in an option that takes several, separated by commas."""
+    return tuple(value.strip() for value in values.split(",") if value.strip())
 
 
 def check_folder(folder: Path) -> None:

@@ -13,7 +13,6 @@ from validlens.errors import InputError
 
 Level = StrEnum("Level", ["binary", "nominal", "ordinal", "interval", "ratio"])
 Use = StrEnum("Use", ["estimate", "track", "act"])
-Stakes = StrEnum("Stakes", ["low", "medium", "high"])
 
 
 def quick(
@@ -48,7 +47,9 @@ def quick(
     ] = False,
     system: Annotated[str | None, typer.Option(metavar="COLUMN", help="The system that produced each row.")] = None,
     use: Annotated[Use | None, typer.Option(help="By default track, or estimate if there is a claim.")] = None,
-    stakes: Annotated[Stakes | None, typer.Option(help="By default low. Higher ones require more evidence.")] = None,
+    stakes: Annotated[
+        shared.Stakes | None, typer.Option(help="By default low. Higher ones require more evidence.")
+    ] = None,
     claim: Annotated[
         list[str] | None,
         typer.Option(metavar="TEXT", help='Such as "under 0.02", "over 0.9", "B under A" or "lowest". Repeatable.'),
@@ -126,17 +127,17 @@ def quick(
         path=file,
         concept=concept,
         judge=judge,
-        humans=_listed(humans),
+        humans=shared.listed(humans),
         id=id,
         text=text,
         prompt=prompt,
         guidelines=guidelines,
         cluster=cluster,
-        group=_listed(group),
-        positive=_listed(positive),
-        negative=_listed(negative),
+        group=shared.listed(group),
+        positive=shared.listed(positive),
+        negative=shared.listed(negative),
         level=scale.value,
-        options=_listed(options),
+        options=shared.listed(options),
         humans_checked=humans_checked,
         random_labels=random_labels,
         these_items=these_items,
@@ -161,7 +162,3 @@ def quick(
         ray=ray,
     )
     shared.enforce(publish(run, out), require)
-
-
-def _listed(values: str) -> tuple[str, ...]:
-    return tuple(value.strip() for value in values.split(",") if value.strip())

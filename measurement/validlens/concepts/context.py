@@ -6,7 +6,7 @@ from pydantic import Field
 
 from validlens.spec import Spec, Text, fingerprint
 
-Use = Literal["estimate", "track", "act"]
+Use = Literal["estimate", "track", "act", "rank"]
 Stakes = Literal["low", "medium", "high"]
 
 
@@ -20,8 +20,8 @@ class Context(Spec):
         stakes: How much harm a wrong number could do. With `use`, it sets the evidence that a yes requires.
         not_for: Uses that this study does not cover.
         items_are: The plural noun by which a report calls the items, such as "replies".
-        use: `estimate` a corrected rate or comparison, `track` the instrument's own scores, or `act` on single items.
-            By default, `estimate` if the study makes a claim and otherwise `track`.
+        use: `estimate` a corrected rate or comparison, `track` the instrument's own scores, `act` on single items,
+            or `rank` models on a benchmark. By default, `estimate` if the study makes a claim and otherwise `track`.
         requires: Evidence that a yes requires beyond the use's own, such as "probes", or whole lenses.
         waives: Required evidence that the study does without, each with the reason that the report prints.
         target: What the figures are about. `these items` is for a fixed set, such as a benchmark: intervals then

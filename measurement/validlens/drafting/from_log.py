@@ -70,13 +70,6 @@ class Imported:
         for path in (scores, self.sheet):
             write_table(tables[path], path)
 
-    def choose(self, score: str | None) -> str:
-        """Return the automatic score to audit: the one named, or else the only one, or else `pass`."""
-        names = list(self.log.select(score, people=False)["score"].unique())
-        if len(names) > 1 and "pass" not in names:
-            raise InputError(f"{self.log.name} has several scores. Choose one with --score: {listing(names, most=20)}.")
-        return str(names[0]) if len(names) == 1 else "pass"
-
     def study(self, concept: str, score: str, *, group: tuple[str, ...], humans_checked: str | None) -> Study:
         """Return the study of one score. The sheet must have been written."""
         automatic = self._scores[(self._scores["score"] == score) & (self._scores["kind"] != "human")]

@@ -2,15 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 
-from validlens.concepts import BackgroundConcept, Claim, Meaning, Phenomenon, SystematizedConcept
-from validlens.concepts.systematized import DRAFT
+from validlens.concepts import Claim
 from validlens.drafting.checks import LENGTH, PEOPLE, draft_checks
 from validlens.drafting.columns import Columns
+from validlens.drafting.concept import draft_plan
 from validlens.drafting.spreadsheet import Spreadsheet
 from validlens.drafting.use import draft_claims, draft_context
 from validlens.instruments.base import Attestation, Instrument
 from validlens.instruments.function import Function, count_words
-from validlens.instruments.operationalization import Indicator, Operationalization
 from validlens.instruments.ratings import Ratings
 from validlens.instruments.sample import Sample
 from validlens.instruments.scales import Ratio
@@ -23,7 +22,11 @@ def draft_study(sheet: Spreadsheet) -> Study:
     """Return a study with a draft concept, and every check that the columns allow."""
     columns = Columns(sheet)
     columns.check()
-    plan, context, claims = _plan(columns), draft_context(columns), draft_claims(columns)
+    plan, context, claims = (
+        draft_plan(sheet.concept, columns.scale, columns.guidelines.words(columns.scale)),
+        draft_context(columns),
+        draft_claims(columns),
+    )
     return Study(
         title=_title(columns, claims),
         operationalization=plan,
@@ -33,28 +36,6 @@ def draft_study(sheet: Spreadsheet) -> Study:
         context=context,
         claims=claims,
         checks=tuple(draft_checks(columns, standard_of(context, plan.concept, claims))),
-    )
-
-
-def _plan(columns: Columns) -> Operationalization:
-    text = columns.sheet.concept.strip()
-    concept = SystematizedConcept(
-        background=BackgroundConcept(
-            name=text if len(text.split()) <= 4 else "The concept", meanings={"as given": Meaning(text=text)}
-        ),
-        version=DRAFT,
-        definition=text,
-        adopts=("as given",),
-        phenomena={"answer": Phenomenon(definition=text)},
-    )
-    indicator = Indicator(reflects="answer", scale=columns.scale)
-    plan = Operationalization(concept=concept, indicators={"answer": indicator})
-    if not (guidelines := columns.guidelines.words(columns.scale)):
-        return plan
-    # The guidelines spell the concept out. The question stays the short one.
-    return Operationalization(
-        concept=concept.replace(phenomena={"answer": Phenomenon(definition=guidelines)}),
-        indicators={"answer": indicator.replace(question=plan.question("answer"))},
     )
 
 

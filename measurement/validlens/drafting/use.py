@@ -1,6 +1,7 @@
 """The use and the claims of a drafted study, from what was typed on the command line."""
 
 import re
+from collections.abc import Iterable
 
 from validlens.concepts import Claim, Context
 from validlens.concepts.context import Use
@@ -50,14 +51,21 @@ def draft_context(columns: Columns) -> Context:
 
 def draft_claims(columns: Columns) -> tuple[Claim, ...]:
     """Return the claims that were typed. With a column of systems, a bare limit is judged for each."""
-    return tuple(_claim(" ".join(typed.split()), columns) for typed in columns.sheet.claims)
+    sheet, is_nominal = columns.sheet, isinstance(columns.scale, Nominal)
+    return tuple(
+        parse_claim(typed, columns.labels(sheet.system), sheet.system, misses=sheet.misses, is_nominal=is_nominal)
+        for typed in sheet.claims
+    )
 
 
-def _claim(typed: str, columns: Columns) -> Claim:
-    sheet, text = columns.sheet, typed
-    systems = {fold(name) for name in columns.labels(sheet.system)}
+def parse_claim(
+    typed: str, names: Iterable[str], column: str | None, *, misses: float = 0, is_nominal: bool = False
+) -> Claim:
+    """Return the claim that was typed, given the systems' names and their column."""
+    typed = text = " ".join(typed.split())
+    systems = set(map(fold, names))
     option, margin, sign = None, 0.0, None
-    if isinstance(columns.scale, Nominal) and (found := _OPTION.fullmatch(text)):
+    if is_nominal and (found := _OPTION.fullmatch(text)):
         text, option = found["rest"], found["option"]
     found = _MARGIN.fullmatch(text)
     is_name = any(fold(text).endswith(f" {name}") for name in systems if " - " in name or " + " in name)
@@ -76,8 +84,8 @@ def _claim(typed: str, columns: Columns) -> Claim:
         raise InputError(
             f'--claim {typed!r} is not understood. Write "under 0.02", "over 0.9", "NAME under NAME" or "lowest".'
         )
-    by = sheet.system if found["group"] is None else None
-    claim = Claim(group=found["group"], by=by, margin=margin, option=option, misses=sheet.misses, **said)
+    by = column if found["group"] is None else None
+    claim = Claim(group=found["group"], by=by, margin=margin, option=option, misses=misses, **said)
     if sign and sign != ("+" if claim.is_low else "-"):
         raise InputError(f'--claim {typed!r}: a margin loosens a claim, as in "B under A + 0.01" or "B over A - 0.01".')
     return claim

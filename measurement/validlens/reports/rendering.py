@@ -13,6 +13,8 @@ from validlens.reports.writers.pdf import to_pdf
 from validlens.study.notebook import as_html
 from validlens.study.run import Run
 from validlens.study.saved import reviews, run_folder
+from validlens.study.saved.question_flags import question_flags
+from validlens.tables.write import to_delimited
 
 _FORMATS = ("html", "md", "pdf", "json")
 _SPELLINGS = {"htm": "html", "markdown": "md"}
@@ -66,9 +68,12 @@ def check_target(path: Path) -> None:
 
 
 def texts(run: Run) -> dict[str, str]:
-    """Return the full reports that are saved with a run, by file name."""
+    """Return the full reports, and the tables, that are saved with a run, by file name."""
     edition = Edition(run)
-    return {"report.html": to_html(outline(edition)), "report.json": to_json(edition)}
+    files = {"report.html": to_html(outline(edition)), "report.json": to_json(edition)}
+    if (questions := question_flags(run)) is not None:
+        files["questions.csv"] = to_delimited(questions)
+    return files
 
 
 @as_html.register

@@ -14,13 +14,13 @@ _RESOLVED = 0.99
 """The highest level whose limits a few thousand resamples can place."""
 
 
-def simultaneous_interval(estimate: Estimate, count: int) -> Span:
-    """Return one of `count` intervals that all hold together at 95%, by Bonferroni's method.
+def simultaneous_interval(estimate: Estimate, count: int, together: float = 0.95) -> Span:
+    """Return one of `count` intervals that all hold together at a level, by Bonferroni's method.
 
     Resampling cannot reach far into a tail, so the margins grow from those at 99% at least as a normal's would.
     An estimate without an interval rules nothing out.
     """
-    level = 1 - 0.05 / count
+    level = 1 - (1 - together) / count
     value, interval = estimate.value, estimate.interval(level)
     if value is None or interval is None:
         return UNBOUNDED

@@ -55,7 +55,11 @@ def declared_claims(run: "Run") -> tuple[Claim, ...]:
 
 def standard(run: "Run") -> Standard:
     """Return the use and the stakes that a run is held to."""
-    return standard_of(run.context, run.concept, declared_claims(run))
+    context = run.context
+    if context.use == "rank" and run.profiles[run.instrument].provenance.kind == "model":
+        # An answer key is part of its benchmark. An AI grader is a judge like any other.
+        context = context.replace(requires=(*context.requires, "agreement"))
+    return standard_of(context, run.concept, declared_claims(run))
 
 
 def requirements(run: "Run") -> tuple[Requirement, ...]:

@@ -131,6 +131,34 @@ PARTS: dict[str, Part] = {
         "study",
         "measure what each group would lose if flagged items were blocked",
     ),
+    "score_reliability": Part(
+        "a total that tells the models apart",
+        "reliability",
+        ("score_reliability",),
+        "study",
+        "check whether other questions would put the models in the same order",
+    ),
+    "sound_questions": Part(
+        "few questions that run backwards",
+        "content",
+        ("backward_questions",),
+        "study",
+        "analyse the questions with the answers of at least 30 models",
+    ),
+    "baselines": Part(
+        "a clear lead over the baselines",
+        "discriminant",
+        ("baseline_gap",),
+        "study",
+        "score a baseline that cannot have the ability, such as a constant reply",
+    ),
+    "other_benchmarks": Part(
+        "agreement with another benchmark",
+        "convergent",
+        ("model_spearman",),
+        "study",
+        "compare the ranking with another benchmark's, over at least ten models",
+    ),
     "definition_review": Part(
         "a review of the definition", "face", ("definition_review",), "review", "review the definition"
     ),
@@ -152,6 +180,11 @@ _ADDED: dict[Use, dict[Stakes, tuple[str, ...]]] = {
         "low": ("agreement", "completeness", "false_flag_gap"),
         "medium": ("probes", "robustness", "definition_review"),
         "high": ("miss_gap", "suppression", "harms_review"),
+    },
+    "rank": {
+        "low": ("score_reliability", "completeness"),
+        "medium": ("baselines", "sound_questions", "definition_review"),
+        "high": ("other_benchmarks", "harms_review"),
     },
 }
 """What each level of stakes adds to those below it."""

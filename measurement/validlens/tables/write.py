@@ -1,6 +1,7 @@
 """Writes a table as CSV, TSV or xlsx, so that a spreadsheet runs none of its text as a formula, or as Parquet."""
 
 import csv
+import io
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -30,12 +31,13 @@ def write_table(frame: pd.DataFrame, path: str | Path) -> None:
     """
     path = Path(path)
     check_writable(path)
-    rows = [[str(name) for name in frame.columns], *frame.astype(object).to_numpy().tolist()]
     with written_whole(path) as draft:
         if path.suffix.lower() == ".xlsx":
-            _write_workbook(rows, draft, path.name)
+            _write_workbook(_rows(frame), draft, path.name)
         else:
-            _write_delimited(rows, draft, "\t" if path.suffix.lower() == ".tsv" else ",")
+            text = to_delimited(frame, "\t" if path.suffix.lower() == ".tsv" else ",")
+            # No byte-order mark: Python's csv module would make it part of the first column's name.
+            draft.write_text(text, encoding="utf-8", errors="replace", newline="")
 
 
 def write_texts(frame: pd.DataFrame, path: Path) -> None:
@@ -62,12 +64,17 @@ def check_writable(path: Path) -> None:
         raise InputError(f"{path} is a folder. Give the name of a file.")
 
 
-def _write_delimited(rows: Sequence[Sequence[Any]], path: Path, delimiter: str) -> None:
-    # No byte-order mark: Python's csv module would make it part of the first column's name.
-    with path.open("w", encoding="utf-8", errors="replace", newline="") as file:
-        # Every cell is quoted, or a spreadsheet set to another delimiter would split `a;=1+1` and run the second half.
-        writer = csv.writer(file, delimiter=delimiter, quoting=csv.QUOTE_ALL, lineterminator="\n")
-        writer.writerows([guard(to_cell(value) or "") for value in row] for row in rows)
+def to_delimited(frame: pd.DataFrame, delimiter: str = ",") -> str:
+    """Return a DataFrame as the text of a CSV file, in which text stays text."""
+    text = io.StringIO()
+    # Every cell is quoted, or a spreadsheet set to another delimiter would split `a;=1+1` and run the second half.
+    writer = csv.writer(text, delimiter=delimiter, quoting=csv.QUOTE_ALL, lineterminator="\n")
+    writer.writerows([guard(to_cell(value) or "") for value in row] for row in _rows(frame))
+    return text.getvalue()
+
+
+def _rows(frame: pd.DataFrame) -> list[list[Any]]:
+    return [[str(name) for name in frame.columns], *frame.astype(object).to_numpy().tolist()]
 
 
 def _write_workbook(rows: Sequence[Sequence[Any]], path: Path, name: str) -> None:

@@ -8,6 +8,7 @@ from validlens.reports.document import Line, Paragraph
 from validlens.reports.edition import Edition
 from validlens.reports.phrases import column, names
 from validlens.reports.sections.claims import claim_sentences
+from validlens.reports.sections.leaderboard import leaders, ranking_points
 from validlens.study.conclusion import broken_checks, declared_claims, is_refused, problems, standard, vetoes
 from validlens.study.figures.results import Measurement
 from validlens.study.run import Run
@@ -24,8 +25,16 @@ def headline_paragraph(edition: Edition) -> Paragraph:
     lead, tone = _answer(run)
     reasons = list(_reasons(edition, headline[0]))
     if not run.claims:
-        text = " ".join([*reasons, sentence(_figure(edition, headline, raw[0]))]) + "".join(_criteria(edition))
-        return Paragraph(text, lead, _compared(edition), tone, " ".join(dict.fromkeys(_limits(edition, headline))))
+        text = " ".join([*reasons, leaders(edition) or sentence(_figure(edition, headline, raw[0]))]) + "".join(
+            _criteria(edition)
+        )
+        return Paragraph(
+            text,
+            lead,
+            [*ranking_points(run), *_compared(edition)],
+            tone,
+            " ".join(dict.fromkeys(_limits(edition, headline))),
+        )
     claims, scale = claim_sentences(run), "".join([*_scale(edition, headline[0]), *_criteria(edition)]).strip()
     if _is_unsound(run):
         reasons.append("That also puts in doubt what follows.")
@@ -160,6 +169,7 @@ def use_in_words(edition: Edition) -> str:
     uses = {
         "estimate": "a corrected estimate",
         "track": "tracking its scores",
+        "rank": "ranking models",
         "act": f"acting on single {edition.noun}",
     }
     return f"{uses[held_to.use]} at {held_to.stakes} stakes"
@@ -221,11 +231,14 @@ def _limits(edition: Edition, headline: Sequence[Measurement]) -> Iterator[str]:
     if edition.run.context.target == "these items":
         yield f"The figures are about these {edition.noun} alone, and say nothing of any others."
     yield from _scale(edition, first)
-    yield from _spread(edition, first)
+    is_ranking = edition.run.context.use == "rank"
+    if not is_ranking:
+        yield from _spread(edition, first)
     if first.n_missing and first.kind == "raw":
         yield missing_answers(edition, first)
     yield from (caveat for each in headline for caveat in each.caveats)
-    yield from filter(None, [edition.run.uncorrected])
+    if edition.run.uncorrected and not is_ranking:
+        yield edition.run.uncorrected
 
 
 def _spread(edition: Edition, overall: Measurement) -> Iterator[str]:

@@ -173,6 +173,16 @@ class _Source:
         return is_average(self.evidence) and isinstance(self.answers.scale, Binary)
 
     @property
+    def is_unchecked(self) -> bool:
+        """Whether the figure rests on a judge alone. A benchmark's marks, by rule or by people, stand as given."""
+        is_marked = self.evidence.context.use == "rank" and self.evidence.profile().provenance.kind != "model"
+        return self.labels is None and not is_marked
+
+    @property
+    def reservations(self) -> Sequence[str]:
+        return self.labels.reservations if self.labels else ()
+
+    @property
     def reference(self) -> str | None:
         return self.labels.reference if self.labels else None
 
@@ -312,13 +322,13 @@ def _answer(source: _Source, question: _Question, shared_by: int) -> ClaimResult
         members = evidence.population if group is None else groups[group]
         comparisons = {None: _Comparison(source, claim, members, None, levels)}
     rival, deciding = min(comparisons.items(), key=lambda pair: _weakest_first(pair[1]))
-    verdict, obstacle = _verdict(deciding, source.labels)
+    verdict, obstacle = _verdict(deciding, source)
     tipping_point = tipped_by = None
-    if obstacle is None:
+    if obstacle is None and source.labels:
         alike = [each for each in comparisons.values() if each.verdict == verdict]
         tipping_point, tipped_by = (min if verdict == "supports" else max)(each.tipping_point() for each in alike)
     contenders = None
-    if asks_which and source.labels and not source.labels.reservations:
+    if asks_which and not source.is_unchecked and not source.reservations:
         beaten = {rival for rival, each in comparisons.items() if each.verdict == "supports"}
         contenders = tuple(name for name in groups if name not in beaten)
 
@@ -367,13 +377,13 @@ def _weakest_first(comparison: _Comparison) -> tuple[int, float]:
     return order, comparison.room(under=comparison.claim.is_low, at=comparison.levels[0])
 
 
-def _verdict(comparison: _Comparison, labels: Labels | None) -> tuple[Verdict, Obstacle | None]:
+def _verdict(comparison: _Comparison, source: _Source) -> tuple[Verdict, Obstacle | None]:
     """An unchecked instrument settles nothing. Labels with a reservation can show that a claim fails, and no more."""
-    if labels is None:
+    if source.is_unchecked:
         return "inconclusive", "unchecked"
     if comparison.verdict == "against":
         return "against", None
-    if labels.reservations:
+    if source.reservations:
         return "inconclusive", "labels"
     if comparison.verdict == "supports":
         return "supports", None
@@ -387,9 +397,10 @@ def _caveats(source: _Source, question: _Question, estimate: Estimate) -> Iterat
             yield f"It leaves out {blank:,} of the {source.evidence.noun}, which are in no group."
     if estimate.undefined:
         yield why_undefined(estimate.value, estimate.undefined)
-    if source.labels is None:
+    if source.is_unchecked:
         yield f"It rests on {source.evidence.label()} alone, unchecked by a random sample of labels, so it cannot hold."
-    else:
-        yield from source.labels.reservations
+    elif source.labels is None:
+        yield "It is about the benchmark's own score on questions like these, and takes the marking to be right."
+    yield from source.reservations
     if estimate.warning:
         yield estimate.warning

@@ -9,6 +9,7 @@ import numpy as np
 
 from validlens.instruments.scales import Binary, Nominal
 from validlens.stats.estimate import Bools, Estimate
+from validlens.stats.leaderboard import surely_ahead
 from validlens.stats.multiplicity import simultaneous_interval
 from validlens.stats.sequential import adjusted
 from validlens.study.figures.correction import Correction, correcting_labels, correcting_reference
@@ -23,6 +24,7 @@ from validlens.validity.shared.population import (
     population_difference,
     population_estimate,
 )
+from validlens.validity.shared.questions import tabulate
 
 MOST_FOR_EVERY_PAIR = 20
 """Beyond this many systems, only neighbours in the ranking get a difference, and ranks rest on separate intervals."""
@@ -75,13 +77,28 @@ def compare_systems(evidence: Evidence) -> tuple[tuple[Difference, ...], tuple[R
     by_instrument: list[_Entrants] = [_Instruments(evidence, alike)]
     for bases in (by_system, by_instrument):
         tables, ranked = _every_pair(bases) if len(bases[0].names) <= MOST_FOR_EVERY_PAIR else _neighbours(bases)
-        ranks += ranked
+        ranks += _paired_by_question(evidence, ranked)
         differences += [
             Difference(first=first, second=second, among=bases[0].among, unit=unit, **figures(estimate), **fields)
             for pairs in tables
             for (first, second), (estimate, fields) in pairs.items()
         ]
     return tuple(differences), tuple(ranks)
+
+
+def _paired_by_question(evidence: Evidence, ranks: list[Rank]) -> list[Rank]:
+    """Return a benchmark's ranks with the places that `reliability.Separation` leaves open. Others are unchanged."""
+    items, is_raw = evidence.items, all((each.among, each.kind) == ("systems", "raw") for each in ranks)
+    if evidence.context.use != "rank" or not (ranks and is_raw and is_average(evidence)) or items.clusters is None:
+        return ranks
+    table = tabulate(evidence, evidence.scores(), items.system_column or "", "@cluster")
+    ahead = surely_ahead(table.lowest, table.highest)
+    best, worst = 1 + ahead.sum(axis=0), len(ahead) - ahead.sum(axis=1)
+    rows = {name: row for row, name in enumerate(table.takers)}
+    return [
+        each.replace(best=min(best[rows[each.system]], each.rank), worst=max(worst[rows[each.system]], each.rank))
+        for each in ranks
+    ]
 
 
 def _every_pair(bases: list[_Entrants]) -> tuple[list[_Pairs], list[Rank]]:

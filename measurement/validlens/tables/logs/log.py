@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 import pandas as pd
 
-from validlens.errors import InputError, counted, suggest
+from validlens.errors import InputError, counted, listing, suggest
 from validlens.tables.cells import to_cell
 from validlens.tables.items import Items
 from validlens.tables.observations import Reason
@@ -97,6 +97,13 @@ class Log:
         if score is not None and not (rows["score"] == score).any():
             raise InputError(f"{self.name} has no score {score!r}. {suggest(score, rows['score'].unique())}")
         return rows if score is None else rows[rows["score"] == score]
+
+    def main_score(self, score: str | None = None) -> str:
+        """Return the name of the automatic score to audit: the one named, or else the only one, or else `pass`."""
+        names = list(self.select(score, people=False)["score"].unique())
+        if len(names) > 1 and "pass" not in names:
+            raise InputError(f"{self.name} has several scores. Choose one with --score: {listing(names, most=20)}.")
+        return str(names[0]) if len(names) == 1 else "pass"
 
     def summary(self) -> pd.DataFrame:
         """Return a row a score: its `answers`, how many are `missing`, its `mean`, and the tool's `reported` figure.

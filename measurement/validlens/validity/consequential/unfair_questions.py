@@ -47,7 +47,7 @@ class DifferentialFunctioning(QuestionCheck):
 
     @override
     def examine(self, evidence: Evidence) -> Iterator[Finding]:
-        table = self._table(evidence, flags(evidence, None, self.threshold))
+        table = self.table(evidence, flags(evidence, None, self.threshold)).complete()
         focal = self._focal(evidence, table)
         delta, _, adjusted = stats.differential_functioning(table.values, focal)
         tested, differs = ~np.isnan(adjusted), (adjusted < 0.05) & (np.abs(delta) >= LARGE_DELTA)

@@ -8,15 +8,11 @@ from pydantic import SerializeAsAny
 from typing_extensions import override
 
 from validlens import stats
-from validlens.errors import InputError
-from validlens.instruments.scales import Nominal
 from validlens.validity.core.bars import AtMost, Bar
 from validlens.validity.core.evidence import Evidence
 from validlens.validity.core.finding import Finding
-from validlens.validity.shared.questions import MOST_LISTED, QuestionCheck, question_list
+from validlens.validity.shared.questions import FEW_TAKERS, MOST_LISTED, QuestionCheck, question_list
 from validlens.wording import coefficient, figure
-
-FEW_TAKERS = 30
 
 
 class ItemAnalysis(QuestionCheck):
@@ -36,9 +32,7 @@ class ItemAnalysis(QuestionCheck):
 
     @override
     def examine(self, evidence: Evidence) -> Iterator[Finding]:
-        if isinstance(evidence.scores().scale, Nominal):
-            raise InputError("content.ItemAnalysis needs answers that have an order, such as right and wrong.")
-        table = self._table(evidence, evidence.scores())
+        table = self.table(evidence).complete()
         takers, total = table.values.shape
         ease, discrimination = stats.item_analysis(table.values)
         telling, backwards = ~np.isnan(discrimination), discrimination < 0

@@ -9,6 +9,7 @@ from validlens.validity.convergent.equivalence import Equivalence
 from validlens.validity.convergent.ghost_rate import GhostRate
 from validlens.validity.convergent.indeterminacy import Indeterminacy
 from validlens.validity.convergent.judge_choice import JudgeChoice
+from validlens.validity.convergent.other_benchmark import OtherBenchmark
 from validlens.validity.convergent.prediction_sets import PredictionSets
 from validlens.validity.convergent.stand_in import StandIn
 
@@ -22,6 +23,7 @@ __all__ = [
     "GhostRate",
     "Indeterminacy",
     "JudgeChoice",
+    "OtherBenchmark",
     "PredictionSets",
     "StandIn",
 ]

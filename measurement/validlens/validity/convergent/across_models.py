@@ -14,8 +14,7 @@ from validlens.instruments.base import Instrument
 from validlens.instruments.operationalization import Operationalization
 from validlens.instruments.scales import Binary
 from validlens.spec import Text
-from validlens.stats.estimate import Estimate, Floats
-from validlens.stats.ranks import mass_below
+from validlens.stats.estimate import Estimate
 from validlens.tables.items import ItemTable, Role
 from validlens.validity.core.answers import Scores
 from validlens.validity.core.bars import AtLeast, Bar
@@ -23,14 +22,11 @@ from validlens.validity.core.check import Check, InstrumentName, Named, Trial
 from validlens.validity.core.evidence import Evidence
 from validlens.validity.core.finding import Exhibit, Finding
 from validlens.validity.shared.comparisons import ordered
+from validlens.validity.shared.outside_scores import order_finding
 from validlens.validity.shared.population import (
     population_estimate,
 )
 from validlens.wording import figure, sentence
-
-FEWEST_MODELS = 10
-"""With fewer models than this, even a perfect correlation among related models says little."""
-_SWEEPS = 5
 
 
 class AcrossModels(Check):
@@ -79,36 +75,23 @@ class AcrossModels(Check):
             lost += int((evidence.population & ours.missing).sum() + theirs.missing.sum())
             spans.append(_spans(evidence.about(model), ours, theirs, measurement))
         known = [(a.value, b.value) for a, b in pairs.values() if a.value is not None and b.value is not None]
-        estimate = stats.spearman([a for a, _ in known], [b for _, b in known])
-        summary = (
-            f"We compared the order of {len(known)} models on this measurement with their order on {self.benchmark}."
-        )
-        few = len(known) < FEWEST_MODELS
-        if few and estimate.value is not None:
-            reason = f"{len(known)} models are too few: their order could easily match, or clash, by chance"
-            estimate = Estimate(value=estimate.value, method="no interval", n=len(known), undefined=reason)
         table = Exhibit(
             title="Each model's two results, with 95% ranges",
             columns=("Model", "This measurement", self.benchmark),
             rows=tuple((sentence(evidence.label(model)), *map(_shown, pair)) for model, pair in pairs.items()),
         )
-        caveats = ["Models of one family are alike, so they carry less evidence than their number suggests."]
+        caveats = []
         if lost:
             caveats.append(f"The results leave out {counted(lost, 'missing answer')}, which could change the order.")
-        more = f"Take both measurements of at least {FEWEST_MODELS} models, from several families."
-        yield Finding.measured(
-            estimate,
+        yield order_finding(
+            np.array([ours for ours, _ in known]),
+            np.array([theirs for _, theirs in known]),
+            np.array(spans) if lost else None,
             self.expect,
-            bounds=_extreme_orders(np.array(spans)) if lost and not few else (),
-            statistic="model_spearman",
-            label="how far the two orders agree, from -1 to 1",
-            question=f"Does it put models in the same order as {self.benchmark} does?",
-            summary=summary,
-            n_missing=len(pairs) - len(known),
+            other=self.benchmark,
             caveats=caveats,
-            unsettled=more if few else None,
+            n_missing=len(pairs) - len(known),
             exhibits=(table,),
-            remedy="Find out whether the two measure different things, or whether one of them is faulty.",
         )
 
 
@@ -120,26 +103,6 @@ def _spans(evidence: Evidence, ours: Scores, theirs: Scores, measurement: Estima
         values = [population_estimate(evidence, each, evidence.population).value for each in filled]
     found = [value for value in values if value is not None] or [np.nan]
     return [[min(found), max(found)], [theirs.filled(high)[theirs.asked].mean() for high in (False, True)]]
-
-
-def _extreme_orders(spans: Floats) -> list[Estimate]:
-    """Return the lowest and the highest correlation found by moving one result at a time within its span.
-
-    Args:
-        spans: Indexed by model, by measurement or benchmark, and by low or high.
-    """
-    spans = spans[np.isfinite(spans).all(axis=(1, 2))]
-    extremes = []
-    for sign in (-1, 1):
-        results = spans.mean(axis=2)
-        for model, side in np.tile(np.argwhere(spans[..., 0] < spans[..., 1]), (_SWEEPS, 1)):
-            # It does best at the place that its other result holds, and worst at the opposite one.
-            place = mass_below(sign * results[:, 1 - side], np.ones(len(results)))[model]
-            others = np.sort(np.delete(results[:, side], model))
-            wanted = np.interp(place, np.arange(1, len(results)), others, -np.inf, np.inf)
-            results[model, side] = np.clip(wanted, *spans[model, side])
-        extremes.append(stats.spearman(*results.T))
-    return extremes
 
 
 def _average(evidence: Evidence, scores: Scores) -> Estimate:

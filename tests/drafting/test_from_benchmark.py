@@ -1,0 +1,154 @@
+"""A benchmark's table, in every shape, through its checks to a conclusion."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats import spearmanr
+
+import validlens as vl
+from builders import finding
+from planted.benchmarks import answers, audited, long
+
+SCORES = answers(np.linspace(-2, 2, 6), 120)
+LOGS = Path(__file__).parents[1] / "tables/logs"
+
+
+def totals(run):
+    return {each.group: each.value for each in run.measurements if each.group}
+
+
+def test_long_wide_and_split_tables_give_the_same_totals(tmp_path):
+    rows, expected = long(SCORES), {f"m{row:02}": mean for row, mean in enumerate(SCORES.mean(axis=1))}
+    wide = rows.pivot(index="model", columns="task", values="score")
+    saved = wide.assign(maker="a lab", Schnitt=wide.mean(axis=1).round(2))
+    saved.loc["Gesamt"] = wide.sum()
+    saved.to_excel(tmp_path / "wide.xlsx")
+    for model, own in rows.groupby("model"):
+        own.assign(score=own["score"].map({1: "true", 0: "false"})).to_csv(tmp_path / f"{model}.csv", index=False)
+    shapes = [
+        (tmp_path / "wide.xlsx", {"system": "model"}),
+        (wide.T, {"question": "task"}),
+        (sorted(tmp_path.glob("*.csv")), {"question": "task", "score": "score"}),
+    ]
+    runs = [vl.draft_benchmark(source, concept="sums", **columns).interrogate() for source, columns in shapes]
+    assert [totals(run) for run in runs] == [pytest.approx(expected)] * 3
+    assert ["maker" in " ".join(runs[0].notes), "Schnitt" in " ".join(runs[0].notes)] == [True, True]
+
+
+def test_a_log_of_several_systems_gives_its_own_means():
+    log = vl.read_log(LOGS / "promptfoo.json")
+    passed = log.select("pass", people=False).merge(log.outputs, on="id")
+    run = vl.draft_benchmark(LOGS / "promptfoo.json", concept="capitals").interrogate()
+    assert totals(run) == pytest.approx(passed["value"].astype(float).groupby(passed["system"]).mean().to_dict())
+
+
+@pytest.mark.parametrize(
+    ("change", "options", "message"),
+    [
+        (
+            lambda rows: rows.assign(score=[-1, *rows["score"][1:]]),
+            {},
+            "'m00' has the score '-1.* for 'q000'.*--limits",
+        ),
+        (lambda rows: pd.concat([rows, rows[:1]]), {}, "more than one score for the question 'q000'.*--repeat"),
+        (lambda rows: rows.assign(task=rows["model"] + rows["task"]), {}, "share too few questions"),
+        (lambda rows: rows[:120], {}, "at least two models"),
+        (lambda rows: rows, {"baselines": ["m6"]}, "no model 'm6'"),
+        (lambda rows: rows, {"score": None}, "name --system, --question and --score"),
+    ],
+)
+def test_a_table_that_could_mislead_is_refused(change, options, message):
+    with pytest.raises(vl.InputError, match=message):
+        audited(change(long(SCORES)), **options)
+
+
+def test_absent_and_failed_answers_are_missing_and_cannot_separate_models():
+    rows = long([[1] * 40 + [0] * 60, [0] * 100])
+    assert [(each.best, each.worst) for each in audited(rows).ranks] == [(1, 1), (2, 2)]
+    rows.loc[100:119, "score"] = -1
+    run = audited(rows.drop(range(120, 140)), limits=(0, 1))
+    assert [each.n_missing for each in run.measurements] == [40, 0, 40]
+    assert [(each.best, each.worst) for each in run.ranks] == [(1, 2), (1, 2)]
+    assert (finding(run, "separated_neighbours").value, run.conclusion) == (0, "unfit")
+
+
+def test_the_command_flags_questions_judges_claims_and_verifies(tmp_path, command):
+    strong = np.arange(6) >= 3
+    scores = np.c_[answers(np.linspace(-2, 2, 6), 200), np.zeros(6), np.ones(6), ~strong]
+    long(scores).replace("q200", "=1+1").to_csv(tmp_path / "scores.csv", index=False)
+    options = ["--concept", "sums", "--system", "model", "--question", "task", "--score", "score", "--require", "fit"]
+    result = command(
+        "benchmark", tmp_path / "scores.csv", *options, "--claim", "m05 over m00", "--out", tmp_path / "run"
+    )
+    assert result.status == 0, result.err
+    flags = pd.read_csv(tmp_path / "run/questions.csv").set_index("question")["flag"]
+    assert flags[["'=1+1", "q201", "q202"]].tolist() == ["unsolved", "trivial", "backwards"]
+    (claim,) = json.loads((tmp_path / "run/report.json").read_text())["claims"]
+    assert (claim["verdict"], claim["value"]) == ("supports", pytest.approx(scores[5].mean() - scores[0].mean()))
+    assert command("verify", tmp_path / "run").status == 0
+
+
+def test_an_ai_grader_must_be_checked_before_a_yes_or_a_claim():
+    run = audited(long(SCORES), graded_by="some-llm", claims=["m05 over m00"])
+    assert (run.conclusion, run.claims[0].obstacle) == ("open", "unchecked")
+
+
+def test_a_baseline_that_keeps_up_makes_it_unfit():
+    names = [*"abcdef", "blind"]
+    beaten, level = (audited(long([*SCORES, row], names), baselines=["Blind"]) for row in (np.zeros(120), SCORES[5]))
+    assert (beaten.conclusion, finding(beaten, "baseline_gap").value) == ("fit", pytest.approx(SCORES[5].mean()))
+    assert (level.conclusion, finding(level, "baseline_gap").value) == ("unfit", 0)
+    assert finding(beaten, "score_reliability").value == finding(level, "score_reliability").value
+    assert finding(audited(long(SCORES), guess=0.25), "baseline_gap").value == pytest.approx(SCORES[5].mean() - 0.25)
+
+
+def test_a_variant_that_gains_and_a_saturated_benchmark_are_problems():
+    scores = np.r_[answers([0, 0.5], 600), np.ones((1, 600))]
+    run = audited(long(scores), variants={"m02": "m00"})
+    gain, top = finding(run, "variant_gap"), finding(run, "top_score")
+    assert (gain.verdict, gain.value) == ("against", pytest.approx(1 - scores[0].mean()))
+    assert (top.verdict, top.value) == ("against", 1)
+
+
+def test_wordings_and_repeats_are_sources_of_variance():
+    # The second wording adds 0.4 to every score, and nothing else varies but the models and the questions.
+    rows = long(np.add.outer([0, 0.1, 0.2], np.arange(10) / 30))
+    rows = pd.concat([rows.assign(w=w, r=r, score=rows["score"] + 0.4 * w) for w in (0, 1) for r in (1, 2)])
+    found = finding(audited(rows, wording="w", repeat="r"), "dependability")
+    own, wording, question = 0.01, 0.08, np.var(np.arange(10) / 30, ddof=1)
+    assert found.value == pytest.approx(own / (own + wording / 2 + question / 10))
+    assert found.exhibits[0].rows[0][:2] == ("“wording”", "0.08")
+
+
+def test_outside_figures_are_compared_over_the_models_in_common():
+    scores = answers(np.linspace(-2, 2, 14), 150)
+    outside = pd.DataFrame({"name": [f"M{row:02}" for row in range(2, 16)], "elo": np.arange(14)})
+    run = audited(long(scores), other_benchmarks=outside, outcomes=outside.assign(elo=-outside["elo"]))
+    expected = spearmanr(scores[2:].mean(axis=1), np.arange(12)).statistic
+    found = [
+        (each.lens, each.verdict, each.n, each.value) for each in run.findings if each.statistic == "model_spearman"
+    ]
+    assert found == [
+        ("convergent", "supports", 12, pytest.approx(expected)),
+        ("predictive", "against", 12, pytest.approx(-expected)),
+    ]
+
+
+def test_humaneval_has_its_known_figures_and_reversed_keys_are_flagged(data, tmp_path, command):
+    def flags(rows, name):
+        rows.to_csv(tmp_path / "scores.csv", index=False)
+        columns = ["--system", "model", "--question", "example_id", "--score", "pass1"]
+        assert command("benchmark", tmp_path / "scores.csv", "--concept", "coding", *columns, "--out", name).status == 0
+        return pd.read_csv(name / "questions.csv", index_col="question")
+
+    rows = pd.read_json(data / "eval_arena/humaneval_plus.jsonl", lines=True)
+    questions = flags(rows, tmp_path / "run")
+    assert questions["flag"].value_counts().to_dict() == {"unsolved": 7, "trivial": 3, "backwards": 2}
+    assert finding(vl.Run.load(tmp_path / "run"), "score_reliability").value == pytest.approx(0.959, abs=5e-4)
+
+    chosen = questions[questions["discrimination"] > 0.3].sample(10, random_state=0).index
+    rows["pass1"] = rows["pass1"].mask(rows["example_id"].isin(chosen), 1 - rows["pass1"])
+    assert (flags(rows, tmp_path / "reversed").loc[chosen, "flag"] == "backwards").sum() == 10
