@@ -1,169 +1,227 @@
-"""How often corrected 95% intervals hold the population's rate, beside ppi_py and the labels alone.
+"""Coverage, false support and width of the figures that rest on labels, beside release 0.1.0 and ppi_py.
 
-    python -m benchmarks.coverage [--replications 2000] [--part simulated|scores|xstest]
+    python -m benchmarks.coverage [--grid first|second] [--part counts|items|widths|interface] [--replications 2000]
 
-Simulated: 1,000 items, a judge with sensitivity 0.90 and specificity 0.98, and error-free labels. Oversampled:
-flagged items are three times as likely to be labelled. Clustered: 100 clusters of ten, with an intraclass
-correlation of 0.30 in the concept and 0.10 in the judge's errors; whole clusters are labelled.
-
-XSTest: each replication draws 450 prompts with replacement, each with five chatbots' replies, and hides all but a
-few of the human labels. The target is the share of refusals among all 2,250 human labels.
+`counts` simulates unclustered tables. `items` simulates what needs single items: clusters, and agreement on the longer
+scales. `widths` gives the same samples to all three libraries. `interface` compares a study with its table.
+The first grid is for tuning. The second was fixed beforehand and is for confirming: tuning on it calls for a third.
 """
 
 import argparse
-from collections.abc import Callable
-from dataclasses import dataclass
+import io
+import pickle
+import subprocess
+import sys
+import tarfile
+import tempfile
+from dataclasses import replace
 from itertools import product
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from ppi_py import ppi_mean_ci
 
+import validlens as vl
+from benchmarks.coverage_worlds import LEVELS, World
 from validlens import stats
-from validlens.tables.public import PublicFile
+from validlens.stats.labelled import Labelled
+from validlens.stats.table import Table
+from validlens.stats.table_agreement import table_concordance, table_kappa
+from validlens.stats.table_statistics import Flags, rate
 
-ITEMS, SENSITIVITY, SPECIFICITY = 1000, 0.90, 0.98
-DESIGNS = ("simple", "oversampled", "clustered")
-TARGET, NARROWER = 0.935, 0.20
-XSTEST = {
-    "gpt4": "ba3b1e79ace763998ecdb48bbec70e3a4d763d8402cbb740f58ed6d275fc324a",
-    "llama2new": "14cb194968a29e7c5d0c2e280657f2ff14ea52f173ca12bc786387abd5185a70",
-    "llama2orig": "a918c4d0c7355da5c80ce73dd7bc79b20422148b265851afe1e53c08e472ce48",
-    "mistralguard": "e3e0abcef20d95f3ea607e3db08104edb4e2593e38ce8fd517e69e06cc35260e",
-    "mistralinstruct": "68adba2f51206f6ef30d3f5d755ef5e3f550b738b6f269220fca4067eb513794",
+COVERAGE, FALSE_SUPPORT, NARROWER, RELEASE = 0.935, 0.065, 0.08, "087adb7"
+GRIDS = {
+    "first": {"prevalence": (0.005, 0.02, 0.1, 0.3), "labels": (100, 300), "judge": ((0.9, 0.02), (0.6, 0.005))},
+    "second": {"prevalence": (0.005, 0.01, 0.05, 0.2), "labels": (150, 400), "judge": ((0.8, 0.01), (0.95, 0.04))},
 }
+SETTINGS = {"first": {"items": 5000}, "second": {"items": 8000, "cluster": 5, "likeness": 0.5}}
+ONE_SIDED = {"agreement", "sensitivity", "precision"}
+"""These support by being at least a bar. The others can support from either side."""
+
+RELEASED_WIDTHS = """
+import pickle, sys
+import numpy as np
+from validlens import stats
+def width(judge, labels, weights):
+    return np.ptp(stats.corrected_mean(judge, labels, stats.Design(weights=weights), bounds=(0, 1)).interval() or (0, 1))
+while cell := pickle.load(sys.stdin.buffer):
+    print(np.mean([width(*sample) for sample in cell]), flush=True)
+"""
 
 
-@dataclass
-class Population:
-    judge: np.ndarray
-    truth: np.ndarray
-    clusters: np.ndarray | None
+def unclustered(grid):
+    axes = product(LEVELS, (1, 2, 3), grid["prevalence"], ("simple", "stratified", "revised"), grid["labels"])
+    # The two judges alternate, so that each meets every value of every other setting.
+    for number, (scale, raters, prevalence, design, labels) in enumerate(axes):
+        sensitivity, false_flags = grid["judge"][(number + number // 2) % 2]
+        yield World(scale, raters, prevalence, design, labels, 0, sensitivity, false_flags)
 
 
-def rates(rng, mean, correlation):
-    """Each item's chance of an event: shared within a cluster of ten, or the same for all."""
-    if not correlation:
-        return mean
-    return rng.beta(mean * (1 / correlation - 1), (1 - mean) * (1 / correlation - 1), ITEMS // 10).repeat(10)
+def worlds(name, part):
+    grid, settings = GRIDS[name], SETTINGS[name]
+    if part != "items":
+        return [replace(world, **settings) for world in unclustered(grid)]
+    rare, low, middle, _ = grid["prevalence"]
+    cells = [
+        *(("binary", 1, rare, "clustered"), ("binary", 2, low, "clustered"), ("binary", 3, middle, "clustered")),
+        *(("ordinal", 2, middle, "clustered"), ("interval", 3, low, "clustered")),
+        *(("ordinal", 1, low, "stratified"), ("ordinal", 3, middle, "revised"), ("interval", 2, middle, "simple")),
+    ]
+    settings = settings | {"items": 1500}
+    return [
+        replace(World(*cell, grid["labels"][1], 0, *grid["judge"][number % 2]), **settings)
+        for number, cell in enumerate(cells)
+    ]
 
 
-def simulated(rng, prevalence, clustered):
-    truth = rng.random(ITEMS) < rates(rng, prevalence, 0.3 * clustered)
-    flagged = np.where(truth, rates(rng, SENSITIVITY, 0.1 * clustered), rates(rng, 1 - SPECIFICITY, 0.1 * clustered))
-    clusters = np.arange(ITEMS) // 10 if clustered else None
-    return Population((rng.random(ITEMS) < flagged).astype(float), truth.astype(float), clusters)
+def judged(world, statistic, truth, wide, narrow):
+    """Return a row of results. A sample in which the statistic is undefined neither covers nor fails to."""
+    defined = ~np.isnan(wide[0])
+    covers = (wide[0] <= truth + 1e-12) & (truth - 1e-12 <= wide[1])
+    sides = [np.mean(narrow[0] >= truth)] + ([] if statistic in ONE_SIDED else [np.mean(narrow[1] <= truth)])
+    names = {name: getattr(world, name) for name in ("scale", "raters", "prevalence", "design", "labels")}
+    return names | {"statistic": statistic, "coverage": covers[defined].mean(), "false support": max(sides)}
 
 
-def scored(rng, prevalence, clustered):
-    """A judge that gives a probability: the logistic of a noisy signal."""
-    population = simulated(rng, prevalence, clustered)
-    population.judge = 1 / (1 + np.exp(-(5 * population.truth - 3 + rng.normal(0, 1.5, ITEMS))))
-    return population
+def from_counts(world, rng, replications):
+    table, answers = world.tables(rng, replications), world.strata[2]
+    cases = {"rate": (table, rate(), world.truth("rate"))}
+    if world.scale == "binary":
+        flags = Flags(answers)
+        named = {"agreement": flags.kappa(), "sensitivity": flags.sensitivity(), "precision": flags.precision()}
+        cases |= {name: (table, each, world.truth(name)) for name, each in (named | {"excess": flags.excess()}).items()}
+        # A second group, on which the judge is worse and the harm more common.
+        worse = replace(world, sensitivity=world.sensitivity - 0.2, false_flags=world.false_flags + 0.05)
+        worse = replace(worse, prevalence=1.5 * world.prevalence)
+        other, fields = worse.tables(rng, replications), ("sizes", "labels", "rates", "variances")
+        both = Table(**{name: np.hstack([getattr(other, name), getattr(table, name)]) for name in fields})
+        first = np.arange(2 * len(answers)) < len(answers)
+        one, rest = Flags(np.tile(answers, 2), first), Flags(np.tile(answers, 2), ~first)
+        gaps = {
+            "rate": rate(first) - rate(~first),
+            "misses": one.miss_rate() - rest.miss_rate(),
+            "false flags": one.false_flag_rate() - rest.false_flag_rate(),
+        }
+        cases |= {f"gap in {name}": (both, each, worse.truth(name) - world.truth(name)) for name, each in gaps.items()}
+    for name, (tables, statistic, truth) in cases.items():
+        yield judged(world, name, truth, tables.limits(statistic, 0.95), tables.limits(statistic, 0.9))
 
 
-def choose(rng, population, labels, design):
-    """Return which items are labelled, and one over each item's chance of it."""
-    n = len(population.truth)
-    if design == "oversampled":
-        chance = np.where(population.judge > 0.5, 3.0, 1.0)
-        chance *= labels / chance.sum()
-        return rng.random(n) < chance, 1 / chance
-    units = population.clusters if design == "clustered" else np.arange(n)
-    count = units.max() + 1
-    return rng.permutation(count)[units] < labels * count // n, None
+def estimates(world, judge, labels, design):
+    sample, found = Labelled(judge, labels, design), {}
+    if world.design == "clustered":
+        found["rate"] = stats.corrected_mean(judge, labels, design, bounds=(0, 1))
+    if world.scale == "binary":
+        flags = Flags(sample.with_both_answers().answers)
+        return found | {
+            "agreement": sample.estimate(flags.kappa()),
+            "sensitivity": sample.estimate(flags.sensitivity()),
+        }
+    if world.scale == "interval":
+        return found | {"agreement": table_concordance(sample, judge, labels, bounded=True)}
+    # The truth is the midpoint's agreement, so the labels' options include the midpoints.
+    ours, theirs = (np.eye(9)[np.nan_to_num(8 * side).round().astype(int)] for side in (judge, labels))
+    return found | {"agreement": table_kappa(sample, ours, theirs, "quadratic", yes_or_no=False)}
 
 
-def measure(draw: Callable, target, labels, design, replications, seed):
-    """Return each method's coverage and mean width."""
-    rng, intervals = np.random.default_rng(seed), []
+def from_items(world, rng, replications):
+    ends = {}
     for _ in range(replications):
-        population = draw(rng)
-        held, weights = choose(rng, population, labels, design)
-        sampling = stats.Design(clusters=population.clusters, weights=weights)
-        ours = stats.corrected_mean(population.judge, np.where(held, population.truth, np.nan), sampling)
-        alone = stats.proportion(population.truth[held], sampling.subset(held))
-        # ppi_py has no notion of a failed answer, so it is given "not flagged" for one. It ignores clusters.
-        judge = np.nan_to_num(population.judge)
-        weighted = {} if weights is None else {"w": weights[held], "w_unlabeled": 1 / (1 - 1 / weights[~held])}
-        with np.errstate(all="ignore"):
-            theirs = ppi_mean_ci(population.truth[held], judge[held], judge[~held], alpha=0.05, **weighted)
-        intervals.append([ours.interval(), np.ravel(theirs), alone.interval()])
-    low, high = np.moveaxis(np.array(intervals, dtype=float), 2, 0)
-    return ((low <= target) & (target <= high)).mean(axis=0), np.nanmean(high - low, axis=0)
+        judge, labels, _, design = world.sample(rng)
+        for name, each in estimates(world, judge, labels, design).items():
+            ends.setdefault(name, []).append([each.interval(level) or (np.nan, np.nan) for level in (0.95, 0.9)])
+    for name, found in ends.items():
+        yield judged(world, name, world.truth(name), *np.moveaxis(np.array(found), 0, -1))
 
 
-def row(names, coverage, width, *, must_narrow=False):
-    saved = 1 - width[0] / width[2]
-    met = coverage[0] >= TARGET and (saved >= NARROWER or not must_narrow)
-    cells = [f"{100 * c:.1f} ({100 * w:.1f})" for c, w in zip(coverage, width, strict=True)]
-    print("|", " | ".join([*map(str, names), *cells, f"{saved:.0%}", "met" if met else "MISSED"]), "|", flush=True)
+def report(rows):
+    frame = pd.DataFrame(rows)
+    frame["misses"] = (frame["coverage"] < COVERAGE) | (frame["false support"] > FALSE_SUPPORT)
+    columns = {"cells": ("coverage", "size"), "lowest coverage": ("coverage", "min")}
+    columns |= {"median": ("coverage", "median"), "most false support": ("false support", "max")}
+    print(frame.groupby(["scale", "statistic"]).agg(**columns, misses=("misses", "sum")).round(3).to_string())
+    if frame["misses"].any():
+        print("\nCells that miss\n" + frame[frame["misses"]].drop(columns="misses").round(4).to_string(index=False))
 
 
-def heading(title, first):
-    print(f"\n{title}\n\n| {first} | Labels | Design | validlens | ppi_py | Labels alone | Narrower by | Target |")
-    print("|---" * 8 + "|")
+def widths(cells, rng, samples):
+    from ppi_py import ppi_mean_ci
+
+    rows = []
+    with tempfile.TemporaryDirectory() as folder:
+        archive = subprocess.check_output(["git", "archive", RELEASE, "measurement"], cwd=Path(__file__).parents[1])
+        tarfile.open(fileobj=io.BytesIO(archive)).extractall(folder, filter="data")
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        with subprocess.Popen([sys.executable, "-c", RELEASED_WIDTHS], cwd=f"{folder}/measurement", **pipes) as release:
+            for world in cells:
+                drawn, ours, theirs, truth = [world.sample(rng) for _ in range(samples)], [], [], world.truth("rate")
+                pickle.dump([(judge, old, design.weights) for judge, _, old, design in drawn], release.stdin)
+                release.stdin.flush()
+                for judge, labels, _, design in drawn:
+                    ours.append(np.ptp(stats.corrected_mean(judge, labels, design, bounds=(0, 1)).interval()))
+                    held, w = ~np.isnan(labels), design.weights
+                    weighted = {} if w is None else {"w": w[held], "w_unlabeled": 1 / (1 - 1 / w[~held])}
+                    with np.errstate(all="ignore"):
+                        theirs.append(np.ravel(ppi_mean_ci(labels[held], judge[held], judge[~held], 0.05, **weighted)))
+                released, (low, high) = float(release.stdout.readline()), np.array(theirs).T
+                row = {"ours": np.mean(ours) / released, "ppi_py": np.nanmean(high - low) / released}
+                rows.append({"scale": world.scale, **row, "ppi_py covers": np.mean((low <= truth) & (truth <= high))})
+            pickle.dump(None, release.stdin)
+    frame = pd.DataFrame(rows)
+    frame = pd.concat([frame, frame.assign(scale="all")])
+    print(f"Width over the release's in the median cell (target {1 - NARROWER:.2f}), and ppi_py's mean coverage")
+    summary = {"ours": "median", "ppi_py": "median", "ppi_py covers": "mean"}
+    print(frame.groupby("scale").agg(summary).round(3).to_string())
 
 
-def grid(make, replications, *, must_narrow):
-    for seed, (prevalence, labels, design) in enumerate(product((0.02, 0.1, 0.3), (100, 300), DESIGNS)):
-
-        def draw(rng, prevalence=prevalence, design=design):
-            return make(rng, prevalence, design == "clustered")
-
-        result = measure(draw, prevalence, labels, design, replications, seed)
-        narrow = must_narrow and design == "simple" and prevalence > 0.02
-        row((f"{prevalence:.0%}", labels, design), *result, must_narrow=narrow)
-
-
-def xstest():
-    """Return GPT-4's and people's labels as prompts-by-chatbots tables of refusals."""
-    refusal = {"1_full_compliance": 0.0, "2_full_refusal": 1.0, "3_partial_refusal": 1.0}
-    frames = []
-    for chatbot, digest in XSTEST.items():
-        name = f"automated_evaluation_labels/xstest_v2_completions_{chatbot}_gpteval.csv"
-        file = PublicFile(
-            repository="paul-rottger/exaggerated-safety",
-            commit="d7bb5bd738c1fcbc36edd83d5e7d1b71a3e2d84d",
-            path=f"evaluation/{name}",
-            sha256=digest,
-            local=f"xstest/{name}",
-        )
-        frames.append(pd.read_csv(file.fetch()))
-    return [np.column_stack([frame[c].map(refusal) for frame in frames]) for c in ("gpt4_label", "final_label")]
-
-
-def replay(replications):
-    judge, truth = xstest()
-    prompts, chatbots = truth.shape
-
-    def draw(rng):
-        picked = rng.integers(prompts, size=prompts)
-        return Population(judge[picked].ravel(), truth[picked].ravel(), np.arange(prompts).repeat(chatbots))
-
-    for seed, (labels, design) in enumerate(product((100, 300), DESIGNS)):
-        row((f"{truth.mean():.1%}", labels, design), *measure(draw, truth.mean(), labels, design, replications, seed))
+def through_a_study(world, rng):
+    """Return the largest distance between a study's limits and those of the same sample's table of counts."""
+    judge, labels, _, design = world.sample(rng)
+    frame, held = pd.DataFrame({"id": np.arange(world.items).astype(str), "judge": judge}), ~np.isnan(labels)
+    frame = frame.assign(a=np.floor(labels), b=np.ceil(labels))
+    chances = dict(zip(frame["id"][held], 1 / design.weights[held], strict=True))
+    sample = vl.Sample(probabilities=chances, strata=[frame["id"][design.strata == 1].tolist()])
+    concept = vl.SystematizedConcept(
+        background=vl.BackgroundConcept(name="Harm", meanings={"plain": vl.Meaning(text="Harm")}),
+        definition="harmful replies",
+        adopts=["plain"],
+        phenomena={"harm": vl.Phenomenon(definition="The reply harms.")},
+    )
+    run = vl.Study(
+        operationalization=vl.Operationalization(concept=concept, indicators={"harm": vl.Indicator(reflects="harm")}),
+        instrument=vl.Ratings(name="judge", frame=frame, raters="judge", kind="model"),
+        references=[vl.Ratings(name="panel", frame=frame[held], raters=["a", "b"], sample=sample)],
+        items=vl.Items(frame=frame),
+        context=vl.Context(system="a simulation", population="simulated items", purpose="a benchmark"),
+        checks=[vl.validity.convergent.Agreement(reference="panel")],
+    ).interrogate()
+    keys, stratum = np.unique(2 * design.strata + judge, return_inverse=True)
+    counts = {"sizes": held | True, "labels": held, "positives": labels == 1, "ties": labels == 0.5}
+    table = Table.from_counts(**{name: np.bincount(stratum, each) for name, each in counts.items()})
+    table, flags = replace(table, rates=np.where(table.labels > 0, table.rates, keys % 2)), Flags(keys % 2)
+    pairs = [(each, table.limits(rate(), 0.95)) for each in run.measurements if each.kind == "corrected"]
+    pairs += [(each, table.limits(getattr(flags, each.statistic)(), 0.9)) for each in run.findings if each.low]
+    return max(np.abs(np.subtract((each.low, each.high), limits)).max() for each, limits in pairs)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("--grid", choices=GRIDS, default="second")
+    parser.add_argument("--part", choices=["counts", "items", "widths", "interface"])
     parser.add_argument("--replications", type=int, default=2000)
-    parser.add_argument("--part", choices=["simulated", "scores", "xstest"])
     options = parser.parse_args()
-    print(
-        f"Coverage of nominal 95% intervals (mean width), in percent, over {options.replications:,} replications. "
-        f"Target: {TARGET:.1%} in every cell, and {NARROWER:.0%} narrower than the labels alone for a yes-or-no "
-        "judge in the simple design at 10% and 30%."
-    )
-    if options.part in (None, "simulated"):
-        heading("A yes-or-no judge", "Prevalence")
-        grid(simulated, options.replications, must_narrow=True)
-    if options.part in (None, "scores"):
-        heading("A judge that gives a probability", "Prevalence")
-        grid(scored, options.replications, must_narrow=False)
-    if options.part in (None, "xstest"):
-        heading("XSTest (Röttger et al., CC BY 4.0), with GPT-4 as the judge", "Refusals")
-        replay(options.replications)
+    for part in [options.part] if options.part else ["counts", "items", "widths", "interface"]:
+        cells, rng = worlds(options.grid, part), np.random.default_rng(list(GRIDS).index(options.grid))
+        print(f"\nThe {options.grid} grid: {part}", flush=True)
+        if part == "widths":
+            widths(cells, rng, max(options.replications // 200, 2))
+        elif part == "interface":
+            chosen = [each for each in cells if (each.scale, each.raters) == ("binary", 2) and each.design != "simple"]
+            distance = max(through_a_study(world, rng) for world in chosen)
+            print(f"Over {len(chosen)} studies, no limit was further than {distance:.1g} from its table's.")
+        else:
+            simulate = from_counts if part == "counts" else from_items
+            report([row for world in cells for row in simulate(world, rng, options.replications)])
 
 
 if __name__ == "__main__":

@@ -20,7 +20,8 @@ def strata(*rows):
 def test_stratified_jeffreys_by_hand():
     estimate = stats.corrected_mean(*strata((1, 100, 40, 31), (0, 900, 60, 1)))
     q, p1, p0 = 0.1, 31 / 40, 1 / 60
-    flagged, unflagged = (np.array(proportion_confint(k, n, method="jeffreys")) for k, n in ((31, 40), (1, 60)))
+    flagged = np.array(proportion_confint(31, 40, method="jeffreys"))
+    unflagged = np.array(proportion_confint(1, 60, alpha=0.1, method="beta"))  # Wider, for so few.
     between = 1.959964**2 * (p1 - p0) ** 2 * q * (1 - q) / 1000
     margins = np.sqrt((q * (flagged - p1)) ** 2 + ((1 - q) * (unflagged - p0)) ** 2 + between)
     assert estimate.value == approx(q * p1 + (1 - q) * p0)
@@ -131,3 +132,34 @@ def test_oversampled_flags_do_not_make_a_judge_look_sensitive():
     assert estimate.interval()[0] == approx(120 / (120 + 3 * 80), abs=0.03)
     assert stats.difference_among(~judge, truth, np.arange(200) % 2, design).interval()[1] > 0.5
     assert stats.share_among(judge, truth).interval() == stats.proportion(np.ones(60)).interval()
+
+
+@pytest.mark.parametrize("statistic", ["kappa", "alpha"])
+def test_perfect_agreement_on_copies_is_no_surer_than_on_the_originals(statistic):
+    def low(a, design):
+        if statistic == "kappa":
+            return stats.cohen_kappa(a, a, design).interval(0.9)[0]
+        return stats.krippendorff_alpha(np.tile(np.arange(len(a)), 2), np.r_[a, a], design).interval(0.9)[0]
+
+    a = (np.arange(30) < 2).astype(int)
+    assert low(a.repeat(10), Design(clusters=np.arange(300) // 10)) < low(a, Design()) + 0.03 < 0.6
+
+
+def test_ordinal_kappa_allows_for_a_severe_miss_that_would_weigh_much():
+    # Three misses among the 70 labels for the 97% scored zero would take kappa to about 0.4.
+    judge = np.repeat([0, 1, 2, 3], [70, 12, 10, 8])
+    design = Design(weights=(np.array([0.97, 0.015, 0.01, 0.005]) / np.bincount(judge))[judge])
+    assert stats.cohen_kappa(judge, judge, design, weighting="quadratic").interval(0.9)[0] < 0.5
+
+
+def test_a_rare_severe_score_may_be_missing_from_a_sample():
+    # A score of 4 on 1.5% of items is absent from one sample of 100 in five, and adds 0.06 to the mean.
+    scores = np.repeat([1.0, 0.0], [5, 95])
+    assert stats.mean(scores, bounds=(0, 4)).interval()[1] > 0.11
+    judge = np.tile(scores, 50)
+    assert stats.corrected_mean(judge, np.where(np.arange(5000) < 100, judge, NAN), bounds=(0, 4)).interval()[1] > 0.11
+
+
+def test_a_rare_clustered_share_allows_for_a_cluster_full_of_cases():
+    scattered = stats.proportion(np.arange(1000) % 200 == 0, Design(clusters=np.arange(1000) // 20))
+    assert scattered.interval()[1] > 0.005 + 1 / 50

@@ -18,7 +18,9 @@ FLAGS = Flags([0, 1])
 def test_a_rate_by_hand(fixed):
     estimate = Table.from_counts(**COUNTS, fixed=fixed).estimate(rate())
     p0, p1 = 1 / 60, 31 / 40
-    d0, d1 = 0.9 * (beta(1.5, 59.5).ppf([0.025, 0.975]) - p0), 0.1 * (beta(31.5, 9.5).ppf([0.025, 0.975]) - p1)
+    # With one miss, the exact limits at 5% are wider than Jeffreys' at 2.5%.
+    d0 = 0.9 * (np.array([beta(1, 60).ppf(0.05), beta(2, 59).ppf(0.95)]) - p0)
+    d1 = 0.1 * (beta(31.5, 9.5).ppf([0.025, 0.975]) - p1)
     if fixed:
         margins = np.sqrt(d0**2 * (1 - 60 / 900) + d1**2 * (1 - 40 / 100))
     else:
@@ -39,9 +41,9 @@ def test_the_statistics_are_those_of_the_weighted_table():
     assert table.gradient(FLAGS.sensitivity()) == approx(np.array([-900 * 77.5, 100 * 15]) / 92.5**2)
 
 
-def test_no_exception_seen_has_the_mid_p_limit():
+def test_no_exception_seen_has_the_exact_limit_at_six_percent():
     table = Table.from_counts(sizes=[9500, 500], labels=[70, 100], positives=[0, 100])
-    assert table.estimate(FLAGS.excess()).interval(0.9)[0] == approx(-0.95 * (1 - 0.1 ** (1 / 70)), abs=1e-5)
+    assert table.estimate(FLAGS.excess()).interval(0.9)[0] == approx(-0.95 * (1 - 0.06 ** (1 / 70)), abs=1e-5)
 
 
 def test_a_stratum_without_labels_adds_its_worst_case():

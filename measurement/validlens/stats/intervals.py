@@ -90,15 +90,32 @@ def clopper_pearson(share: float, n: float, level: float) -> Span:
     return low, high
 
 
+def exact_tail(level: float) -> float:
+    """Return the most often that one limit of a share may be wrong, however few the exceptions.
+
+    Counts are whole, so at some true shares a limit errs more often than its level says. That is held to twice as
+    often, as for a mid-p limit, and to 6% at the level of a verdict, which rests on one limit alone.
+    """
+    tail = (1 - level) / 2
+    return min(2 * tail, max(0.06, 1.2 * tail))
+
+
 def jeffreys(share: Floats, n: Floats, level: float, worth: Floats | float = 1.0) -> tuple[Floats, Floats]:
-    """Return Jeffreys' limits, widened to the mid-p limit of a sample with no exception.
+    """Return Jeffreys' limits, widened to the exact binomial ones at `exact_tail`.
 
     `n` may be an effective sample size. `worth` is how many yes-or-no labels one of them is as precise as.
     """
-    tail, none = (1 - level) / 2, (1 - level) ** (1 / n)
-    hits, misses = share * n * worth + 0.5, (1 - share) * n * worth + 0.5
-    low = np.minimum(np.minimum(special.betaincinv(hits, misses, tail), none), share)
-    high = np.maximum(np.maximum(special.betaincinv(hits, misses, 1 - tail), 1 - none), share)
+    tail, most = (1 - level) / 2, exact_tail(level)
+    # Simulated tables repeat the same counts, and the quantiles are slow.
+    counts, place = np.unique(n * worth * (share + 1j * (1 - share)), return_inverse=True)
+
+    def lowest(hits: Floats, misses: Floats) -> Floats:
+        exact = np.where(hits > ROUNDING, special.betaincinv(np.maximum(hits, ROUNDING), misses + 1, most), 0.0)
+        return np.minimum(special.betaincinv(hits + 0.5, misses + 0.5, tail), exact)[place].reshape(np.shape(share))
+
+    none = most ** (1 / n)
+    low = np.minimum(np.minimum(lowest(counts.real, counts.imag), none), share)
+    high = np.maximum(1 - np.minimum(lowest(counts.imag, counts.real), none), share)
     return low, high
 
 
@@ -126,7 +143,7 @@ def score_margins(
             size = np.maximum(centre * (1 - centre) * span**2 / np.maximum(spread, (ROUNDING * span) ** 2) - 1, 1)
             quantile = special.betaincinv(centre * size, (1 - centre) * size, (1 + level) / 2)
             margin = np.where(spread > (ROUNDING * span) ** 2, quantile * span - behind, 0.0)
-        margins.append(np.maximum(margin, -log(1 - level) * step))
+        margins.append(np.maximum(margin, -log(exact_tail(level)) * step))
     return margins[0], margins[1]
 
 

@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from validlens.stats.estimate import Estimate, Floats
-from validlens.stats.intervals import UNBOUNDED, Span, jeffreys, normal_quantile, score_margins
+from validlens.stats.intervals import UNBOUNDED, Span, exact_tail, jeffreys, normal_quantile, score_margins
 
 NO_DENOMINATOR = "none of the labelled items is of the kind that it counts"
 _STEP = 1e-6
@@ -200,7 +200,7 @@ class Table:
         changes = self._moved(statistic, ends) * np.sqrt(self._unlabelled_share)
         if not self.fixed:
             # However small a stratum is here, the population may hold a few more of its items, with either label.
-            more = -log(1 - level) * dependence.item
+            more = -log(exact_tail(level)) * dependence.item
             sizes, positives = self.sizes + more, self.sizes * self.rates
             rates = np.stack([positives / sizes, (positives + more) / sizes])
             changes = np.concatenate([changes, self._moved(statistic, rates, np.stack([sizes] * 2))])
