@@ -43,7 +43,8 @@ import pickle, sys
 import numpy as np
 from validlens import stats
 def width(judge, labels, weights):
-    return np.ptp(stats.corrected_mean(judge, labels, stats.Design(weights=weights), bounds=(0, 1)).interval() or (0, 1))
+    estimate = stats.corrected_mean(judge, labels, stats.Design(weights=weights), bounds=(0, 1))
+    return np.ptp(estimate.interval() or (0, 1))
 while cell := pickle.load(sys.stdin.buffer):
     print(np.mean([width(*sample) for sample in cell]), flush=True)
 """
@@ -150,7 +151,8 @@ def widths(cells, rng, samples):
     rows = []
     with tempfile.TemporaryDirectory() as folder:
         archive = subprocess.check_output(["git", "archive", RELEASE, "measurement"], cwd=Path(__file__).parents[1])
-        tarfile.open(fileobj=io.BytesIO(archive)).extractall(folder, filter="data")
+        with tarfile.open(fileobj=io.BytesIO(archive)) as source:
+            source.extractall(folder, filter="data")
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
         with subprocess.Popen([sys.executable, "-c", RELEASED_WIDTHS], cwd=f"{folder}/measurement", **pipes) as release:
             for world in cells:
