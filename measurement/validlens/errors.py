@@ -14,6 +14,10 @@ class InputError(ValidlensError, ValueError):
     """A file, a table or an argument cannot be used as it is."""
 
 
+class ArrayError(InputError):
+    """A statistic was given arrays that it would misread."""
+
+
 class InstrumentError(ValidlensError):
     """An instrument cannot run at all. A failure on one item is a missing observation instead."""
 

@@ -106,7 +106,8 @@ class Mean(Aggregation):
 
     @override
     def combine(self, values: Floats, scale: Scale, describe: Describe) -> Floats:
-        return np.asarray(values.mean(axis=1))
+        values = np.sort(values, axis=1)  # Equal averages must be equal numbers, whoever gave which answer.
+        return np.clip(_as_decimal(values.mean(axis=1), values), values[:, 0], values[:, -1])
 
     @override
     def result_scale(self, scale: Scale) -> Scale:
@@ -121,7 +122,7 @@ class Sum(Aggregation):
 
     @override
     def combine(self, values: Floats, scale: Scale, describe: Describe) -> Floats:
-        return np.asarray(values.sum(axis=1))
+        return _as_decimal(np.sort(values, axis=1).sum(axis=1), values)
 
     @override
     def result_scale(self, scale: Scale) -> Scale:
@@ -199,6 +200,14 @@ def _leaders(values: Floats, scale: Scale) -> tuple[Floats, Bools]:
     ranked, lacking = np.sort(np.pad(votes, ((0, 0), (1, 0))), axis=1), unknown.sum(axis=1)
     settled = (lacking == 0) | (ranked[:, -1] > ranked[:, -2] + lacking)
     return options, (votes == ranked[:, -1:]) & settled[:, None]
+
+
+def _as_decimal(results: Floats, values: Floats) -> Floats:
+    """Return each row's result, or the short decimal that it misses only by floating-point error."""
+    size = np.maximum(np.abs(values).max(axis=1), np.abs(results))
+    unit = 10.0 ** np.clip(10 - np.floor(np.log10(np.where(size > 0, size, 1))), 0, 22)
+    decimal = np.round(results * unit) / unit
+    return np.where(np.abs(decimal - results) <= 1e-14 * size, decimal, results)
 
 
 def _settled(rising: Callable[[Floats], Floats], values: Floats, scale: Scale) -> Floats:

@@ -1,7 +1,8 @@
 """Pure statistical functions on arrays.
 
-Each takes arrays without NaN and a `Design`, and returns an `Estimate`. A statistic that is undefined says why
-instead of raising, and no interval has zero width. Intervals are computed when they are first asked for.
+Each takes arrays and a `Design`, and returns an `Estimate`. It refuses NaN, unequal lengths and anything else that it
+would misread. A statistic that is undefined says why instead of raising, and no interval has zero width.
+Intervals are computed when they are first asked for.
 """
 
 from validlens.stats.agreement import cohen_kappa, concordance, confusion, fleiss_kappa, icc, krippendorff_alpha

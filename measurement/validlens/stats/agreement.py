@@ -5,13 +5,15 @@ average over all pairs of ratings. In resampling it is replaced by its first-ord
 distance from each rating to all the others, which turns every coefficient into a function of three or four sums.
 """
 
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from validlens.errors import ArrayError, listing
+from validlens.stats.arrays import CODES, NUMBERS, check_design, checked
 from validlens.stats.estimate import SIMPLE, Design, Estimate, Floats, Ints
-from validlens.stats.intervals import CORRELATION, NO_ITEMS, Span, cluster_totals, intraclass, weights_of
+from validlens.stats.intervals import CORRELATION, NO_ITEMS, Span, cluster_totals, intraclass, is_constant, weights_of
 from validlens.stats.labelled import Labelled
 from validlens.stats.ranks import mass_below
 from validlens.stats.resampling import from_dirichlet, from_sums
@@ -24,12 +26,15 @@ RATIO_GRID = 1500
 """Beyond this many distinct ratio values, chance disagreement is interpolated on a logarithmic grid."""
 
 
+@checked(a=CODES, b=CODES)
 def confusion(a: ArrayLike, b: ArrayLike, categories: int, weights: Floats | None = None) -> Floats:
     """Return the table of counts, or of weights, with `a` in rows and `b` in columns."""
+    check_design(Design(weights=weights), np.size(a), weighed=False if weights is None else np.asarray(weights) != 0)
     cells = np.asarray(a, dtype=np.intp) * categories + np.asarray(b, dtype=np.intp)
     return np.bincount(cells, weights, categories**2).reshape(categories, categories).astype(float)
 
 
+@checked(a=CODES, b=CODES)
 def cohen_kappa(
     a: ArrayLike,
     b: ArrayLike,
@@ -54,6 +59,8 @@ def cohen_kappa(
         >>> stats.cohen_kappa([1, 1, 0, 0], [1, 0, 0, 0]).value
         0.5
     """
+    if weighting not in (None, "linear", "quadratic"):
+        raise ArrayError(f"weighting must be None, 'linear' or 'quadratic', not {weighting!r}.")
     a, b = np.asarray(a, dtype=np.intp), np.asarray(b, dtype=np.intp)
     n = len(a)
     if n == 0:
@@ -64,11 +71,12 @@ def cohen_kappa(
     return table_kappa(sample, ours, theirs, weighting, yes_or_no=size == 2)
 
 
+@checked(a=NUMBERS, b=NUMBERS)
 def concordance(a: ArrayLike, b: ArrayLike, design: Design = SIMPLE) -> Estimate:
     """Return Lin's (1989) concordance correlation, which falls with bias as well as with noise."""
     both = np.array([a, b], dtype=float)
     n = both.shape[1]
-    if n == 0 or np.ptp(both) == 0:
+    if n == 0 or is_constant(both):
         return Estimate.because(ONE_CLASS if n else NO_ITEMS, n=n)
     x, y = (both - both.mean()) / both.std()
 
@@ -79,6 +87,7 @@ def concordance(a: ArrayLike, b: ArrayLike, design: Design = SIMPLE) -> Estimate
     return from_sums(columns, statistic, design, bounds=CORRELATION, reach=_reach(both.ravel()))
 
 
+@checked(units=CODES, values=NUMBERS)
 def krippendorff_alpha(
     units: ArrayLike, values: ArrayLike, design: Design = SIMPLE, *, level: Level = "nominal"
 ) -> Estimate:
@@ -90,14 +99,18 @@ def krippendorff_alpha(
         design: One entry for each unit code.
         level: The level of measurement, which sets the distance between two values.
     """
+    if level not in get_args(Level):
+        raise ArrayError(f"level must be one of {listing(get_args(Level))}, not {level!r}.")
     return _among_raters(_Ratings(units, values, design), level, per_unit=False)
 
 
+@checked(units=CODES, values=NUMBERS)
 def fleiss_kappa(units: ArrayLike, values: ArrayLike, design: Design = SIMPLE) -> Estimate:
     """Return Fleiss's (1971) kappa. Each unit with two or more ratings counts equally, however many it has."""
     return _among_raters(_Ratings(units, values, design), "nominal", per_unit=True)
 
 
+@checked(units=CODES, raters=CODES, values=NUMBERS)
 def icc(units: ArrayLike, raters: ArrayLike, values: ArrayLike, design: Design = SIMPLE) -> Estimate:
     """Return the absolute-agreement intraclass correlation of a single rating, ICC(2,1) of Shrout and Fleiss (1979).
 
@@ -149,7 +162,7 @@ class _Ratings:
         self.values: Floats = np.asarray(values, dtype=float)[self.kept]
         self.sizes: Floats = sizes[paired].astype(float)
         self.design, self.n = design.subset(paired), len(paired)
-        self.defect = NO_PAIRS if self.n == 0 else ONE_CLASS if np.ptp(self.values) == 0 else None
+        self.defect = NO_PAIRS if self.n == 0 else ONE_CLASS if is_constant(self.values) else None
 
     @property
     def weights(self) -> Floats:

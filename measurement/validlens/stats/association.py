@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
+from validlens.stats.arrays import COLUMNS, NUMBERS, checked
 from validlens.stats.estimate import SIMPLE, Design, Estimate, Floats, Ints
 from validlens.stats.intervals import (
     CORRELATION,
@@ -27,6 +28,7 @@ from validlens.stats.shuffling import content_order
 FOLDS = 5
 
 
+@checked(a=NUMBERS, b=NUMBERS)
 def pearson(a: ArrayLike, b: ArrayLike, design: Design = SIMPLE) -> Estimate:
     """Return Pearson's correlation."""
     a, b = np.asarray(a, dtype=float), np.asarray(b, dtype=float)
@@ -41,6 +43,7 @@ def pearson(a: ArrayLike, b: ArrayLike, design: Design = SIMPLE) -> Estimate:
     return from_sums([np.ones(len(a)), x, y, x * x, y * y, x * y], statistic, design, bounds=CORRELATION, reach=2)
 
 
+@checked(a=NUMBERS, b=NUMBERS)
 def cramers_v(a: ArrayLike, b: ArrayLike, design: Design = SIMPLE) -> Estimate:
     """Return Cramér's V between two categorical variables.
 
@@ -79,6 +82,7 @@ def cramers_v(a: ArrayLike, b: ArrayLike, design: Design = SIMPLE) -> Estimate:
     return Estimate(value=value, method="noncentral chi-squared", n=n, limits=limits, warning=warning)
 
 
+@checked(outcome=NUMBERS, score=COLUMNS, baseline=COLUMNS)
 def heldout_gain(outcome: ArrayLike, score: ArrayLike, baseline: ArrayLike, design: Design = SIMPLE) -> Estimate:
     """Return how much a score adds to a baseline in predicting an outcome that the fit has not seen.
 

@@ -10,6 +10,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import ArrayLike
 
+from validlens.stats.arrays import FLAGS, NUMBERS_OR_NAN, checked
 from validlens.stats.estimate import SIMPLE, Design, Estimate, Floats
 from validlens.stats.intervals import (
     UNBOUNDED,
@@ -26,6 +27,7 @@ from validlens.stats.table import Statistic
 from validlens.stats.table_statistics import SHARE, Flags, rate
 
 
+@checked(judge=NUMBERS_OR_NAN, labels=NUMBERS_OR_NAN)
 def corrected_mean(
     judge: ArrayLike, labels: ArrayLike, design: Design = SIMPLE, *, bounds: Span | None = None
 ) -> Estimate:
@@ -45,6 +47,7 @@ def corrected_mean(
     return fit_mean(judge, labels, design, bounds or _natural_bounds(labels)).estimate
 
 
+@checked(judge=NUMBERS_OR_NAN, labels=NUMBERS_OR_NAN, first=FLAGS)
 def corrected_difference(
     judge: ArrayLike, labels: ArrayLike, first: ArrayLike, design: Design = SIMPLE, *, bounds: Span | None = None
 ) -> Estimate:

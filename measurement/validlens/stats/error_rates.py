@@ -10,12 +10,14 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
+from validlens.stats.arrays import FLAGS, checked
 from validlens.stats.estimate import SIMPLE, Design, Estimate
 from validlens.stats.labelled import Labelled
 from validlens.stats.means import difference, mover_difference, proportion
 from validlens.stats.table_statistics import Flags
 
 
+@checked(x=FLAGS, among=FLAGS)
 def share_among(x: ArrayLike, among: ArrayLike, design: Design = SIMPLE) -> Estimate:
     """Return the share of ones in `x`, among the units where `among` holds."""
     x, among = np.asarray(x, dtype=bool), np.asarray(among, dtype=bool)
@@ -27,6 +29,7 @@ def share_among(x: ArrayLike, among: ArrayLike, design: Design = SIMPLE) -> Esti
     return replace(sample.estimate(flags.precision() if swapped else flags.sensitivity()), n=plain.n)
 
 
+@checked(x=FLAGS, among=FLAGS, first=FLAGS)
 def difference_among(x: ArrayLike, among: ArrayLike, first: ArrayLike, design: Design = SIMPLE) -> Estimate:
     """Return `share_among` where `first` holds, less `share_among` elsewhere."""
     x, among, first = (np.asarray(each, dtype=bool) for each in (x, among, first))

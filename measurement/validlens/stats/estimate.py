@@ -8,6 +8,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from validlens.errors import ArrayError
+
 Floats = NDArray[np.float64]
 Ints = NDArray[np.intp]
 Bools = NDArray[np.bool_]
@@ -40,6 +42,8 @@ class Estimate:
 
     def interval(self, level: float = 0.95) -> tuple[float, float] | None:
         """Return the two-sided interval at a level, or None if there is none."""
+        if not 0 < level < 1:
+            raise ArrayError(f"A level lies between 0 and 1, such as 0.95, and cannot be {level:g}.")
         if self.limits is None:
             return None
         low, high = self.limits(level)
@@ -62,6 +66,11 @@ class Design:
     weights: Floats | None = None
     seed: int = 0
     strata: Ints | None = None
+
+    def __post_init__(self) -> None:
+        for name in ("clusters", "weights"):  # A list or a Series is read by position.
+            if (values := getattr(self, name)) is not None:
+                object.__setattr__(self, name, np.asarray(values))
 
     @cached_property
     def codes(self) -> Ints | None:

@@ -18,6 +18,11 @@ ROUNDING = 1e-10
 """A relative spread below this is floating-point error."""
 
 
+def is_constant(values: Floats) -> bool:
+    """Return whether some values differ by no more than the error of adding a few of them up."""
+    return bool(np.ptp(values) <= 1e-14 * np.abs(values).max())
+
+
 def weights_of(design: Design, n: int) -> Floats:
     """Return each unit's weight, scaled to a mean of one."""
     return np.ones(n) if design.weights is None else design.weights / design.weights.mean()

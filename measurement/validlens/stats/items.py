@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from validlens.stats.arrays import FLAGS, TABLE, TABLE_OF_SHARES, checked
 from validlens.stats.estimate import Floats
 from validlens.stats.multiplicity import benjamini_hochberg
 from validlens.stats.ranks import mass_below
@@ -44,6 +45,7 @@ class ItemFunctioning(NamedTuple):
     adjusted: Floats
 
 
+@checked(scores=TABLE)
 def item_analysis(scores: ArrayLike) -> ItemAnalysis:
     """Return each question's ease and corrected item-total correlation."""
     scores = np.asarray(scores, dtype=float)
@@ -54,6 +56,7 @@ def item_analysis(scores: ArrayLike) -> ItemAnalysis:
     return ItemAnalysis(scores.mean(axis=0), covariance / spread)
 
 
+@checked(correct=TABLE_OF_SHARES, focal=FLAGS)
 def differential_functioning(correct: ArrayLike, focal: ArrayLike) -> ItemFunctioning:
     """Compare two groups of takers on each question, among takers of like total score (Holland and Thayer 1988).
 

@@ -6,6 +6,7 @@ from math import sqrt
 import numpy as np
 from numpy.typing import ArrayLike
 
+from validlens.stats.arrays import FLAGS, NUMBERS, SHARES, checked
 from validlens.stats.estimate import SIMPLE, Bools, Design, Estimate, Floats
 from validlens.stats.intervals import (
     NO_ITEMS,
@@ -35,6 +36,7 @@ from validlens.stats.table_statistics import Flags
 ONE_GROUP = "one of the two groups has no items"
 
 
+@checked(x=SHARES)
 def proportion(x: ArrayLike, design: Design = SIMPLE) -> Estimate:
     """Return the share of ones, with Wilson's interval, or Korn and Graubard's (1998) for clusters or weights.
 
@@ -69,6 +71,7 @@ def proportion(x: ArrayLike, design: Design = SIMPLE) -> Estimate:
     return Estimate(value=share, method="Korn-Graubard", n=n, limits=limits, warning=warning)
 
 
+@checked(x=NUMBERS)
 def mean(x: ArrayLike, design: Design = SIMPLE, *, bounds: Span | None = None) -> Estimate:
     """Return the mean. Booleans, and a mix of zeros and ones, are treated as a proportion.
 
@@ -104,6 +107,7 @@ def mean(x: ArrayLike, design: Design = SIMPLE, *, bounds: Span | None = None) -
     return replace(rescaled(estimate, spread, centre), value=centre)
 
 
+@checked(x=NUMBERS, first=FLAGS)
 def difference(x: ArrayLike, first: ArrayLike, design: Design = SIMPLE) -> Estimate:
     """Return the mean of `x` where `first` holds, less its mean elsewhere. Clusters may span both groups.
 
@@ -126,6 +130,7 @@ def difference(x: ArrayLike, first: ArrayLike, design: Design = SIMPLE) -> Estim
     return rescaled(estimate, spread)
 
 
+@checked(a=NUMBERS, b=NUMBERS)
 def paired_difference(a: ArrayLike, b: ArrayLike, design: Design = SIMPLE) -> Estimate:
     """Return the mean of `a - b`, two measurements of the same units.
 
@@ -151,6 +156,7 @@ def paired_difference(a: ArrayLike, b: ArrayLike, design: Design = SIMPLE) -> Es
     return mover_difference(one, other, correlation=shared, n=n, method="Newcombe, paired")
 
 
+@checked(x=NUMBERS, first=FLAGS)
 def ratio_of_means(x: ArrayLike, first: ArrayLike, design: Design = SIMPLE) -> Estimate:
     """Return the mean of `x` where `first` holds, over its mean elsewhere, for values that are not negative."""
     x, first = np.asarray(x, dtype=float), np.asarray(first, dtype=bool)

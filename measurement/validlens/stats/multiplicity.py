@@ -7,6 +7,7 @@ every audit that adjusts a p-value.
 import numpy as np
 from numpy.typing import ArrayLike
 
+from validlens.stats.arrays import SHARES, checked
 from validlens.stats.estimate import Estimate, Floats
 from validlens.stats.intervals import UNBOUNDED, Span, normal_quantile
 
@@ -31,6 +32,7 @@ def simultaneous_interval(estimate: Estimate, count: int, together: float = 0.95
     return min(interval[0], value + growth * (low - value)), max(interval[1], value + growth * (high - value))
 
 
+@checked(p=SHARES)
 def holm(p: ArrayLike) -> Floats:
     """Return Holm's (1979) adjusted p-values, which control the chance of any false rejection.
 
@@ -46,6 +48,7 @@ def holm(p: ArrayLike) -> Floats:
     return np.minimum(adjusted, 1)
 
 
+@checked(p=SHARES)
 def benjamini_hochberg(p: ArrayLike) -> Floats:
     """Return Benjamini and Hochberg's (1995) adjusted p-values, which control the share of false discoveries."""
     p = np.asarray(p, dtype=float)

@@ -10,11 +10,13 @@ from math import sqrt
 import numpy as np
 from numpy.typing import ArrayLike
 
+from validlens.stats.arrays import FLAGS, NUMBERS, checked
 from validlens.stats.estimate import SIMPLE, Bools, Design, Estimate, Floats, Ints
 from validlens.stats.intervals import (
     CORRELATION,
     NO_ITEMS,
     clusters_on_smaller_side,
+    is_constant,
     linearised,
     rescaled,
     weights_of,
@@ -22,6 +24,7 @@ from validlens.stats.intervals import (
 from validlens.stats.means import ONE_GROUP, difference
 
 
+@checked(x=NUMBERS, first=FLAGS)
 def cliffs_delta(x: ArrayLike, first: ArrayLike, design: Design = SIMPLE) -> Estimate:
     """Return Cliff's (1993) delta: the share of pairs in which the first group is higher, less lower."""
     x, first = np.asarray(x, dtype=float), np.asarray(first, dtype=bool)
@@ -34,6 +37,7 @@ def cliffs_delta(x: ArrayLike, first: ArrayLike, design: Design = SIMPLE) -> Est
     return linearised(2 * area - 1, 2 * influence, design, bounds=CORRELATION, reach=2, clusters=clusters)
 
 
+@checked(score=NUMBERS, positive=FLAGS)
 def auc(score: ArrayLike, positive: ArrayLike, design: Design = SIMPLE) -> Estimate:
     """Return the chance that a positive unit scores above a negative one, with ties counting half."""
     estimate = rescaled(cliffs_delta(score, positive, design), 0.5, 0.5)
@@ -42,6 +46,7 @@ def auc(score: ArrayLike, positive: ArrayLike, design: Design = SIMPLE) -> Estim
     return estimate
 
 
+@checked(a=NUMBERS, b=NUMBERS)
 def spearman(a: ArrayLike, b: ArrayLike, design: Design = SIMPLE) -> Estimate:
     """Return Spearman's rank correlation, with tied values given their mean rank."""
     a, b = np.asarray(a, dtype=float), np.asarray(b, dtype=float)
@@ -60,6 +65,7 @@ def spearman_lead(x: Floats, same: Floats, other: Floats, design: Design = SIMPL
     return linearised(near - abs(far), influence, design, bounds=(-2.0, 1.0), reach=2)
 
 
+@checked(a=NUMBERS, b=NUMBERS)
 def kendall_tau(a: ArrayLike, b: ArrayLike, design: Design = SIMPLE) -> Estimate:
     """Return Kendall's tau-b."""
     a, b = np.asarray(a, dtype=float), np.asarray(b, dtype=float)
@@ -94,7 +100,7 @@ def no_variation(a: Floats, b: Floats) -> str | None:
     """Return the reason why two variables can have no correlation, if there is one."""
     if len(a) == 0:
         return NO_ITEMS
-    if np.ptp(a) == 0 or np.ptp(b) == 0:
+    if is_constant(a) or is_constant(b):
         return "one of the two measurements is the same for every item"
     return None
 

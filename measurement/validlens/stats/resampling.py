@@ -11,6 +11,7 @@ from math import sqrt
 import numpy as np
 from scipy import special
 
+from validlens.stats.arrays import check_design
 from validlens.stats.estimate import SIMPLE, Design, Estimate, Floats, Ints
 from validlens.stats.intervals import (
     FEW_CLUSTERS,
@@ -66,6 +67,9 @@ class _Totals:
         # Sorting by a projection finds equal rows, and makes the draws independent of the rows' order.
         keys = sum(column * np.log(2.5 + j) for j, column in enumerate(self.rows.T / self._scale[:, None]))
         _, first, kind, counts = np.unique(np.round(keys, 9), True, True, True)
+        # Kinds go in order of their effect on the statistic, which is the same whichever way a scale runs.
+        order = np.lexsort((counts, self._effects(-self.rows[first])))
+        first, kind, counts = first[order], np.argsort(order)[kind], counts[order]
         rows, stretch = self.rows[first], 1.0
         if len(rows) > MOST_KINDS:
             groups = rng.permutation(len(kind)) % MOST_KINDS
@@ -80,9 +84,14 @@ class _Totals:
             same = np.isclose(rows[:, None], prior, rtol=1e-9, atol=0).all(axis=2)
             same &= same.cumsum(axis=0) == 1
             extra = prior[~same.any(axis=0)]
+            extra = extra[np.argsort(self._effects(extra), kind="stable")]
             rows, shapes = np.vstack([rows, extra]), np.r_[counts + same.sum(axis=1) / 2, np.full(len(extra), 0.5)]
             times = rng.standard_gamma(shapes, (DRAWS, len(shapes)))
         return np.sort(self.value + stretch * (_finite(self.at(times @ rows)) - self.value))
+
+    def _effects(self, changes: Floats) -> Floats:
+        """Return how far the statistic moves when each row is added to the sums."""
+        return np.abs(self.at(self.sums + changes) - self.value).round(12)
 
     @property
     def _scale(self) -> Floats:
@@ -168,6 +177,7 @@ def bootstrap(statistic: Callable[[Ints], float], n: int, design: Design = SIMPL
         n: The number of units.
         design: Gives the clusters and the seed.
     """
+    check_design(design, n)
     if n == 0:
         return Estimate.because(NO_ITEMS, n=0)
     units = np.arange(n)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import get_args
 
-from validlens.errors import ValidlensError
+from validlens.errors import ArrayError, ValidlensError
 from validlens.stats.sequential import sequential_level
 from validlens.validity.core.bars import Verdict
 from validlens.validity.core.check import Check
@@ -69,9 +69,9 @@ def _run(check: Check, evidence: Evidence) -> list[Finding]:
     examined = evidence.about(check.instrument)
     try:
         findings = [_with_limits(each, check, examined) for each in check.examine(examined)]
-    except ValidlensError:
-        raise
     except Exception as error:  # One faulty check must not cost a study its other results.
+        if isinstance(error, ValidlensError) and not isinstance(error, ArrayError):
+            raise
         findings = [
             Finding(
                 statistic="check_failed",

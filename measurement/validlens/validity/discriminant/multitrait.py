@@ -1,6 +1,7 @@
 """Whether the instrument follows the concept or its own method: Campbell and Fiske's (1959) matrix."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import combinations
 from typing import Self
 
@@ -19,7 +20,8 @@ from validlens.validity.core.bars import AtLeast, Bar
 from validlens.validity.core.check import Check, Named
 from validlens.validity.core.evidence import Evidence
 from validlens.validity.core.finding import Exhibit, Finding
-from validlens.validity.shared.comparisons import rival_caveats, upper_half
+from validlens.validity.shared.comparisons import rival_caveats
+from validlens.validity.shared.extreme_links import extreme_links
 from validlens.wording import coefficient, quoted, sentence
 
 
@@ -89,18 +91,19 @@ class Multitrait(Check):
         def gap(values: list[Floats], among: Bools) -> Estimate:
             return spearman_lead(values[0][among], values[1][among], values[2][among], design.subset(among))
 
-        # Missing answers either follow the same concept and oppose the rival, or the reverse.
-        high_like, high_ours = upper_half(like), upper_half(ours)
-        fills = [
-            [ours.filled(high_like == up), like.filled(high_ours == up), unlike.filled(high_ours != up)]
-            for up in (True, False)
-        ]
+        # The lead is least where the link with the same concept is weakest and that with the other strongest.
+        fills = []
+        with_like = extreme_links(ours, like, asked) or [(ours.values, like.values)]
+        for own, same_concept in with_like if (asked & ~used).any() else ():
+            with_unlike = extreme_links(replace(ours, values=own), unlike, asked) or [(own, unlike.values)]
+            fills += [[own, same_concept, other] for _, other in with_unlike]
+        bounds = sorted((gap(fill, asked) for fill in fills), key=lambda each: each.value or 0)
         links = [_correlation(ours, other, used, design) for other in (like, unlike)]
         trait, label = self._cells[rival][0], evidence.label()
         return Finding.measured(
             gap([ours.values, like.values, unlike.values], used),
             self.expect,
-            bounds=[gap(fill, asked) for fill in fills] if (asked & ~used).any() else (),
+            bounds=bounds[:1] + bounds[-1:],
             statistic="multitrait_gap",
             label="lead of the link with the same concept, where 0 is none",
             question=f"Did {label} follow the concept more closely than it followed {quoted(trait)}?",

@@ -16,6 +16,7 @@ from validlens.validity.core.bars import Bar
 from validlens.validity.core.check import Check
 from validlens.validity.core.evidence import Evidence
 from validlens.validity.core.finding import Finding
+from validlens.validity.shared.extreme_links import extreme_links
 from validlens.wording import Unit, figure, quoted
 
 _Check = TypeVar("_Check", bound=Check)
@@ -103,11 +104,7 @@ def association(a: Scores, b: Scores, members: Bools, design: Design) -> Bounded
         return measure(x[used], y[used], design.subset(used))
 
     n_missing = int((members & (a.missing | b.missing)).sum())
-    # The link is strongest if each missing value follows the other measurement, and weakest if it opposes it.
-    high_a, high_b = (upper_half(scores) for scores in (a, b))
-    fills = (
-        [(a.filled(high_b), b.filled(high_a)), (a.filled(~high_b), b.filled(~high_a & a.known))] if n_missing else []
-    )
+    fills = extreme_links(a, b, members)
     label = f"strength of the link, from {0 if 'nominal' in levels else -1} to 1"
     return BoundedEstimate(statistic, label, "number", of(a.values, b.values), [of(*fill) for fill in fills], n_missing)
 
@@ -245,8 +242,3 @@ def against_the_rest(evidence: Evidence, by: Sequence[str], among: Bools) -> Ite
         if len(groups) == 2 and ((groups[0][2] ^ groups[1][2]) == among).all():
             groups = [min(groups, key=lambda group: int(group[2].sum()))]
         yield from ((name, group, members, among & ~members) for name, group, members in groups)
-
-
-def upper_half(scores: Scores) -> Bools:
-    """Return which items have a value above the mean."""
-    return scores.values > (scores.values[scores.known].mean() if scores.known.any() else 0)
