@@ -53,6 +53,12 @@ def download(page, to):
     return to
 
 
+def expected_kappa(judge, given):
+    """The rated replies stand for the 30 that the judge flags and the 60 that it does not."""
+    weights = [(30 if flag else 60) / judge.count(flag) for flag in judge]
+    return cohen_kappa_score(judge, given, sample_weight=weights)
+
+
 def kappa_in(report):
     (found,) = [each for each in report["findings"] if (each["statistic"], each["group"]) == ("kappa", None)]
     return found
@@ -98,7 +104,7 @@ def test_pages_answered_by_keyboard_reach_the_report_and_it_can_be_signed(chromi
     imported = vl.Run.load(run).fingerprint
     kappa = kappa_in(quick())
     assert vl.Run.load(run).fingerprint == imported
-    assert (kappa["value"], kappa["n"], kappa["n_missing"]) == (pytest.approx(cohen_kappa_score(judge, given)), 8, 1)
+    assert (kappa["value"], kappa["n"], kappa["n_missing"]) == (pytest.approx(expected_kappa(judge, given)), 8, 1)
     sets = vl.Run.load(run).to_frame("observations").query("form == 'set'").groupby("item", sort=False).size()
     assert sets.tolist() == [1] * 7 + [2]
 
@@ -155,7 +161,7 @@ def test_spreadsheets_saved_by_libreoffice_reach_the_report(quick, command, tmp_
     assert any(text.startswith("=1+1") for text in shown)
     assert command("review", "import", tmp_path / "run", back).status == 0
     report = quick()
-    assert kappa_in(report)["value"] == pytest.approx(cohen_kappa_score(judge, [not judge[0], *judge[1:]]))
+    assert kappa_in(report)["value"] == pytest.approx(expected_kappa(judge, [not judge[0], *judge[1:]]))
     run = vl.Run.load(tmp_path / "run")
     assert [(each.by, each.words) for each in run.objections] == [("=2+2", f"=1+1\nFor example: “{COMMENT}”")]
     first_screen = (tmp_path / "run/report.html").read_text().partition('id="answer"')[2].partition("</section>")[0]
