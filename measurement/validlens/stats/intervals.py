@@ -116,7 +116,8 @@ def jeffreys(share: Floats, n: Floats, level: float, worth: Floats | float = 1.0
 
     def lowest(hits: Floats, misses: Floats) -> Floats:
         exact = np.where(hits > ROUNDING, special.betaincinv(np.maximum(hits, ROUNDING), misses + 1, most), 0.0)
-        return np.minimum(special.betaincinv(hits + 0.5, misses + 0.5, tail), exact)[place].reshape(np.shape(share))
+        limits: Floats = np.minimum(special.betaincinv(hits + 0.5, misses + 0.5, tail), exact)
+        return limits[place].reshape(np.shape(share))
 
     none = most ** (1 / n)
     low = np.minimum(np.minimum(lowest(counts.real, counts.imag), none), share)
