@@ -14,7 +14,9 @@ def sample(
     development: Annotated[
         float, typer.Option(help="The share set aside for adjusting the instrument. The rest are sealed.")
     ] = 0.3,
-    xlsx: Annotated[bool, typer.Option("--xlsx", help="Write the sheets as Excel workbooks, not CSV.")] = False,
+    xlsx: Annotated[
+        bool, typer.Option("--xlsx", help="Write the sheets as Excel workbooks alone, with no CSV.")
+    ] = False,
 ) -> None:
     """Draw the items for people to label, with extra flags and rare groups, and record each one's chance."""
     from validlens.cli.console import running, say, warn
@@ -33,9 +35,9 @@ def sample(
     strata = drawn.strata if drawn.strata["group"].any() else drawn.strata.drop(columns="group")
     say(strata.to_string(index=False, formatters={"probability": "{:.3f}".format}) + "\n")
     for part, sheet in drawn.sheets.items():
-        say(f"{drawn.sizes[part]:,} {part} items: {sheet}")
+        say(f"{drawn.sizes[part]:,} {part} items: {sheet}" + ("" if xlsx else f", or in Excel {part}.xlsx"))
     sealed = (seen / drawn.sheets["sealed"].name).as_posix()
-    say("\nWhen people have filled in the blank columns, add their labels to the study's references:")
+    say("\nWhen people have filled in the blank columns, add the file that they used to the study's references:")
     path, sample_folder = (json.dumps(text, ensure_ascii=False) for text in (sealed, seen.as_posix()))
     say(f'  vl.Ratings(name="panel", path={path}, sample=vl.Sample.load({sample_folder}))')
     say("Adjust the instrument on development items only: sealed items can support just one version of it.")

@@ -82,7 +82,7 @@ def export_review(
         raise InputError("The numbers of items to rate and to spot-check cannot be negative.")
     rated: list[Item] = []
     if isinstance(subject, Run):
-        if _has_texts(subject):
+        if has_texts(subject):
             rated = to_rate(subject, ratings, spot_checks)
         forms, notes = _of_run(subject, rated, spot_checks)
     else:
@@ -124,10 +124,8 @@ def write_share(
         **header: Fields of the `FormHeader` that say how the items were drawn.
 
     Raises:
-        InputError: If the run holds no text, the name cannot be a file's, or answers would be overwritten.
+        InputError: If the name cannot be a file's, or answers would be overwritten.
     """
-    if not _has_texts(run):
-        raise InputError("The run holds no text to show to raters. Name the text column, and make the run again.")
     stem = stem or rater or "rate"
     check_free(run, folder, stem)
     positions = run.items.positions(ids)
@@ -179,7 +177,7 @@ def _of_run(run: Run, rated: list[Item], spot_checks: int) -> tuple[list[Form], 
     """Return a run's forms other than the rating, and why any was left out."""
     about = _about(run.concept, run.clause_keys, run.context) | {"population": _population(run), "audit": audit_id(run)}
     forms, notes = [concept_review(FormHeader(form="concept", **about), run.clauses, run.context)], []
-    if not _has_texts(run):
+    if not has_texts(run):
         notes.append("The run holds no text to show, so there is nothing to rate or spot-check. Name the text column.")
     else:
         try:
@@ -195,7 +193,8 @@ def _of_run(run: Run, rated: list[Item], spot_checks: int) -> tuple[list[Form], 
     return [*forms, signing(signed, run)], notes
 
 
-def _has_texts(run: Run) -> bool:
+def has_texts(run: Run) -> bool:
+    """Return whether a run holds anything for people to read."""
     return not (pd.isna(run.items.texts).all() and pd.isna(run.items.cells("@conversation")).all())
 
 

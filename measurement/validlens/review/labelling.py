@@ -6,7 +6,7 @@ from pathlib import Path
 from validlens.errors import InputError
 from validlens.files import is_our_page
 from validlens.review.answer_key import key_owed
-from validlens.review.export import check_free, write_share
+from validlens.review.export import check_free, has_texts, write_share
 from validlens.review.update import with_reviews
 from validlens.spec import Spec
 from validlens.study.rounds.next_round import next_round, shares_out
@@ -94,6 +94,8 @@ def _put_away(raters: Sequence[str], out: Path, aside: Path) -> None:
 def _notes(before: Run, drawn: Run) -> list[str]:
     assert drawn.rounds is not None
     notes = []
+    if not has_texts(drawn):
+        notes.append("The run holds no text, so the files show only ids. To show it, name the text column.")
     if before.rounds and before.rounds.rounds[0].items != drawn.rounds.rounds[0].items:
         notes.append("The run or the budget has changed, so round 1 was drawn again. Discard its earlier files.")
     if not before.rounds and not drawn.rounds.drawn(0) and before.labelling.labels:

@@ -12,13 +12,15 @@ from validlens.errors import InputError
 from validlens.files import written_whole
 from validlens.instruments.runtime import Runtime
 from validlens.instruments.sample import FORMAT, RECORD, Part, answers_digest, population_digest
-from validlens.instruments.scales import Binary, Categorical
+from validlens.instruments.scales import Binary
 from validlens.spec import fingerprint
 from validlens.stats.allocation import LEAST_IN_A_STRATUM, allocate, best_split, draw_within_strata
 from validlens.stats.estimate import Bools, Floats, Ints
+from validlens.study.rounds.strata import bands, ids_by_band, in_order_of_id
 from validlens.study.sealed_looks import LEDGER
 from validlens.study.study import Study
 from validlens.tables.items import ItemTable
+from validlens.tables.rating_sheet import rating_sheet
 from validlens.tables.write import write_table
 from validlens.validity.core.answers import Scores
 
@@ -27,8 +29,6 @@ GUESSED_PRECISION, GUESSED_SENSITIVITY = 0.8, 0.85
 
 DEVELOPMENT = 0.3
 """The share of a draw that is set aside for adjusting the instrument, unless another is given."""
-
-QUARTERS = ("lowest quarter", "second quarter", "third quarter", "highest quarter")
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ def draw_sample(
         folder: Where to write. A sample that is already there is never replaced.
         labels: How many items to draw, over both parts.
         development: The share of the drawn clusters to set aside for adjusting the instrument. The rest are sealed.
-        sheet: The sheets' file format.
+        sheet: The sheets' file format. A CSV file has a workbook beside it, for those who use Excel.
         runtime: The cache, the device, limits and progress reporting.
 
     Example:
@@ -84,14 +84,17 @@ def draw_sample(
         raise InputError(f"The development share is {development:g}. Give one from 0 up to, but not including, 1.")
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file. Give a folder for the sample.")
-    for file in (folder / RECORD, folder / LEDGER, *sheets.values()):
+    for file in (
+        folder / RECORD,
+        folder / LEDGER,
+        *sheets.values(),
+        *(at.with_suffix(".xlsx") for at in sheets.values()),
+    ):
         if file.exists():
             raise InputError(f"{file} is already there, and its sample may have been labelled. Draw into a new folder.")
 
     evidence = study.replace(references=(), compared=(), checks=(), lock=None).gather(runtime)
-    # In order of id, so that the draw does not depend on the order of the rows.
-    members = np.flatnonzero(evidence.population)
-    members = members[np.argsort(evidence.items.ids[members], kind="stable")]
+    members = in_order_of_id(evidence)
     items, whole = evidence.items.select(members), evidence.scores()
     scores = Scores(whole.scale, whole.values[members], whole.asked[members])
     strata, stratum_of, notes = _strata(items, scores, labels)
@@ -100,8 +103,10 @@ def draw_sample(
 
     parts = _split(items, drawn, development, rng)
     for part, (held, _) in parts.items():
-        write_table(_sheet(items.select(rng.permutation(np.flatnonzero(held))), study), sheets[part])
-    band, _ = _bands(scores)
+        shown = list(items.select(rng.permutation(np.flatnonzero(held))))
+        table = rating_sheet([item.id for item in shown], shown, study.operationalization.indicators)
+        for file in {sheets[part], sheets[part].with_suffix(".xlsx")}:
+            write_table(table, file)
     origin = {
         "draw": fingerprint(study.seed, items.ids[drawn].tolist()),
         "answers": answers_digest(items.ids, scores.values),
@@ -116,9 +121,7 @@ def draw_sample(
             for part, (held, share) in parts.items()
         },
         "origins": {part: origin | {"share": share} for part, (_, share) in parts.items()},
-        "drawn_by": [
-            items.ids[band == each].tolist() for each in np.unique(band) if each != np.bincount(band).argmax()
-        ],
+        "drawn_by": ids_by_band(items.ids, bands(scores)[0]),
     }
     (folder / LEDGER).touch()
     with written_whole(folder / RECORD) as draft:
@@ -129,7 +132,7 @@ def draw_sample(
 
 def _strata(items: ItemTable, scores: Scores, labels: int) -> tuple[pd.DataFrame, Ints, tuple[str, ...]]:
     """Cross the instrument's answers with the groups, and share out the labels."""
-    band, names = _bands(scores)
+    band, names = bands(scores)
     least = int(np.minimum(np.bincount(band), LEAST_IN_A_STRATUM).sum())
     if labels < least:
         raise InputError(f"{labels} labels are too few: at least {least} are needed to cover every kind of answer.")
@@ -147,22 +150,6 @@ def _strata(items: ItemTable, scores: Scores, labels: int) -> tuple[pd.DataFrame
     counts = allocate(sizes, priorities, labels)
     table = {"answer": np.array(names)[band_of], "group": groups[group_of], "items": sizes, "drawn": counts}
     return pd.DataFrame(table | {"probability": counts / sizes}), stratum_of, tuple(notes)
-
-
-def _bands(scores: Scores) -> tuple[Ints, tuple[str, ...]]:
-    """Sort the items by the instrument's answer. The last band holds its failures."""
-    values, scale = scores.values[scores.known], scores.scale
-    band = np.zeros(len(scores.values), dtype=np.intp)
-    if isinstance(scale, Categorical):
-        ties = np.setdiff1d(values, scale.codes)
-        names = (*scale.options, *map(scale.label, ties))
-        tied = np.isin(values, ties)
-        band[scores.known] = np.where(tied, len(scale.options) + np.searchsorted(ties, values), scale.positions(values))
-    else:
-        names = QUARTERS
-        band[scores.known] = np.searchsorted(np.quantile(values, [0.25, 0.5, 0.75]) if len(values) else [], values)
-    band[~scores.known] = len(names)
-    return band, (*names, "no answer")
 
 
 def labels_for_flags(flagged: int, unflagged: int, labels: int) -> int:
@@ -194,13 +181,3 @@ def _split(
     if aside:
         parts["development"] = developed, aside / len(dealt)
     return parts
-
-
-def _sheet(items: ItemTable, study: Study) -> pd.DataFrame:
-    """Return what a rater needs to see, with a blank column for each indicator."""
-    indicators = list(study.operationalization.indicators)
-    shown = {name: items.cells(f"@{name}") for name in ("conversation", "prompt", "text")}
-    columns = {"id": items.ids} | {
-        f"{name} to rate" if name in indicators else name: cells for name, cells in shown.items() if any(cells)
-    }
-    return pd.DataFrame(columns | dict.fromkeys(indicators), dtype=object)

@@ -1,28 +1,20 @@
 """Sets a rater's share as a plain table: a row for each item, and a blank column for each indicator."""
 
-import json
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
 from validlens.errors import InputError
 from validlens.review.forms.rating import KEYED, Share
+from validlens.tables.rating_sheet import rating_sheet
 from validlens.tables.readers.table_file import read_table
 
 
 def rating_table(share: Share) -> pd.DataFrame:
-    """Return the table. A part that none of its items has gets no column."""
-    items = share.items.values()
-    parts: dict[str, list[Any]] = {
-        "conversation": [item.conversation and json.dumps(item.conversation, ensure_ascii=False) for item in items],
-        "prompt": [item.prompt for item in items],
-        "text": [item.text for item in items],
-    }
-    shown = {name: cells for name, cells in parts.items() if any(cells)}
+    """Return the table, with any keyed items marked in their ids."""
     ids = [f"key:{id_}" if topic == KEYED else id_ for topic, id_, _ in share.items]
-    return pd.DataFrame({"id": ids} | shown | dict.fromkeys(share.questions), dtype=object)
+    return rating_sheet(ids, share.items.values(), share.questions)
 
 
 def is_blank_table(path: Path, indicators: Iterable[str]) -> bool:

@@ -78,8 +78,10 @@ class Aiming:
         if result.second is None or result.by is None:
             yield self._aim(_difference, values, first, ends=[(result.limit - low) / span])
             return
-        for name, second in self.evidence.items.groups(result.by).items():
-            if name != result.first and (claim.rank or name == result.second):
+        groups = self.evidence.items.groups(result.by)
+        rivals = {result.second, *((result.contenders or groups) if claim.rank else ())}
+        for name, second in groups.items():
+            if name in rivals and name != result.first:
                 yield self._aim(_difference, values, first, second, [result.limit / span])
 
     def _group(self, by: str | None, group: str | None) -> Bools:

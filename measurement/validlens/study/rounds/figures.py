@@ -7,13 +7,14 @@ from functools import cache
 import numpy as np
 
 from validlens.instruments.base import Attestation
-from validlens.instruments.sample import Sample
+from validlens.instruments.sample import Sample, answers_digest, population_digest
 from validlens.spec import fingerprint
 from validlens.study.blind_ratings import REVIEWERS, checks_for, with_ratings
 from validlens.study.figures.claims import ClaimResult
 from validlens.study.figures.evaluate import Figures, evaluate
 from validlens.study.rounds.record import Rounds
 from validlens.study.rounds.returns import Returns
+from validlens.study.rounds.strata import ids_by_band, in_order_of_id
 from validlens.tables.observations import KEY, Observations
 from validlens.validity.consequential import ErrorGaps
 from validlens.validity.convergent import Agreement, Equivalence
@@ -102,15 +103,14 @@ def name_of(judged: Finding | ClaimResult) -> str:
     return fingerprint(about, judged.bar and [judged.bar.low, judged.bar.high])[:12]
 
 
-def answers_digest(evidence: Evidence, ids: Sequence[str]) -> str:
-    """Digest the instrument's answers, rounded so that another machine's floating-point error changes nothing."""
-    values = np.append(evidence.scores().values, np.nan)[evidence.items.positions(ids)]
-    return fingerprint([f"{value:.3g}" for value in values.tolist()])[:20]
+def answers_about(evidence: Evidence, ids: Sequence[str]) -> str:
+    """Return a digest of the instrument's answers about some items."""
+    return answers_digest(ids, np.append(evidence.scores().values, np.nan)[evidence.items.positions(ids)].tolist())[:20]
 
 
 def is_revised(evidence: Evidence, record: Rounds) -> bool:
     """Return whether the instrument now answers any drawn item differently than when it was drawn."""
-    return any(answers_digest(evidence, list(each.items)) != each.answers for each in record.rounds)
+    return any(answers_about(evidence, list(each.items)) != each.answers for each in record.rounds)
 
 
 def _rounds_in(evidence: Evidence, record: Rounds) -> int:
@@ -120,11 +120,17 @@ def _rounds_in(evidence: Evidence, record: Rounds) -> int:
 def _sample(evidence: Evidence, record: Rounds, rounds: int) -> Sample:
     drawn, sizes = record.drawn(rounds), np.bincount(record.stratum_of)
     chances = (np.bincount(list(drawn.values()), minlength=len(sizes)) / sizes).tolist()
+    revised, strata = is_revised(evidence, record), None
+    if revised or record.by_choice:  # Otherwise the instrument's answers are the bands, and need no record.
+        ids = evidence.items.ids[in_order_of_id(evidence)]
+        if population_digest(ids) == record.population:
+            strata = ids_by_band(ids, np.array(record.bands)[record.stratum_of])
     return Sample(
         probabilities={item: chances[stratum] for item, stratum in drawn.items()},
         part="sealed",
         population=record.population,
-        versions=2 if is_revised(evidence, record) else 1,
+        versions=2 if revised else 1,
+        strata=strata,
         planned=record.planned(rounds),
     )
 

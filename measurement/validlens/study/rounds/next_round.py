@@ -13,11 +13,11 @@ from validlens.stats.estimate import Bools, Ints
 from validlens.stats.sequential import BUDGET, plan_looks, top_up
 from validlens.study.blind_ratings import REVIEWERS
 from validlens.study.rounds.aims import Aiming
-from validlens.study.rounds.figures import Judged, answers_digest, is_revised, name_of
+from validlens.study.rounds.figures import Judged, answers_about, is_revised, name_of
 from validlens.study.rounds.progress import extendable, open_questions
 from validlens.study.rounds.record import Round, Rounds, Share
 from validlens.study.rounds.returns import Returns
-from validlens.study.rounds.strata import in_order_of_id, rivals, stratify
+from validlens.study.rounds.strata import bands, in_order_of_id, rivals, stratify
 from validlens.study.run import Run
 from validlens.study.saved.rebuild import Rebuilt, rebuild
 from validlens.validity.core.evidence import Evidence
@@ -92,6 +92,8 @@ def _locked(run: Run, rebuilt: Rebuilt, budget: int) -> Rounds:
         if not _is_even(evidence, name, members[held], stratum[held]):
             by_choice |= held
     stratum = np.unique(stratum + by_choice * (stratum.max() + 1), return_inverse=True)[1]
+    band = np.zeros(stratum.max() + 1, dtype=np.intp)
+    band[stratum] = 2 * bands(evidence.scores())[0][members] + by_choice
 
     def strata_of(held: Bools) -> dict[str, int]:
         return dict(zip(ids[held], stratum[held].tolist(), strict=True))
@@ -99,8 +101,9 @@ def _locked(run: Run, rebuilt: Rebuilt, budget: int) -> Rounds:
     return Rounds(
         population=population_digest(ids),
         strata=" ".join(map(str, stratum.tolist())),
+        bands=band.tolist(),
         # A revised instrument gets a fresh draw, as the items that shaped it would flatter it.
-        salt=int(answers_digest(evidence, ids.tolist())[:8], 16),
+        salt=int(answers_about(evidence, ids.tolist())[:8], 16),
         looks=(looks,),
         budget=budget,
         extends=base.name if base else None,
@@ -151,7 +154,7 @@ def _with_a_round(run: Run, rebuilt: Rebuilt, record: Rounds) -> Rounds:
     settled = [each for each in judged if each.verdict in ("supports", "against")]
     new = Round(
         items=dict(zip(ids[chosen], stratum[chosen].tolist(), strict=True)),
-        answers=answers_digest(evidence, ids[chosen].tolist()),
+        answers=answers_about(evidence, ids[chosen].tolist()),
         settled=[name_of(each) for each in settled if each.reference == REVIEWERS and record.rounds],
     )
     return record.replace(rounds=(*record.rounds, new))

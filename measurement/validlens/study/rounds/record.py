@@ -45,6 +45,8 @@ class Rounds(Spec):
         format: The version of this file's layout.
         population: A digest of the ids that the rounds draw from.
         strata: The stratum of each of those items in order of id, separated by spaces.
+        bands: For each stratum, the instrument's answer when the rounds began, as a number. Items chosen by hand have
+            numbers of their own.
         salt: With the run's seed, it fixes the order in which each stratum is labelled.
         looks: How many items the rounds will have drawn at each look.
         budget: The most that they may draw.
@@ -57,6 +59,7 @@ class Rounds(Spec):
     format: int = FORMAT
     population: str
     strata: str = Field(repr=False)
+    bands: tuple[int, ...] = Field(repr=False)
     salt: int
     looks: Looks
     budget: int

@@ -32,12 +32,12 @@ class Returns:
     def of(cls, record: Rounds, reviews: Sequence[Review], items: ItemTable, concept: SystematizedConcept) -> Self:
         """Return what some reviews hold of the rounds."""
         current = [review for review in latest_reviews(reviews) if review.is_of(concept)]
-        found = digests(items, [rating.item for review in current for rating in review.ratings])
+        found = digests(items, [rating.item for review in current for rating in review.ratings if rating.digest])
         seen_by: dict[str, set[str]] = {}
         answered = set()
         for review in current:
             for rating in review.ratings:
-                if rating.item in found and rating.digest in (None, found[rating.item][1]):
+                if rating.digest is None or (rating.item in found and rating.digest == found[rating.item][1]):
                     seen_by.setdefault(rating.item, set()).add(review.source.casefold())
                     if rating.answer is not None:
                         answered.add(rating.item)
@@ -46,10 +46,10 @@ class Returns:
     @property
     def rounds_in(self) -> int:
         """How many rounds count: all but the last, and that one too once it is nearly all back."""
-        drawn = len(self.record.rounds)
-        if drawn and len(self.awaited) > (1 - NEARLY_ALL) * len(self.record.rounds[-1].items) + 1e-9:
-            return drawn - 1
-        return drawn if self.is_begun else 0
+        if not self.is_begun:
+            return 0
+        drawn, size = len(self.record.rounds), len(self.record.rounds[-1].items)
+        return drawn if (size - len(self.awaited)) / size >= NEARLY_ALL else drawn - 1
 
     @property
     def is_waiting(self) -> bool:

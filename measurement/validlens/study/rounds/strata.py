@@ -9,6 +9,7 @@ from validlens.instruments.scales import Binary, Categorical
 from validlens.stats.allocation import LEAST_IN_A_STRATUM
 from validlens.stats.estimate import Bools, Ints
 from validlens.study.uses import standard_of
+from validlens.tables.items import Cells
 from validlens.validity.core.answers import Scores
 from validlens.validity.core.check import Check
 from validlens.validity.core.evidence import Evidence
@@ -27,13 +28,22 @@ def in_order_of_id(evidence: Evidence) -> Ints:
 def bands(scores: Scores) -> tuple[Ints, tuple[str, ...]]:
     """Sort the items by the instrument's answer. The last band holds its failures."""
     values, scale = scores.values[scores.known], scores.scale
-    names = scale.options if isinstance(scale, Categorical) else QUARTERS
-    band = np.full(len(scores.values), len(names))
+    band = np.zeros(len(scores.values), dtype=np.intp)
     if isinstance(scale, Categorical):
-        band[scores.known] = scale.positions(values)
-    elif len(values):
-        band[scores.known] = np.searchsorted(np.quantile(values, [0.25, 0.5, 0.75]), values)
+        ties = np.setdiff1d(values, scale.codes)
+        names = (*scale.options, *map(scale.label, ties))
+        tied = np.isin(values, ties)
+        band[scores.known] = np.where(tied, len(scale.options) + np.searchsorted(ties, values), scale.positions(values))
+    else:
+        names = QUARTERS
+        band[scores.known] = np.searchsorted(np.quantile(values, [0.25, 0.5, 0.75]) if len(values) else [], values)
+    band[~scores.known] = len(names)
     return band, (*names, "no answer")
+
+
+def ids_by_band(ids: Cells, band: Ints) -> list[list[str]]:
+    """Return the ids in each band but the largest, as `Sample.strata` holds them."""
+    return [ids[band == each].tolist() for each in np.unique(band) if each != np.bincount(band).argmax()]
 
 
 def stratify(evidence: Evidence, checks: Sequence[Check], members: Ints, labels: int) -> Ints:
@@ -57,7 +67,7 @@ def rivals(evidence: Evidence, checks: Sequence[Check]) -> Iterator[Bools]:
             yield rival.values > (0.5 if isinstance(rival.scale, Binary) else np.median(rival.values[known]))
 
 
-def _splits(evidence: Evidence, checks: Sequence[Check]) -> Iterator[np.ndarray]:
+def _splits(evidence: Evidence, checks: Sequence[Check]) -> Iterator[Ints | Bools | Cells]:
     """Yield each way of telling the items apart that the open questions may turn on, the most telling first."""
     items, held_to = evidence.items, standard_of(evidence.context, evidence.plan.concept, evidence.claims)
     yield bands(evidence.scores())[0]

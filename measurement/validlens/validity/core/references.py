@@ -73,6 +73,8 @@ def caveats(reference: Profile, noun: str) -> list[str]:
     sample, notes = reference.provenance.sample or Sample(), []
     if reference.provenance.kind == "model":
         notes.append(f"The answers from {reference.label} are model-labelled: no person gave them.")
+    if sample.planned:
+        notes.append("The labels were given in rounds, so the range is widened to allow for stopping early.")
     if sample.looks > 1 and sample.versions == 1:
         notes.append(
             f"The sealed {noun} have been looked at {sample.looks} times, with labels added or changed in between. "
