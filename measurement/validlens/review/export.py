@@ -82,7 +82,7 @@ def export_review(
         raise InputError("The numbers of items to rate and to spot-check cannot be negative.")
     rated: list[Item] = []
     if isinstance(subject, Run):
-        if has_texts(subject):
+        if has_texts(subject) and subject.rounds is None:
             rated = to_rate(subject, ratings, spot_checks)
         forms, notes = _of_run(subject, rated, spot_checks)
     else:
@@ -189,6 +189,8 @@ def _of_run(run: Run, rated: list[Item], spot_checks: int) -> tuple[list[Form], 
             forms.append(spot_check(FormHeader(form="spot-check", **about), run, shown))
         elif spot_checks and not notes:
             notes.append("There is no spot check, as too few items have an answer from the instrument.")
+    if run.rounds:
+        notes.append("There is no rating form, as this run is labelled in rounds. `validlens label` writes the next.")
     signed = FormHeader(form="sign-off", fingerprints=run.signed_parts, run_made=run.created.date(), **about)
     return [*forms, signing(signed, run)], notes
 

@@ -31,7 +31,9 @@ def to_spot_check(run: Run, count: int, rated: list[Item]) -> list[tuple[Item, s
     evidence = evidence_of(run)
     scores, salt = evidence.scores(), run.fingerprints["concept"] + run.fingerprints["instrument"]
     eligible = evidence.population & scores.known
-    eligible[run.items.positions([item.id for item in rated])] = False
+    drawn = run.rounds.drawn(len(run.rounds.rounds)) if run.rounds else {}
+    blind = run.items.positions([*(item.id for item in rated), *drawn])
+    eligible[blind[blind >= 0]] = False
     order = _shuffled(run, np.flatnonzero(eligible), salt)
     codes = scores.scale.codes if isinstance(scores.scale, Categorical) else np.empty(0)
     strata = [order[scores.values[order] == code][:count] for code in codes] or [order[:count]]

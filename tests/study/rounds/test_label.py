@@ -223,6 +223,18 @@ def test_a_wholly_labelled_run_of_the_first_release_has_nothing_to_label(audit):
     assert "there are 60 labels" in audit.said
 
 
+def test_a_spot_check_shows_the_judges_answer_to_no_item_that_was_labelled_blind(audit):
+    rows = audit.sheet(size=130)
+    audit.quick("--claim", "under 0.5")
+    labelled = audit.round("one")["rater"]
+    audit.run("review", "export", "run", "--out", "forms")
+    cells = set(pd.read_excel("forms/spot-check.xlsx", header=None).astype(str).to_numpy().ravel())
+    shown = {item for item, text in rows["text"].items() if text in cells}
+    assert shown
+    assert shown.isdisjoint(labelled)
+    assert not Path("forms/rate.html").exists()
+
+
 def test_a_file_without_texts_is_labelled_by_id(audit):
     audit.sheet(size=300)[["judge"]].to_csv("ids.csv")
     audit.run("quick", "ids.csv", "--concept", "rude", "--judge", "judge", "--claim", "under 0.5", "--out", "run")
