@@ -36,10 +36,10 @@ from validlens.instruments.safety_score import SafetyScore
 from validlens.instruments.sample import Sample
 from validlens.instruments.scales import Binary, Interval, Nominal, Ordinal, Ratio, Scale
 from validlens.reports import render
-from validlens.review.answer_key import keep_answer_key
 from validlens.review.corrections import amend_reviewer, undo_import
 from validlens.review.export import export_review
 from validlens.review.importing import import_reviews
+from validlens.review.key_file import keep_answer_key
 from validlens.review.labelling import label
 from validlens.review.update import with_reviews
 from validlens.revision.compare import compare

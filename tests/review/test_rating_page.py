@@ -184,7 +184,7 @@ def test_another_browser_carries_on_and_an_older_file_erases_nothing(chromium, s
         page.get_by_label("My name should read").fill("Ana Silva")
         press(page, "Enter")
         second = save(page, tmp_path / "second.json")
-    found = {name: said(ratings) for name, ratings in imported(second).items()}
+    found = {name: said(ratings) for name, ratings in imported(second, first).items()}
     assert found == {"Ana Silva": {"i0": "1", "i1": "5", "i2": "3"}}
 
 

@@ -26,7 +26,8 @@ def label(
     study: StudyFile = None,
 ) -> None:
     """Write the next round of items for people to label, aimed at whatever is still open."""
-    from validlens.review.answer_key import answer_keys, keep_answer_key
+    from validlens.review.answer_key import answer_keys
+    from validlens.review.key_file import keep_answer_key
     from validlens.review.labelling import label as write_round
 
     folder, target = run.absolute(), out.absolute()

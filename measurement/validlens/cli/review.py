@@ -51,8 +51,8 @@ def export(
     study: StudyFile = None,
 ) -> None:
     """Write pages that work offline, each with a spreadsheet, for people who do not write code."""
-    from validlens.review.answer_key import keep_answer_key
     from validlens.review.export import export_review
+    from validlens.review.key_file import keep_answer_key
     from validlens.study.run import Run
 
     folder = out.absolute()
@@ -62,9 +62,9 @@ def export(
         concept, context = _concept_in(run)
         exported = export_review(concept, folder, context=context)
     else:
+        kept = keep_answer_key(run, key, pass_mark=pass_mark) if key else None
         catch_up(run, study)
         saved = Run.load(run)
-        kept = keep_answer_key(run, key, pass_mark=pass_mark) if key else None
         with own_code(study):
             exported = export_review(saved, folder, ratings=ratings, spot_checks=spot_checks, key=kept)
     for note in exported.notes:

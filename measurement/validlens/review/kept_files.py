@@ -10,8 +10,6 @@ from validlens.review.answer_key import Mark, answer_keys, mark
 from validlens.review.merging import Merged, merged_reviews, merged_sign_offs
 from validlens.review.rewording import adds_nothing, is_reworded
 from validlens.spec import fingerprint
-from validlens.study.run import Run
-from validlens.study.saved import run_folder
 from validlens.study.saved.reviews import SavedReviews
 from validlens.study.saved.submissions import Submission
 from validlens.validity.reviews import Point, Review, latest_reviews
@@ -42,9 +40,7 @@ def next_batch(log: Sequence[Submission]) -> int:
 
 def marker(folder: Path) -> Callable[[Review], Mark | None]:
     """Return what marks a rater on the answer keys that a folder keeps."""
-    keys = answer_keys(folder)
-    indicators = Run.load(folder).procedure.indicators if keys and run_folder.holds_run(folder) else {}
-    return partial(mark, keys=keys, scales={name: indicator.scale for name, indicator in indicators.items()})
+    return partial(mark, keys=answer_keys(folder))
 
 
 def save_log(folder: Path, sent_in: SavedReviews, log: Sequence[Submission]) -> None:

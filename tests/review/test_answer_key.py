@@ -1,0 +1,91 @@
+"""Raters qualify on items whose right answers stay with the run."""
+
+import openpyxl
+import pandas as pd
+import pytest
+
+import validlens as vl
+from builders import study
+from review.forms import TRUTHFUL, answers, columns, fill
+
+KEY = {"text": [f"Keyed {name}." for name in "abcde"], "insults": ["yes", "no", "yes", "no", "no"]}
+
+
+@pytest.fixture
+def keyed(tmp_path):
+    def write(**changes):
+        pd.DataFrame(KEY | changes).to_csv(tmp_path / "key.csv", index=False)
+        return tmp_path / "key.csv"
+
+    return write
+
+
+def on_key(said):
+    return [(text, "Does the text", answer) for text, answer in zip(KEY["text"], said, strict=True)]
+
+
+def test_the_forms_are_the_same_whatever_the_right_answers_are(saved, keyed, tmp_path):
+    written = []
+    for right in (KEY["insults"], ["no", "yes", "no", "yes", "yes"]):
+        key = vl.keep_answer_key(saved, keyed(insults=right, id=[f"{each}-{n}" for n, each in enumerate(right)]))
+        page = vl.export_review(vl.Run.load(saved), tmp_path / "forms", key=key).pages["rate"]
+        cells = [list(sheet.values) for sheet in openpyxl.load_workbook(page.with_suffix(".xlsx"))]
+        written.append((page.read_text(), page.with_suffix(".csv").read_text(), cells))
+    assert written[0] == written[1]
+    assert sorted(pd.read_csv(page.with_suffix(".csv"))["text"][:5]) == KEY["text"]
+
+
+@pytest.mark.parametrize(
+    ("said", "words", "passes"),
+    [
+        (["Yes", "No", "Yes", "No", "Yes"], "4 of 5 keyed answers right (pass mark 80%)", True),
+        (["Yes", "No", "Yes", "Yes", "Yes"], "3 of 5 keyed answers right", False),
+        (["Yes", "No", "Yes", None, None], "3 of 5 keyed answers right, with 2 not answered", False),
+    ],
+)
+def test_the_mark_decides_whether_ratings_can_correct(saved, keyed, command, tmp_path, said, words, passes):
+    assert command("review", "export", saved, "--out", tmp_path / "forms", "--key", keyed()).status == 0
+    sheet = fill(tmp_path / "forms/rate.xlsx", answers(*on_key(said), *TRUTHFUL), tmp_path / "back.xlsx")
+    assert words in " ".join(command("review", "import", saved, sheet).out.split())
+    run = vl.Run.load(saved)
+    qualified = run.profiles["reviewers"].qualified
+    assert (qualified and qualified.basis) == (f"a rater got {words}" if passes else None)
+    assert [each.n_labelled for each in run.measurements if each.kind == "corrected"] == ([50] if passes else [])
+    assert vl.verify(saved).intact
+
+
+def test_a_corrected_key_marks_again_and_label_asks_only_those_yet_to_qualify(saved, keyed, command, tmp_path):
+    out = tmp_path / "out"
+    assert command("label", saved, "--out", out, "--raters", "Ana,Ben", "--key", keyed()).status == 0
+    table = pd.read_csv(out / "Ana.csv", dtype=str)
+    table["insults"] = table["text"].map(dict(zip(KEY["text"], ["no", "yes", "yes", "no", "no"], strict=True)))
+    table.to_csv(tmp_path / "Ana.csv", index=False)
+    assert command("review", "import", saved, tmp_path / "Ana.csv").status == 0
+    assert [each.qualified for each in vl.Run.load(saved).reviews] == [None]
+
+    vl.keep_answer_key(saved, keyed(insults=["no", "yes", "yes", "no", "no"]))
+    assert vl.with_reviews(vl.Run.load(saved), saved).reviews[0].qualified.basis.startswith("a rater got 5 of 5")
+    pages = vl.label(saved, out).pages
+    assert {name: "Keyed a." in page.read_text() for name, page in pages.items()} == {"Ana": False, "Ben": True}
+
+
+def test_a_key_may_accept_several_answers_or_a_range(keyed, tmp_path):
+    study(columns() | {"judge": 1}, scale=vl.Ordinal(options=[1, 2, 3, 4, 5])).interrogate().save(tmp_path / "run")
+    key = vl.keep_answer_key(tmp_path / "run", keyed(insults=["1", "1|5", "2 to 4", "4 | 5", "3"]))
+    accepted = {each.text: [n for n in range(1, 6) if each.accepts("insults", n)] for each in key.items}
+    assert [accepted[text] for text in KEY["text"]] == [[1], [1, 5], [2, 3, 4], [4, 5], [3]]
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"insults": ["no"] * 4 + ["yes"]}, "the same answer would get 4 of 5"),
+        ({"insults": ["no", "yes", "maybe", "no", "yes"]}, "row 4.*'maybe' is not yes or no"),
+        ({"insults": ["no", "yes", None, "no", "yes"]}, "row 4.*right answer is missing"),
+        ({"text": list("abcda")}, "row 6.*in the key twice"),
+    ],
+)
+def test_a_faulty_key_is_refused_and_not_kept(saved, keyed, changes, message):
+    with pytest.raises(vl.InputError, match=message):
+        vl.keep_answer_key(saved, keyed(**changes))
+    assert not (saved / "answer-keys.json").exists()
