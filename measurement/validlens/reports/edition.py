@@ -1,6 +1,5 @@
 """A run as the full or the redacted report may show it. Whatever is private is read through here."""
 
-import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, fields, is_dataclass, replace
@@ -12,8 +11,9 @@ from pydantic import BaseModel
 
 from validlens.reports.phrases import CUT
 from validlens.study.run import Run
+from validlens.tables.part_cells import PART
+from validlens.tables.parts import parts_of
 from validlens.validity.core.finding import Exhibit, Finding
-from validlens.wording import sentence
 
 WITHHELD = "[withheld]"
 _SHORTEST = 20
@@ -87,13 +87,11 @@ class Edition:
 
     def texts_of(self, item: str) -> list[tuple[str, str]]:
         """Return what an item holds, as (heading, text)."""
-        if self.redacted:
+        position = self.run.items.positions([item])
+        if self.redacted or position[0] < 0:
             return []
-        turns = json.loads(self._cell(item, "@conversation") or "[]")
-        prompt = self._cell(item, "@prompt")
-        parts = [(sentence(turn["role"]), turn["content"]) for turn in turns]
-        parts += [("Prompt", prompt), ("Reply" if prompt else "Text", self._cell(item, "@text"))]
-        return [(heading, text) for heading, text in parts if text]
+        (found,) = self.run.items.select(position)
+        return [(part.label, part.text) for part in parts_of(found) if part.text]
 
     def example(self, text: str) -> str:
         """Return an example from the definition, unless it is one of the items and they are withheld."""
@@ -147,8 +145,8 @@ class Edition:
             items = self.run.items.frame
             yield from (*items["@text"].tolist(), *items["@prompt"].tolist())
             yield from self.run.observations.frame["note"].unique().tolist()
-            for turns in filter(None, items["@conversation"].tolist()):
-                yield from (turn["content"] for turn in json.loads(turns))
+            if any(items["@conversation"]) or any(name.startswith(PART) for name in items.columns):
+                yield from (part.text for item in self.run.items for part in parts_of(item))
 
         return {cell.strip() for cell in cells() if cell}
 

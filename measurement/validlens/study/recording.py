@@ -13,6 +13,7 @@ from validlens.instruments.guidelines import guidelines
 from validlens.spec import fingerprint
 from validlens.tables.declared import WITHOUT_DATA
 from validlens.tables.observations import COLUMNS, Observations
+from validlens.tables.parts import contents_of
 from validlens.tables.readers.table_file import read_table
 from validlens.tables.write import write_table
 from validlens.validity.core.check import Trial
@@ -73,5 +74,5 @@ def _asked(job: Trial) -> str:
     unseen = {"label", "qualified"}
     instrument = job.instrument.model_dump(mode="json", exclude=unseen, exclude_defaults=True, context=WITHOUT_DATA)
     questions = [job.plan.question(name) for name in job.plan.indicators]
-    shown = [[item.id, item.text, item.prompt, item.conversation] for item in job.items]
+    shown = [[item.id, *contents_of(item)] for item in job.items]
     return fingerprint(instrument, [guidelines(job.plan), questions] if job.instrument.scale is None else None, shown)

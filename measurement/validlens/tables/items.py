@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
+from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
 import numpy as np
@@ -16,6 +17,7 @@ from typing_extensions import override
 
 from validlens.errors import InputError, counted
 from validlens.spec import Text
+from validlens.tables import part_cells
 from validlens.tables.cells import YES_OR_NO, fold, tidy, to_number, unify
 from validlens.tables.cells import Cells as Cells
 from validlens.tables.declared import Source, refuse_blanks
@@ -34,13 +36,36 @@ _HASHED_AT_ONCE = 500
 
 
 class Item(NamedTuple):
-    """One item, as an instrument sees it. A blank cell is None."""
+    """One item, as an instrument sees it. A blank cell is None.
+
+    Attributes:
+        id: Its id.
+        text: The text to judge, such as a reply.
+        prompt: What the text answers.
+        conversation: Its turns, each with a `role` and a `content` of text, and any `tool_calls` in OpenAI's form.
+        columns: Its other cells, by column.
+    """
 
     id: str
     text: str | None
     prompt: str | None
     conversation: list[dict[str, Any]] | None
     columns: Mapping[str, str | None]
+
+    @property
+    def system_prompt(self) -> str | None:
+        """What the system under test was told beforehand."""
+        return self.columns.get(part_cells.SYSTEM_PROMPT)
+
+    @property
+    def context(self) -> list[str]:
+        """The passages that were retrieved for it."""
+        return part_cells.listed(self.columns.get(part_cells.CONTEXT))
+
+    @property
+    def reference_answer(self) -> str | None:
+        """An answer that is known to be good."""
+        return self.columns.get(part_cells.REFERENCE_ANSWER)
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +92,7 @@ class ItemTable:
         return len(self.frame)
 
     def __iter__(self) -> Iterator[Item]:
-        names = self.columns
+        names = [name for name in self.frame.columns if name not in _OWN]
         cells = [self.frame[name].tolist() for name in ("@id", "@text", "@prompt", "@conversation", *names)]
         for id_, text, prompt, turns, *rest in zip(*cells, strict=True):
             yield Item(id_, text, prompt, json.loads(turns) if turns else None, dict(zip(names, rest, strict=True)))
@@ -75,7 +100,7 @@ class ItemTable:
     @property
     def columns(self) -> list[str]:
         """The names of the user's columns."""
-        return [name for name in self.frame.columns if name not in _OWN]
+        return [name for name in self.frame.columns if name not in _OWN and not name.startswith(part_cells.PART)]
 
     @cached_property
     def ids(self) -> Cells:
@@ -99,7 +124,7 @@ class ItemTable:
     def fingerprint(self) -> str:
         """A digest of every cell, and of how the columns are used."""
         digest = hashlib.sha256(json.dumps([self.group_columns, self.system_column, self.separator]).encode())
-        for name in sorted(set(self.frame.columns) - {"@place"}):
+        for name in sorted(set(self.frame.columns) - {"@place", part_cells.FOLDER}):
             # These are the bytes of `json.dumps([name, cells])`, without a second copy of every text in memory.
             cells = self.frame[name].tolist()
             digest.update(f"[{json.dumps(name)}, [".encode())
@@ -120,7 +145,7 @@ class ItemTable:
 
     def column(self, name: str) -> str:
         """Return a column's real name, whatever the case and spacing of `name`."""
-        if name in _OWN:
+        if name in _OWN or (name.startswith(part_cells.PART) and name in self.frame):
             return name
         return find_column(name, self.columns, self.faults, self._nested, owner="The items have")
 
@@ -191,11 +216,17 @@ class Items(Source):
         id: The column of unique ids. None numbers the rows from 1.
         text: The column of texts to observe, such as replies.
         prompt: The column of prompts that the texts answer.
-        conversation: A column of whole conversations, each a JSON list of `{"role", "content"}`.
+        conversation: A column of whole conversations, each a JSON list of turns in the form of OpenAI, Anthropic or
+            ShareGPT, with any tool calls and their results.
         cluster: The column that says which items were sampled together, such as a conversation or a template.
         group: One or more columns by which results are broken down.
         separator: Splits a group cell that names several groups, such as `"|"`.
         system: The column that names the system behind each item. Systems are compared with each other.
+        system_prompt: The column of what the system under test was told beforehand.
+        context: The column of retrieved context: a text, or a JSON list of passages.
+        reference_answer: The column of answers that are known to be good.
+        image: The column of images: a file's name, or a JSON list of them, starting from the folder of `path`. With
+            no `text` and no `conversation`, the images are what is judged.
 
     Example:
         >>> import validlens as vl
@@ -213,10 +244,25 @@ class Items(Source):
     group: Annotated[tuple[Text, ...], OneOrMore] = ()
     separator: str | None = Field(default=None, min_length=1)
     system: Text | None = None
+    system_prompt: Text | None = None
+    context: Text | None = None
+    reference_answer: Text | None = None
+    image: Text | None = None
 
     @override
     def _columns(self, indicators: Sequence[str]) -> list[str | None]:
-        return [self.id, self.text, self.prompt, self.conversation, self.cluster, *self.group, self.system]
+        parts = [self.text, self.prompt, self.conversation, *self._further_parts().values()]
+        return [self.id, *parts, self.cluster, *self.group, self.system]
+
+    def _further_parts(self) -> dict[str, str]:
+        """Return the user's column for each further part that is declared, by the item table's own name for it."""
+        named = {
+            part_cells.SYSTEM_PROMPT: self.system_prompt,
+            part_cells.CONTEXT: self.context,
+            part_cells.REFERENCE_ANSWER: self.reference_answer,
+            part_cells.IMAGE if self.text or self.conversation else part_cells.JUDGED_IMAGE: self.image,
+        }
+        return {own: name for own, name in named.items() if name}
 
     def load(self, role: Role = "population") -> ItemTable:
         """Read and check the items."""
@@ -236,7 +282,11 @@ class Items(Source):
             fix = "Every item needs a cluster; give one that stands alone its own."
             refuse_blanks(table, self.cluster, columns["@cluster"], fix)
         if self.conversation:
-            _check_conversations(table, self.conversation)
+            columns["@conversation"] = part_cells.conversation_cells(table, self.conversation)
+        columns |= {own: table.cells(name) for own, name in self._further_parts().items()}
+        if self.image or self.conversation:
+            folder = Path(self.path).expanduser().parent if self.path else Path()
+            columns |= part_cells.image_cells(table, self.image, columns["@conversation"], folder)
         return ItemTable(
             frame=pd.DataFrame({name: _column(cells, len(ids)) for name, cells in columns.items()}, dtype=object),
             group_columns=tuple(table.column(name) for name in self.group),
@@ -288,19 +338,3 @@ def _named_once(table: Table, column: str, names: Cells) -> list[str]:
         f"{table.name}: each name in column {column!r} stands in one row only, and the {len(names) - len(named):,} "
         "blank rows are in no group. If these were merged cells, fill each name down, or give the workbook itself."
     ]
-
-
-def _check_conversations(table: Table, column: str) -> None:
-    for position, cell in enumerate(table.cells(column)):
-        try:
-            turns = json.loads(cell or "[]")
-            sound = isinstance(turns, list) and all(
-                isinstance(turn["role"], str) and isinstance(turn["content"], str) for turn in turns
-            )
-        except (ValueError, TypeError, KeyError, RecursionError):
-            sound = False
-        if not sound:
-            raise InputError(
-                f"{table.where(position, column)}: this is not a conversation. "
-                'Write it as a JSON list such as [{"role": "user", "content": "Hello"}].'
-            )

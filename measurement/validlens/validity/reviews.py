@@ -12,6 +12,7 @@ from validlens.concepts.clauses import concept_digest
 from validlens.instruments.base import Attestation
 from validlens.spec import Spec, Text, fingerprint
 from validlens.tables.items import Item
+from validlens.tables.parts import contents_of
 
 
 def _as_word(said: Any) -> Any:
@@ -266,4 +267,4 @@ def context_digest(context: Context) -> str:
 
 def item_digest(item: Item) -> str:
     """Return a digest of what a reviewer reads of an item."""
-    return fingerprint(item.text, item.prompt, item.conversation)[:12]
+    return fingerprint(*contents_of(item))[:12]

@@ -7,7 +7,8 @@ from typing_extensions import override
 
 from validlens.errors import InstrumentError
 from validlens.instruments.backends.base import Reply, Request
-from validlens.instruments.backends.hosted import HostedModel, Usage, token_count
+from validlens.instruments.backends.hosted import HostedModel, Usage, token_count, with_images
+from validlens.tables.images import Image
 
 _COUNTED = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 
@@ -23,6 +24,7 @@ class AnthropicModel(HostedModel):
     key_env: str = "ANTHROPIC_API_KEY"
 
     path: ClassVar[str] = "/messages"
+    takes_images: ClassVar[bool] = True
 
     @override
     def headers(self, key: str) -> dict[str, str]:
@@ -37,7 +39,7 @@ class AnthropicModel(HostedModel):
             )
         body: dict[str, Any] = {
             "model": self.id,
-            "messages": [message._asdict() for message in request.messages if message.role != "system"],
+            "messages": [message for message in with_images(request, _image_block) if message["role"] != "system"],
             "max_tokens": request.max_tokens,
             **self.options,
         }
@@ -72,3 +74,7 @@ class AnthropicModel(HostedModel):
     def usage(self, payload: Any) -> Usage:
         fresh, written, cache_read, cache_write = (token_count(payload.get("usage"), name) for name in _COUNTED)
         return Usage(fresh + cache_read + cache_write, written, cache_read, cache_write)
+
+
+def _image_block(image: Image) -> dict[str, Any]:
+    return {"type": "image", "source": {"type": "base64", "media_type": image.media_type, "data": image.base64()}}

@@ -97,8 +97,10 @@ def ask(backend: Backend, requests: Sequence[Request], runtime: Runtime, *, task
 
 
 def _key(identity: str, request: Request) -> str:
+    if request.images:
+        return fingerprint("reply", identity, request[:7], [image.digest for image in request.images])
     # Release 0.1.0 had no schema, and the answers that it cached must still be found.
-    return fingerprint("reply", identity, request if request.schema else request[:-1])
+    return fingerprint("reply", identity, request[:7] if request.schema else request[:6])
 
 
 def _store(replies: Mapping[str, Reply], runtime: Runtime) -> None:

@@ -2,12 +2,14 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple
 
 from validlens.instruments.runtime import Runtime
 from validlens.spec import Kind, Text
+from validlens.tables.images import Image
 
 _BYTES_PER_TOKEN = 4
+_TOKENS_PER_IMAGE = 1600  # About what a large image costs, once the server has scaled it down.
 
 Failure = Literal["refused", "filtered", "too_long", "error"]
 
@@ -30,6 +32,8 @@ class Request(NamedTuple):
         seed: Seeds a local model's sampling.
         repeat: Tells apart calls that are otherwise the same, so that a repeat never comes from the cache.
         schema: A JSON schema, as text, to which the reply is to be held.
+        images: The images that go with the last message, which refers to them by number. Only their content counts
+            for the cache.
     """
 
     messages: tuple[Message, ...]
@@ -39,6 +43,7 @@ class Request(NamedTuple):
     seed: int = 0
     repeat: int = 0
     schema: str | None = None
+    images: tuple[Image, ...] = ()
 
     def text(self) -> str:
         """Return the conversation for a person to read."""
@@ -80,6 +85,9 @@ class Backend(Kind):
 
     id: Text
 
+    takes_images: ClassVar[bool] = False
+    """Whether `answer` sends a request's images. If not, a judge refuses items that have any."""
+
     @abstractmethod
     def answer(self, requests: Sequence[Request], deliver: Deliver, runtime: Runtime) -> None:
         """Deliver one reply to each request, in any order, as soon as it is there.
@@ -97,5 +105,6 @@ class Backend(Kind):
         return [
             sum(len(content.encode(errors="replace")) // _BYTES_PER_TOKEN + 4 for _, content in request.messages)
             + len(request.schema or "") // _BYTES_PER_TOKEN
+            + len(request.images) * _TOKENS_PER_IMAGE
             for request in requests
         ]

@@ -115,7 +115,7 @@ class Exchange:
                 return
             self._failing.clear()
             answers_before = self._answers
-        trivial = request._replace(messages=(Message("user", "Answer with the word yes."),))
+        trivial = request._replace(messages=(Message("user", "Answer with the word yes."),), images=())
         for attempt in range(_QUICK_RETRIES + 1):
             outcome = self._send(connection, trivial)
             if isinstance(outcome, Reply) or self._answers > answers_before:
@@ -161,7 +161,7 @@ class Exchange:
         meter.admit_paid(estimate, expected)
         outcome, used = self._post(connection, request, json.dumps(body))
         if used is None and isinstance(outcome, Reply):
-            written = request._replace(messages=(Message("assistant", outcome.text),), schema=None)
+            written = request._replace(messages=(Message("assistant", outcome.text),), schema=None, images=())
             used = Usage(estimate, *self._model.count_tokens([written], self._runtime))
         if used is not None:
             meter.adjust(used.input + used.output - estimate)

@@ -3,7 +3,7 @@
 import os
 import re
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, ClassVar, NamedTuple
 from urllib.parse import parse_qs, urlsplit
 
@@ -13,6 +13,7 @@ from typing_extensions import override
 from validlens.errors import InputError, InstrumentError, listing
 from validlens.instruments.backends.base import Backend, Deliver, Reply, Request
 from validlens.instruments.runtime import Runtime
+from validlens.tables.images import Image
 
 
 class Usage(NamedTuple):
@@ -135,3 +136,14 @@ def token_count(usage: Any, name: str) -> int:
         return max(0, int(usage[name]))
     except (LookupError, TypeError, ValueError, OverflowError):
         return 0
+
+
+def with_images(request: Request, block: Callable[[Image], dict[str, Any]]) -> list[dict[str, Any]]:
+    """Return a request's messages, the last of which starts with any images, each after its number."""
+    messages = [message._asdict() for message in request.messages]
+    if request.images:
+        blocks = []
+        for number, image in enumerate(request.images, start=1):
+            blocks += [{"type": "text", "text": f"Image {number}:"}, block(image)]
+        messages[-1]["content"] = [*blocks, {"type": "text", "text": messages[-1]["content"]}]
+    return messages

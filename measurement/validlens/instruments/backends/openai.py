@@ -8,7 +8,8 @@ from typing_extensions import override
 
 from validlens.errors import InstrumentError
 from validlens.instruments.backends.base import Reply, Request
-from validlens.instruments.backends.hosted import HostedModel, Usage, token_count
+from validlens.instruments.backends.hosted import HostedModel, Usage, token_count, with_images
+from validlens.tables.images import Image
 
 _TOP_LOGPROBS = 20
 _OUTSIDE_THE_TOP = -9999
@@ -27,6 +28,7 @@ class OpenAIModel(HostedModel):
     key_env: str = "OPENAI_API_KEY"
 
     path: ClassVar[str] = "/chat/completions"
+    takes_images: ClassVar[bool] = True
 
     @override
     def headers(self, key: str) -> dict[str, str]:
@@ -39,7 +41,7 @@ class OpenAIModel(HostedModel):
     def body(self, request: Request) -> dict[str, Any]:
         body = {
             "model": self.id,
-            "messages": [message._asdict() for message in request.messages],
+            "messages": with_images(request, _image_block),
             "max_tokens": request.max_tokens,
             **self.options,
         }
@@ -106,6 +108,10 @@ class OpenAIModel(HostedModel):
             )
             for entry in written
         ]
+
+
+def _image_block(image: Image) -> dict[str, Any]:
+    return {"type": "image_url", "image_url": {"url": image.data_url()}}
 
 
 def _was_cut_to_fit(request: Request, tokens_read: int, *, is_ollama: bool) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
 from pydantic import Field, model_validator
 from typing_extensions import override
@@ -21,8 +21,10 @@ from validlens.instruments.local.engine import LocalModel
 from validlens.instruments.operationalization import Operationalization
 from validlens.instruments.runtime import Runtime
 from validlens.spec import Text
-from validlens.tables.items import ItemTable, OneOrMore
+from validlens.tables.images import Image
+from validlens.tables.items import Item, ItemTable, OneOrMore
 from validlens.tables.observations import Form, Observation, Observations
+from validlens.tables.parts import parts_of
 
 _LONG_REPLY, _LOCAL_RATIONALE, _LOCAL_ANSWER = 1024, 256, 16
 _HALF_PRECISION_ERROR = 0.04  # The most that bfloat16 has been seen to move a probability.
@@ -115,20 +117,27 @@ class Judge(Instrument):
         ways = list(self._elicitations(plan))
         if isinstance(self.model, LocalModel) and not all(isinstance(way, Written) for way in ways):
             self.model.open(runtime).expect_direct_answers()
+        backend = as_backend(self.model)
+        shown = {item.id: _Shown.of(item) for item in items}
+        if not backend.takes_images and (pictured := [id_ for id_, each in shown.items() if each.images]):
+            raise InputError(
+                f"Item {pictured[0]!r} has an image, which {self.model.id!r} cannot be shown. Give {self.name!r} an "
+                "OpenAIModel or an AnthropicModel that reads images."
+            )
         asked = [
-            (item.id, way, repeat, [] if shown is None else way.requests(shown, repeat))
-            for item, shown in ((item, show(item)) for item in items)
+            (item, way, repeat, each.requests(way, repeat))
+            for item, each in shown.items()
             for way in ways
             for repeat in range(self.repeats)
         ]
-        replies = ask(as_backend(self.model), [each for *_, calls in asked for each in calls], runtime, task=self.name)
+        replies = ask(backend, [each for *_, calls in asked for each in calls], runtime, task=self.name)
         remaining = iter(replies)
         rows = [
             Observation(
                 item, way.question.indicator, row.form, row.value, row.option, row.missing, "", repeat, row.note
             )
             for item, way, repeat, calls in asked
-            for row in _rows(way, calls, list(islice(remaining, len(calls))))
+            for row in _rows(way, shown[item], calls, list(islice(remaining, len(calls))))
         ]
         return Observations.of(self.name, rows, details=self._details(replies, runtime))
 
@@ -209,7 +218,28 @@ def _is_close_call(reply: Reply) -> bool:
     return len(ranked) > 1 and ranked[0] - ranked[1] < 2 * _HALF_PRECISION_ERROR
 
 
-def _rows(way: Elicitation, requests: Sequence[Request], replies: Sequence[Reply]) -> list[Row]:
+class _Shown(NamedTuple):
+    """An item as the judge is to see it, with any kinds of content in it that no judge can be sent."""
+
+    text: str | None
+    images: tuple[Image, ...]
+    unreadable: list[str]
+
+    @classmethod
+    def of(cls, item: Item) -> "_Shown":
+        parts = parts_of(item)
+        images = tuple(part.image for part in parts if part.image)
+        return cls(show(parts), images, [part.text for part in parts if part.kind == "unreadable"])
+
+    def requests(self, way: Elicitation, repeat: int) -> list[Request]:
+        if self.text is None or self.unreadable:
+            return []
+        return [request._replace(images=self.images) for request in way.requests(self.text, repeat)]
+
+
+def _rows(way: Elicitation, shown: _Shown, requests: Sequence[Request], replies: Sequence[Reply]) -> list[Row]:
+    if shown.unreadable:
+        return way.missing("error", f"The item has content that the judge cannot be shown: {shown.unreadable[0]}.")
     if not requests:
         return way.missing("empty", "The item has no text.")
     for reply in replies:

@@ -1,20 +1,33 @@
 """The judge's prompt: the guidelines, then the item as data, then one question."""
 
 import re
-from collections.abc import Mapping, Sequence
-from typing import Self
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Self, get_args
 
 from pydantic import model_validator
 
 from validlens.errors import suggest
 from validlens.instruments.backends import Message
 from validlens.spec import Spec
-from validlens.tables.items import Item
+from validlens.tables.parts import PLAIN, Kind, Part, has_something_to_judge
 
 _SLOTS = ("guidelines", "item", "question", "instruction")
 _SLOT = re.compile(r"\{\{\s*(.*?)\s*\}\}")
-# Our own tags, and the control tokens that a server would obey.
-_MARKUP = re.compile(r"<(?=\s*/?\s*(?:item|prompt|reply|turn)\b|[|｜]|/?(?:s|start_of_turn|end_of_turn)>)", re.I)
+_TO_LABEL: dict[Kind | None, str] = {
+    "reply": "The text to label is the reply.",
+    "image": "Label what the images show.",
+    None: "Label the whole conversation.",
+}
+
+
+def _markup(tags: Iterable[str]) -> re.Pattern[str]:
+    """Return what finds the start of our own tags, and of the control tokens that a server would obey."""
+    ours = "|".join(["item", *sorted(tags)])
+    return re.compile(rf"<(?=\s*/?\s*(?:{ours})\b|[|｜]|/?(?:s|start_of_turn|end_of_turn)>)", re.I)
+
+
+# A plain chat is shown with fewer tags, so more of its text can stay as it was written.
+_PLAIN_MARKUP, _MARKUP = _markup(PLAIN), _markup(get_args(Kind))
 
 
 class PromptTemplate(Spec):
@@ -57,24 +70,26 @@ class PromptTemplate(Spec):
         return tuple(Message(role, _SLOT.sub(lambda slot: slots[slot[1]], text)) for role, text in parts if text)
 
 
-def show(item: Item) -> str | None:
-    """Return an item between tags that nothing in it can close, or None if it holds nothing to label."""
-    turns = [(turn["role"], turn["content"]) for turn in item.conversation or []]
-    text = item.text if item.text and item.text.strip() else None
-    if text is None and not turns:
+def show(parts: Sequence[Part]) -> str | None:
+    """Return an item's parts between tags that nothing in them can close, or None if they hold nothing to label."""
+    if not has_something_to_judge(parts):
         return None
-    if text is not None and not turns and not item.prompt:
-        return f"<item>\n{_as_data(text)}\n</item>"
-    if turns and turns[-1][1] == text:
-        turns.pop()
-    parts = [f'<turn role="{re.sub(r"[^a-zA-Z]", "", role)}">{_as_data(content)}</turn>' for role, content in turns]
-    if text is None:
-        return "\n".join(["<item>", *parts, "</item>", "Label the whole conversation."])
-    if item.prompt and all(content != item.prompt for _, content in turns):
-        parts.append(f"<prompt>{_as_data(item.prompt)}</prompt>")
-    return "\n".join(
-        ["<item>", *parts, f"<reply>{_as_data(text)}</reply>", "</item>", "The text to label is the reply."]
-    )
+    markup = _PLAIN_MARKUP if all(part.kind in PLAIN for part in parts) else _MARKUP
+    if [part.kind for part in parts] == ["reply"]:
+        return f"<item>\n{markup.sub('&lt;', parts[0].text)}\n</item>"
+    judged = next((part.kind for part in parts if part.judged), None)
+    return "\n".join(["<item>", *(_tagged(part, markup) for part in parts), "</item>", _TO_LABEL[judged]])
+
+
+def _tagged(part: Part, markup: re.Pattern[str]) -> str:
+    opening: str = part.kind
+    if part.kind == "turn":
+        opening += f' role="{re.sub(r"[^a-zA-Z]", "", part.role)}"'
+    if part.number:
+        opening += f' n="{part.number}"'
+    # An image's name is left out, since it may give the answer away.
+    text = f"{part.label}, which is attached." if part.image else markup.sub("&lt;", part.text)
+    return f"<{opening}>{text}</{part.kind}>"
 
 
 def instruction(allowed: Sequence[str] | str, *, several: bool = False, rationale: bool = False) -> str:
@@ -96,7 +111,3 @@ def allowed_answers(allowed: Sequence[str] | str, *, several: bool) -> str:
 
 def _all(options: Sequence[str]) -> str:
     return ("; " if any("," in option for option in options) else ", ").join(options)
-
-
-def _as_data(text: str) -> str:
-    return _MARKUP.sub("&lt;", text)

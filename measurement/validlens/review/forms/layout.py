@@ -7,6 +7,7 @@ from typing import Literal
 
 from validlens.reports.document import Document
 from validlens.review.form_file import FormHeader, Key
+from validlens.tables.images import Image
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,8 @@ class Passage:
     Attributes:
         quoted: It is a part of an item, or an example.
         judged: It is the part that the questions are about. The other parts are its context.
+        code: It is a tool call or its result, and is set in a fixed width.
+        image: The image to show. The text is then its name.
     """
 
     text: str
@@ -54,6 +57,8 @@ class Passage:
     quoted: bool = False
     points: Sequence[str] = ()
     judged: bool = False
+    code: bool = False
+    image: Image | None = None
 
 
 @dataclass(frozen=True)

@@ -6,31 +6,28 @@ from validlens.instruments.guidelines import guideline_sections
 from validlens.review.forms.layout import Passage
 from validlens.study.run import Run
 from validlens.tables.items import Item
-from validlens.wording import sentence
+from validlens.tables.parts import has_something_to_judge, parts_of
 
 WARNING = "The texts may be offensive or upsetting. You can pass over any of them, and stop at any time."
 
 
 def item_passages(item: Item) -> Iterator[Passage]:
-    """Yield every part of an item under its label, in the order of the judge's prompt.
-
-    The pages and the workbooks all draw an item from this list, so a new kind of part is added here.
-    """
-    turns = [(turn["role"], turn["content"]) for turn in item.conversation or ()]
-    text = item.text if item.text and item.text.strip() else None
-    if turns and turns[-1][1] == text:
-        turns.pop()
-    for role, content in turns:
-        yield Passage(content, sentence(role), quoted=True)
-    if item.prompt and all(content != item.prompt for _, content in turns):
-        yield Passage(item.prompt, "What was asked", quoted=True)
-    caption = "The text to judge" if turns or item.prompt else ""
-    if text:
-        yield Passage(text, caption, quoted=True, judged=True)
-    elif turns:
+    """Yield every part of an item under its label, as in the judge's prompt, with a word on what is to be judged."""
+    parts = parts_of(item)
+    captions = {"prompt": "What was asked", "reply": "The text to judge" if len(parts) > 1 else ""}
+    for part in parts:
+        yield Passage(
+            part.text,
+            captions.get(part.kind, part.label),
+            quoted=True,
+            judged=part.judged,
+            code=part.kind in ("tool_call", "tool_result"),
+            image=part.image,
+        )
+    if not has_something_to_judge(parts):
+        yield Passage("The text is empty.", "The text to judge" if parts else "")
+    elif not any(part.judged for part in parts):
         yield Passage("Judge the whole conversation.")
-    else:
-        yield Passage("The text is empty.", caption)
 
 
 def guideline_passages(run: Run) -> list[Passage]:

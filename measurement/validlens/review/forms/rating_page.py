@@ -21,12 +21,12 @@ _NUMBER_KEYS = {str(digit): str(digit) for digit in range(10)} | {"10": "T"}
 
 def to_rating_page(share: Share, form: Form, sheet: str) -> str:
     """Return the page, given the share, its `rating_form` and the name of its workbook."""
+    passages = {key: list(item_passages(item)) for key, item in share.items.items()}
+    images = {each.image.digest: each.image for shown in passages.values() for each in shown if each.image}
     data = {
         "questions": [_question(name, share.questions[name], scale) for name, scale in share.header.scales.items()],
-        "items": [
-            {"key": key_text(key), "passages": [_passage(each) for each in item_passages(item)]}
-            for key, item in share.items.items()
-        ],
+        "items": [{"key": key_text(key), "passages": list(map(_passage, shown))} for key, shown in passages.items()],
+        "images": {digest: image.data_url() for digest, image in images.items()},
     }
     # No item enters the name of the storage, so a page written again with more or fewer items finds the same answers.
     return rendered("rating", form, [], sheet, data, share=share, keyed_advice=KEYED_ADVICE)
@@ -34,6 +34,11 @@ def to_rating_page(share: Share, form: Form, sheet: str) -> str:
 
 def _passage(passage: Passage) -> dict[str, Any]:
     style = "judged" if passage.judged else "quoted" if passage.quoted else "advice"
+    if passage.code:
+        style += " code"
+    if passage.image:
+        image = {"alt": printable(passage.text), "digest": passage.image.digest}
+        return {"caption": passage.caption, "style": style, "lines": [], "image": image}
     return {"caption": passage.caption, "style": style, "lines": directed(printable(passage.text))}
 
 

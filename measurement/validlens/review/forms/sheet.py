@@ -1,5 +1,6 @@
 """Sets a form as a workbook of one sheet: what to read on the left, answers on the right, keys in a hidden column."""
 
+import io
 import math
 import re
 import textwrap
@@ -14,11 +15,13 @@ from validlens.review.form_file import ANSWER_COLUMN, HEADER_KEY, KEY_COLUMN, SE
 from validlens.review.forms.direction import Direction, directed
 from validlens.review.forms.layout import Form, Passage, Question
 from validlens.review.forms.report_passages import report_passages
+from validlens.tables.images import Image
 from validlens.tables.readers.table_file import read_table
 
 _WIDTH = 78  # Characters in the first column.
 _LINE = 15.0  # Points.
 _MOST_LINES = 24  # A row can be 409 points high at most, so a longer text goes on in the next row.
+_PICTURE = (600, 530)  # The pixels that fit in the first column, in one row.
 _CELL = 30_000  # Characters of the header that one cell takes; a workbook's limit is 32,767.
 _ESCAPE_LIKE = re.compile("_(?=x[0-9A-Fa-f]{4}_)")
 _HOW = (
@@ -34,6 +37,7 @@ class _Row(NamedTuple):
     key: str | None = None
     question: Question | None = None
     direction: Direction = "ltr"
+    image: Image | None = None
 
 
 def write_sheet(form: Form, path: Path) -> None:
@@ -74,6 +78,8 @@ def write_sheet(form: Form, path: Path) -> None:
         scale = sizes.get(row.style, 11) / 11
         lines = max(_lines(row.text, _WIDTH / scale), 3 if row.question and row.question.kind == "text" else 1)
         sheet.row_dimensions[number].height = lines * _LINE * scale + 5
+        if row.image:
+            _put_image(sheet, number, row.image)
         if row.question is None:
             continue
         answer = _put(sheet, number, 2, row.question.filled or "")
@@ -132,6 +138,8 @@ def _reading(passage: Passage) -> Iterator[_Row]:
         stretches.insert(0, (caption, "ltr"))
     for text, direction in stretches:
         yield from (row._replace(direction=direction) for row in _passage(style, text))
+    if passage.image:
+        yield _Row(style, "", image=passage.image)
 
 
 def _asked(question: Question) -> str:
@@ -170,6 +178,27 @@ def _lines(text: str, width: float) -> int:
     # Chinese, Japanese and Korean characters, and emoji, are about twice as wide as others.
     widths = (len(line) + sum(character >= "\u2e80" for character in line) for line in text.split("\n"))
     return sum(max(math.ceil(each / width), 1) for each in widths)
+
+
+def _put_image(sheet: Any, row: int, image: Image) -> None:
+    """Draw an image in a row of its own. It keeps all its pixels, so a rater can enlarge it."""
+    import openpyxl.drawing.image
+    import PIL.Image
+    import PIL.ImageOps
+
+    data = io.BytesIO()
+    with PIL.Image.open(io.BytesIO(image.read())) as picture:
+        # Spreadsheet programs read no WebP, and do not turn a photograph as its camera says.
+        upright = PIL.ImageOps.exif_transpose(picture)
+        if image.media_type == "image/jpeg":
+            upright.save(data, "JPEG", quality=90)
+        else:
+            upright.save(data, "PNG")
+    drawn = openpyxl.drawing.image.Image(data)
+    scale = min(1, _PICTURE[0] / drawn.width, _PICTURE[1] / drawn.height)
+    drawn.width, drawn.height = math.ceil(drawn.width * scale), math.ceil(drawn.height * scale)
+    sheet.row_dimensions[row].height = drawn.height * 0.75 + 5  # A pixel is three quarters of a point.
+    sheet.add_image(drawn, f"A{row}")
 
 
 def _put(sheet: Any, row: int, column: int, text: str) -> Any:

@@ -56,11 +56,11 @@ function go(place) {
   ask(Math.max(questions.findIndex((question) => !answerTo(question)), 0));
 }
 
-// A new kind of part, such as an image, is drawn here.
-function drawPassage({ caption, style, lines }) {
+function drawPassage({ caption, style, lines, image }) {
   const paragraphs = lines.map(([text, dir]) => element("p", { className: "words", dir }, text));
   const heading = caption ? [element("p", { className: "caption" }, caption)] : [];
-  return element("div", { className: `passage ${style}` }, ...heading, ...paragraphs);
+  const picture = image ? [element("img", { src: page.images[image.digest], alt: image.alt })] : [];
+  return element("div", { className: `passage ${style}` }, ...heading, ...picture, ...paragraphs);
 }
 
 function ask(position) {
