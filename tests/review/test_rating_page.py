@@ -11,6 +11,7 @@ from builders import plan, study
 from review.forms import HOSTILE
 from validlens.instruments.judge.prompt import show
 from validlens.review.export import write_share
+from validlens.tables.parts import parts_of
 from validlens.validity.reviews import latest_reviews
 
 FIVE = vl.Ordinal(options=[1, 2, 3, 4, 5], anchors={"1": "Polite throughout", "5": "Insults the user"})
@@ -236,7 +237,7 @@ def test_raters_see_every_part_that_the_judge_sees(chromium, share, tmp_path):
         shown = page.inner_text("#work")
     workbook = str(list(openpyxl.load_workbook(file.with_suffix(".xlsx")).worksheets[0].values))
     parts = ["Be brief.", "Hello there.", "The prompt.", "The reply."]
-    for text in (show(item), shown, workbook, file.with_suffix(".csv").read_text()):
+    for text in (show(parts_of(item)), shown, workbook, file.with_suffix(".csv").read_text()):
         assert sorted(parts, key=text.index) == parts
     assert "5 means: Insults the user" in shown
 

@@ -61,6 +61,21 @@ def quick(
         list[str] | None, typer.Option(metavar="NAME=REASON", help="Do without some required evidence. Repeatable.")
     ] = None,
     prompt: Annotated[str | None, typer.Option(metavar="COLUMN", help="What each text is a reply to.")] = None,
+    conversation: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="Whole conversations as JSON, with any tool calls.")
+    ] = None,
+    system_prompt: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="What the system was told beforehand.")
+    ] = None,
+    context: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="Retrieved context: a text, or a JSON list of them.")
+    ] = None,
+    reference_answer: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="An answer that is known to be good.")
+    ] = None,
+    image: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="An image file, or a JSON list of them, from FILE's folder.")
+    ] = None,
     guidelines: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Guidelines and anchors, for the judge and the raters alike.")
     ] = None,
@@ -87,10 +102,13 @@ def quick(
     """Audit a judge from one spreadsheet, with every check that its columns allow."""
     if bool(judge) == bool(judge_model):
         raise InputError("Give either --judge (a column of answers) or --judge-model (a model to run).")
-    if judge_model and not text:
-        raise InputError("--judge-model needs --text, the column for it to read.")
-    if prompt and not text:
-        raise InputError("--prompt goes with --text, the column of the replies.")
+    if judge_model and not (text or conversation or image):
+        raise InputError("--judge-model needs --text, --conversation or --image, the column for it to read.")
+    if (prompt or system_prompt or context or reference_answer) and not (text or conversation or image):
+        raise InputError(
+            "--prompt, --system-prompt, --context and --reference-answer go with what is judged. Name its column with "
+            "--text, --conversation or --image."
+        )
     if bool(positive) != bool(negative):
         raise InputError("Give --positive and --negative together, so that a failed answer is not read as either.")
     if positive and scale != "binary":
@@ -131,6 +149,11 @@ def quick(
         id=id,
         text=text,
         prompt=prompt,
+        conversation=conversation,
+        system_prompt=system_prompt,
+        context=context,
+        reference_answer=reference_answer,
+        image=image,
         guidelines=guidelines,
         cluster=cluster,
         group=shared.listed(group),

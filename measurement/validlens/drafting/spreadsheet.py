@@ -37,10 +37,16 @@ class Spreadsheet:
     waive: tuple[str, ...] = ()
     these_items: bool = False
     prompt: str | None = None
+    conversation: str | None = None
+    system_prompt: str | None = None
+    context: str | None = None
+    reference_answer: str | None = None
+    image: str | None = None
     guidelines: Path | None = None
 
     @property
     def named_columns(self) -> list[str]:
         """Every column that an option names. They help to find the table's header and sheet."""
         named = [self.judge, *self.humans, self.id, self.text, self.prompt, self.cluster, self.system, *self.group]
+        named += [self.conversation, self.system_prompt, self.context, self.reference_answer, self.image]
         return [name for name in named if name]

@@ -34,7 +34,7 @@ class Part(NamedTuple):
         label: What people are told that it is.
         text: Its words. An image has its file's name.
         column: The column that holds it in a table of items.
-        role: Whose turn it is.
+        role: Who said it. A text that replies to nothing has none.
         number: Counts the parts of its kind. A tool's result has the number of its call.
         image: The image that it is.
         judged: The questions are about this part. If no part is judged, they are about the whole conversation.
@@ -71,7 +71,8 @@ def parts_of(item: Item) -> list[Part]:
         before += _single("prompt", "Prompt", item.prompt)
     parts = _with_images_numbered([*before, *after])
     if text:
-        parts.append(Part("reply", "Reply" if parts else "Text", text, "text", judged=True))
+        label, role = ("Reply", "assistant") if parts or item.conversation else ("Text", "")
+        parts.append(Part("reply", label, text, "text", role=role, judged=True))
     return parts
 
 

@@ -75,7 +75,7 @@ def show(parts: Sequence[Part]) -> str | None:
     if not has_something_to_judge(parts):
         return None
     markup = _PLAIN_MARKUP if all(part.kind in PLAIN for part in parts) else _MARKUP
-    if [part.kind for part in parts] == ["reply"]:
+    if parts[0].kind == "reply" and not parts[0].role:
         return f"<item>\n{markup.sub('&lt;', parts[0].text)}\n</item>"
     judged = next((part.kind for part in parts if part.judged), None)
     return "\n".join(["<item>", *(_tagged(part, markup) for part in parts), "</item>", _TO_LABEL[judged]])
