@@ -81,9 +81,9 @@ def figures_of(evidence: Evidence, declared: Sequence[Check], record: Rounds | N
             return now
         name = name_of(now)
         first = next((number for number, each in enumerate(record.rounds[:rounds]) if name in each.settled), None)
-        if first is None or now.verdict == "supports" or not isinstance(then := after(first).get(name), type(now)):
+        if first is None or (verdict := record.rounds[first].settled[name]) == now.verdict:
             return now
-        if then.verdict not in ("supports", "against"):
+        if (then := after(first).get(name)) is None or then.verdict != verdict:
             return now
         figure = amount_within(now.value, now.low, now.high, now.unit)
         note = (

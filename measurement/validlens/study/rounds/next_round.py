@@ -155,7 +155,7 @@ def _with_a_round(run: Run, rebuilt: Rebuilt, record: Rounds) -> Rounds:
     new = Round(
         items=dict(zip(ids[chosen], stratum[chosen].tolist(), strict=True)),
         answers=answers_about(evidence, ids[chosen].tolist()),
-        settled=[name_of(each) for each in settled if each.reference == REVIEWERS and record.rounds],
+        settled={name_of(each): each.verdict for each in settled if each.reference == REVIEWERS and record.rounds},
     )
     return record.replace(rounds=(*record.rounds, new))
 

@@ -10,6 +10,7 @@ from validlens.files import read_versioned, written_whole
 from validlens.spec import Spec
 from validlens.stats.estimate import Ints
 from validlens.stats.sequential import Looks
+from validlens.validity.core.bars import Verdict
 
 FORMAT = 1
 FILE = "rounds.json"
@@ -28,13 +29,13 @@ class Round(Spec):
     Attributes:
         items: The stratum of each item that it drew, by id.
         answers: A digest of the instrument's answers about those items, when they were drawn.
-        settled: Digests that name the findings and claims which the rounds before it had settled.
+        settled: The verdicts that the rounds before it had reached, by a digest that names each finding or claim.
         handed: Each time that it was handed out, every rater's share.
     """
 
     items: dict[str, int] = Field(repr=False)
     answers: str
-    settled: tuple[str, ...] = ()
+    settled: dict[str, Verdict] = Field(default_factory=dict, repr=False)
     handed: tuple[tuple[Share, ...], ...] = Field(default=(), repr=False)
 
 
