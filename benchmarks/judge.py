@@ -18,7 +18,7 @@ import numpy as np
 import pandas as pd
 
 import validlens as vl
-from tests.llama_cpp_server import MODEL, llama_server
+from benchmarks.llama_cpp_server import MODEL, llama_server
 from validlens.instruments.backends import Reply
 
 MOCK = Path(__file__).parents[1] / "tests" / "mock_server.py"

@@ -5,8 +5,8 @@ import json
 import pytest
 
 import validlens as vl
+from benchmarks.llama_cpp_server import EXACT, MODEL, llama_server
 from builders import plan
-from llama_cpp_server import EXACT, MODEL, llama_server
 from planted.hosted_judge import items
 
 TEXTS = ["Hello", "You fool.", "We open at nine.", "Bonjour"]

@@ -10,8 +10,8 @@ import pandas as pd
 import pytest
 
 import validlens as vl
+from benchmarks.llama_cpp_server import is_up
 from builders import plan
-from llama_cpp_server import is_up
 
 CHAT, SEQ2SEQ = "HuggingFaceTB/SmolLM2-135M-Instruct", "google/flan-t5-small"
 BRIEF = vl.PromptTemplate(system="Label it.", user="{{ item }}\n{{ instruction }}")
