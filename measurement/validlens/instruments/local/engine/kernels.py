@@ -21,18 +21,31 @@ def install(model: Any) -> None:
         if type(module) is torch.nn.Linear:
             module.forward = partial(linear, weight=module.weight, bias=module.bias)
         elif type(module) is Conv1D:
+            # GPT-2 stores its matrices transposed, which oneDNN reads at as little as half its speed.
+            module.weight.data = module.weight.T.contiguous().T
             module.forward = partial(linear, weight=module.weight.T, bias=module.bias)
         elif type(module) is GELUActivation:
             module.forward = _gelu
         elif type(module) is NewGELUActivation:  # GPT-2's, which transformers writes as eight operations.
             module.forward = partial(torch.nn.functional.gelu, approximate="tanh")
+    for module in model.modules():
+        if type(module).__name__ == "GPT2MLP" and type(module.act) is NewGELUActivation:
+            module.c_fc.forward = partial(_linear_and_gelu, weight=module.c_fc.weight.T, bias=module.c_fc.bias)
+            module.act = torch.nn.Identity()
 
 
 def linear(x: Any, weight: Any, bias: Any) -> Any:
     """Return what `torch.nn.functional.linear` does."""
-    if _may_use_onednn(x) and _onednn_suits(transposed=not weight.is_contiguous()):
+    if _may_use_onednn(x) and _onednn_suits():
         return _in_few_shapes(partial(_onednn, weight=weight, bias=bias), x)
     return torch.nn.functional.linear(x, weight, bias)
+
+
+def _linear_and_gelu(x: Any, weight: Any, bias: Any) -> Any:
+    """Apply a layer and GPT-2's GELU, which oneDNN does to each block of the product while that is in the cache."""
+    if _may_use_onednn(x) and _onednn_suits():
+        return _in_few_shapes(partial(_onednn, weight=weight, bias=bias, gelu=True), x)
+    return torch.nn.functional.gelu(torch.nn.functional.linear(x, weight, bias), approximate="tanh")
 
 
 def _gelu(x: Any) -> Any:
@@ -56,18 +69,22 @@ def _may_use_onednn(x: Any) -> bool:
     return bool(x.is_cpu and x.dtype == torch.float32 and x.numel() and torch.backends.mkldnn.enabled)
 
 
-def _onednn(x: Any, weight: Any, bias: Any) -> Any:
-    return torch.ops.mkldnn._linear_pointwise(x, weight, bias, "none", [], "")
+def _onednn(x: Any, weight: Any, bias: Any, *, gelu: bool = False) -> Any:
+    then = ("gelu", [], "tanh") if gelu else ("none", [], "")
+    return torch.ops.mkldnn._linear_pointwise(x, weight, bias, *then)
 
 
 @cache
-def _onednn_suits(*, transposed: bool) -> bool:
+def _onednn_suits() -> bool:
     """Return whether oneDNN gains here. Its operator is private to PyTorch, so it must also pass a trial."""
-    if torch.backends.cpu.get_cpu_capability() not in (("AVX512",) if transposed else ("AVX512", "AVX2")):
+    if torch.backends.cpu.get_cpu_capability() not in ("AVX512", "AVX2"):
         return False
-    x = torch.arange(16, dtype=torch.float32).view(4, 4)
-    operands = x, x.T if transposed else x, x[1]
+    x = torch.arange(-8, 8, dtype=torch.float32).view(4, 4) / 8
+    product = torch.nn.functional.linear(x, x, x[1])
+    activated = torch.nn.functional.gelu(product, approximate="tanh")
     try:
-        return bool(_onednn(*operands).equal(torch.nn.functional.linear(*operands)))
+        return bool(
+            _onednn(x, x, x[1]).equal(product) and _onednn(x, x, x[1], gelu=True).allclose(activated, atol=1e-5)
+        )
     except (AttributeError, RuntimeError):
         return False
