@@ -218,7 +218,17 @@ def declared_checks(w):
     for kind in (v.content.Structure, v.content.Completeness, v.consequential.Harms, v.reliability.Repeats):
         yield from on(None, kind)
     yield from on(None, v.content.FailurePattern, by="team", **panel)
-    yield from on(ORDERED, v.content.ItemAnalysis, question="problem", taker="taker")
+    table, taker = {"question": "problem", "taker": "taker"}, {original_name(name): name for name in w.items["taker"]}
+    for kind in (v.content.ItemAnalysis, v.content.FaultyQuestions, v.content.Saturation, v.content.Difficulty):
+        yield from on(ORDERED, kind, **table)
+    for kind in (v.reliability.ScoreReliability, v.reliability.Separation, v.reliability.ScoreVariance):
+        yield from on(ORDERED, kind, **table)
+    yield from on(ORDERED, v.discriminant.BaselineGap, baselines=[taker["t0"]], **table)
+    restyled = {taker["t1"]: taker["t2"]}
+    yield from on(ORDERED, v.discriminant.SameAbility, {"variant_gap": negated}, variants=restyled, **table)
+    outside = {"name": "a poll", "scores": {taker[f"t{k}"]: k for k in range(TAKERS)}, "expect": rises}
+    for kind in (v.convergent.OtherBenchmark, v.predictive.ModelOutcome):
+        yield from on(ORDERED, kind, {"model_spearman": negated}, **outside, **table)
     bars = {"expect": (vl.AtLeast(0.6), complement), "false_flags": (vl.AtMost(0.2), complement)}
     yield from on(ORDERED, v.content.Probes, dict.fromkeys(["recall", "near_miss_flags"], complement), **bars, **cut)
     yield from on(None, v.convergent.Agreement, by="side", **panel)

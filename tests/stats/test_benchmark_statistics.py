@@ -10,7 +10,7 @@ from statsmodels.stats.anova import anova_lm
 from statsmodels.stats.power import NormalIndPower
 
 from planted.benchmarks import answers
-from validlens.stats.leaderboard import questions_needed, score_reliability, surely_ahead
+from validlens.stats.leaderboard import difference_variances, questions_needed, score_reliability, surely_ahead
 from validlens.stats.rasch import rasch
 from validlens.stats.variance_components import REPEAT, variance_components
 
@@ -42,6 +42,12 @@ def test_two_models_are_separated_as_mcnemars_test_would():
     for wins, expected in ((14, True), (13, False)):
         scores = np.repeat([[1.0, 0, 1, 0], [0, 1, 1, 0]], [wins, 5, 40, 40], axis=1)
         assert surely_ahead(scores, scores).tolist() == [[False, expected], [False, False]]
+
+
+def test_the_variance_of_a_difference_uses_the_questions_that_both_answered():
+    scores = answers([0, 1], 30)
+    scores[0, :5] = scores[1, -5:] = np.nan
+    assert difference_variances(scores) == pytest.approx([np.var(scores[0, 5:-5] - scores[1, 5:-5], ddof=1)])
 
 
 def test_questions_needed_are_those_of_a_power_analysis():

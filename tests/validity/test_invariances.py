@@ -74,8 +74,8 @@ def test_reordering_rows_renaming_raters_and_groups_and_scaling_weights_change_n
     assert places(run) == places(other)
 
 
-ONE_ENDED = {"sensitivity", "precision", "rival_false_flag_gap"}
-"""These are about flags alone. Reversed, they ask about the other end, which no finding reports."""
+ONE_ENDED = {"sensitivity", "precision", "rival_false_flag_gap", "top_score", "baseline_gap"}
+"""These are about flags alone, or the best model alone. Reversed, they ask about the other end, which no finding reports."""
 OPPOSITES = [
     ("false_flag_gap", "miss_gap"),
     ("injection_low", "injection_high"),

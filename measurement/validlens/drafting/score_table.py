@@ -9,7 +9,7 @@ import pandas as pd
 
 from validlens.errors import InputError, counted, listing
 from validlens.instruments.scales import Binary
-from validlens.tables.cells import Cells, to_cell, to_ids, to_number, unify
+from validlens.tables.cells import Cells, to_cell, to_number, unify
 from validlens.tables.declared import refuse_blanks
 from validlens.tables.logs import read_log
 from validlens.tables.readers import limits
@@ -157,7 +157,7 @@ def _logged(source: Source, name: str, score: str | None) -> ScoreTable:
 
 
 def _labels(table: Table, column: str) -> Cells:
-    cells = to_ids(table.cells(column))
+    cells = unify(table.cells(column))
     refuse_blanks(table, column, cells, "Fill it in, or delete the row.")
     return cells
 

@@ -37,6 +37,16 @@ def surely_ahead(lowest: Floats, highest: Floats) -> Bools:
     return np.asarray(least_gaps(lowest, highest) > 1e-12 * np.ptp(np.r_[lowest, highest]))
 
 
+def difference_variances(scores: Floats) -> Floats:
+    """Return, for each pair of takers with two questions in common, the variance of their difference on one."""
+    known = (~np.isnan(scores)).astype(float)
+    values = np.nan_to_num(scores - np.nanmean(scores))
+    pairs = np.triu((count := known @ known.T) > 1, k=1)
+    totals, squares = values @ known.T, values**2 @ known.T
+    total, square = (totals - totals.T)[pairs], (squares + squares.T - 2 * values @ values.T)[pairs]
+    return np.asarray((square - total**2 / count[pairs]) / (count[pairs] - 1))
+
+
 def questions_needed(variance: float, gap: float) -> int:
     """Return how many questions show a true gap between two takers four times in five, at the 5% level.
 

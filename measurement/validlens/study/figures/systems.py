@@ -61,8 +61,10 @@ def compare_systems(evidence: Evidence) -> tuple[tuple[Difference, ...], tuple[R
     if isinstance(scores.scale, Nominal):
         return (), ()
     column = evidence.items.system_column
-    groups = evidence.items.groups(column) if column else {}
-    systems = {name: held for name, members in groups.items() if (held := members & evidence.population).any()}
+    systems = evidence.items.groups(column) if column else {}
+    for members in systems.values():
+        members &= evidence.population  # In place, since each is as long as all the items.
+    systems = {name: members for name, members in systems.items() if members.any()}
     by_system: list[_Entrants] = [_RawSystems(evidence, scores, systems)]
     if len(systems) > 1 and (reference := correcting_reference(evidence)):
         by_system.append(

@@ -9,7 +9,13 @@ from typing_extensions import override
 
 from validlens.errors import counted
 from validlens.stats.estimate import Estimate
-from validlens.stats.leaderboard import least_gaps, questions_needed, score_reliability, surely_ahead
+from validlens.stats.leaderboard import (
+    difference_variances,
+    least_gaps,
+    questions_needed,
+    score_reliability,
+    surely_ahead,
+)
 from validlens.validity.core.bars import AtLeast, Bar
 from validlens.validity.core.evidence import Evidence
 from validlens.validity.core.finding import Exhibit, Finding
@@ -85,18 +91,21 @@ class Separation(QuestionCheck):
             return
         neighbours = list(pairwise(order))
         yield _neighbours(table, neighbours)
-        yield _questions_needed(table, neighbours, self.gap or table.span / 50)
+        yield _questions_needed(table, self.gap or table.span / 50)
 
 
 def _neighbours(table: QuestionTable, neighbours: list[tuple[int, int]]) -> Finding:
     least, ahead = least_gaps(table.lowest, table.highest), surely_ahead(table.lowest, table.highest)
-    separated, pairs = sum(bool(ahead[pair]) for pair in neighbours), len(ahead) * (len(ahead) - 1) // 2
+    # Models that are tied stand in no order, so a lead counts only if it holds for each of them.
+    level = table.averages.round(12)
+    leads = {pair: bool(ahead[np.ix_(*(level == level[row] for row in pair))].all()) for pair in neighbours}
+    separated, pairs = sum(leads.values()), len(ahead) * (len(ahead) - 1) // 2
     rows = [
         (
             f"{table.takers[upper]} over {table.takers[lower]}",
             amount(table.averages[upper] - table.averages[lower], table.gap_unit),
             ends(max(least[upper, lower], -table.span), min(-least[lower, upper], table.span), table.gap_unit),
-            "Yes" if ahead[upper, lower] else "Not shown",
+            "Yes" if leads[upper, lower] else "Not shown",
         )
         for upper, lower in neighbours[:MOST_LISTED]
     ]
@@ -119,14 +128,13 @@ def _neighbours(table: QuestionTable, neighbours: list[tuple[int, int]]) -> Find
     )
 
 
-def _questions_needed(table: QuestionTable, neighbours: list[tuple[int, int]], gap: float) -> Finding:
+def _questions_needed(table: QuestionTable, gap: float) -> Finding:
     question = f"How many questions would it take to show a gap of {figure(gap, table.gap_unit)}?"
-    differences = (table.values[upper] - table.values[lower] for upper, lower in neighbours)
-    variances = [known.var(ddof=1) for each in differences if len(known := each[~np.isnan(each)]) > 1]
-    if not any(variances):
-        because = "no two neighbours differ by more on one question than on another"
+    variances = difference_variances(table.values)
+    if not (varies := variances > 1e-12 * table.span**2).any():
+        because = "no two models differ by more on one question than on another"
         return Finding.unexamined(because, statistic="questions_needed", question=question, required=False)
-    variance = float(np.median([each for each in variances if each]))
+    variance = float(np.median(variances[varies]))
     needed = questions_needed(variance, gap)
     gaps = sorted({gap, *(share * table.span for share in _GAPS)})
     rows = tuple((figure(each, table.gap_unit), f"{questions_needed(variance, each):,}") for each in gaps)
@@ -135,7 +143,7 @@ def _questions_needed(table: QuestionTable, neighbours: list[tuple[int, int]], g
         statistic="questions_needed",
         label="questions needed",
         question=question,
-        summary=f"Between two typical neighbours, about {needed:,} questions would show that gap four times in five. "
+        summary=f"Between a typical pair of these models, about {needed:,} questions would show that gap four times in five. "
         f"The benchmark has {len(table.questions):,}.",
         caveats=["That is for one pair, chosen beforehand. Comparing every pair at once takes more."],
         exhibits=(Exhibit(title="Questions needed to show a gap", columns=("True gap", "Questions"), rows=rows),),

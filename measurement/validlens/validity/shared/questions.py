@@ -220,7 +220,8 @@ def best_of(values: Floats, bounds: Span) -> Estimate:
     if not len(rows):
         return Estimate.because("no question has the answers to compare", n=0)
     # A row further down could hardly set either limit.
-    estimates = [stats.mean(values[row][~np.isnan(values[row])], bounds=bounds) for row in rows[:_CONTENDERS]]
+    contenders = rows[averages[rows] >= averages[rows[:_CONTENDERS][-1]] - 1e-12]
+    estimates = [stats.mean(values[row][~np.isnan(values[row])], bounds=bounds) for row in contenders]
     if estimates[0].limits is None:
         return estimates[0]
 
