@@ -1,10 +1,10 @@
 """Coverage, false support and width of the figures that rest on labels, beside release 0.1.0 and ppi_py.
 
-    python -m benchmarks.coverage [--grid first|second] [--part counts|items|widths|interface] [--replications 2000]
+    python -m benchmarks.coverage [--grid first|second|third] [--part counts|items|widths|interface] [--replications 2000]
 
 `counts` simulates unclustered tables. `items` simulates what needs single items: clusters, and agreement on the longer
 scales. `widths` gives the same samples to all three libraries. `interface` compares a study with its table.
-The first grid is for tuning. The second was fixed beforehand and is for confirming: tuning on it calls for a third.
+The first two grids are for tuning. The third was fixed beforehand, and is for confirming: tuning on it needs a new one.
 """
 
 import argparse
@@ -33,8 +33,13 @@ COVERAGE, FALSE_SUPPORT, NARROWER, RELEASE = 0.935, 0.065, 0.08, "087adb7"
 GRIDS = {
     "first": {"prevalence": (0.005, 0.02, 0.1, 0.3), "labels": (100, 300), "judge": ((0.9, 0.02), (0.6, 0.005))},
     "second": {"prevalence": (0.005, 0.01, 0.05, 0.2), "labels": (150, 400), "judge": ((0.8, 0.01), (0.95, 0.04))},
+    "third": {"prevalence": (0.005, 0.015, 0.08, 0.25), "labels": (120, 350), "judge": ((0.85, 0.03), (0.7, 0.008))},
 }
-SETTINGS = {"first": {"items": 5000}, "second": {"items": 8000, "cluster": 5, "likeness": 0.5}}
+SETTINGS = {
+    "first": {"items": 5000},
+    "second": {"items": 8000, "cluster": 5, "likeness": 0.5},
+    "third": {"items": 6000, "cluster": 8, "likeness": 0.3},
+}
 ONE_SIDED = {"agreement", "sensitivity", "precision"}
 """These support by being at least a bar. The others can support from either side."""
 
@@ -208,7 +213,7 @@ def through_a_study(world, rng):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("--grid", choices=GRIDS, default="second")
+    parser.add_argument("--grid", choices=GRIDS, default="third")
     parser.add_argument("--part", choices=["counts", "items", "widths", "interface"])
     parser.add_argument("--replications", type=int, default=2000)
     options = parser.parse_args()

@@ -219,8 +219,9 @@ def declared_checks(w):
         yield from on(None, kind)
     yield from on(None, v.content.FailurePattern, by="team", **panel)
     table, taker = {"question": "problem", "taker": "taker"}, {original_name(name): name for name in w.items["taker"]}
-    for kind in (v.content.ItemAnalysis, v.content.FaultyQuestions, v.content.Saturation, v.content.Difficulty):
+    for kind in (v.content.ItemAnalysis, v.content.FaultyQuestions, v.content.Saturation):
         yield from on(ORDERED, kind, **table)
+    yield from on(["binary"], v.content.Difficulty, instrument="other", **table)
     for kind in (v.reliability.ScoreReliability, v.reliability.Separation, v.reliability.ScoreVariance):
         yield from on(ORDERED, kind, **table)
     yield from on(ORDERED, v.discriminant.BaselineGap, baselines=[taker["t0"]], **table)

@@ -43,7 +43,7 @@ def test_the_statistics_are_those_of_the_weighted_table():
 
 def test_no_exception_seen_has_the_exact_limit_at_six_percent():
     table = Table.from_counts(sizes=[9500, 500], labels=[70, 100], positives=[0, 100])
-    assert table.estimate(FLAGS.excess()).interval(0.9)[0] == approx(-0.95 * (1 - 0.06 ** (1 / 70)), abs=1e-5)
+    assert table.estimate(FLAGS.excess()).interval(0.9)[0] == approx(-0.95 * (1 - 0.05 ** (1 / 70)), abs=1e-5)
 
 
 def test_a_stratum_without_labels_adds_its_worst_case():
@@ -76,3 +76,10 @@ def test_items_give_the_interval_of_their_counts():
 def test_a_judge_that_flags_nothing_here_may_flag_something_elsewhere():
     sample = Labelled(np.zeros(30), np.zeros(30), Design()).with_both_answers()
     assert sample.estimate(Flags(sample.answers).false_flag_rate()).interval() == approx((0, 3 / 33), abs=1e-3)
+
+
+def test_one_miss_and_no_hit_leave_sensitivity_open():
+    # Two labelled flags were false and one of 148 other labels is a miss. Most flags may be hits, and misses rare.
+    table = Table.from_counts(sizes=[7900, 100], labels=[148, 2], positives=[1, 0])
+    hits, misses = 100 * (1 - 0.045**0.5), 7900 * (1 - 0.955 ** (1 / 148))
+    assert table.estimate(FLAGS.sensitivity()).interval(0.95) == approx((0, hits / (hits + misses)), abs=1e-3)

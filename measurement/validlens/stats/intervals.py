@@ -99,10 +99,10 @@ def exact_tail(level: float) -> float:
     """Return the most often that one limit of a share may be wrong, however few the exceptions.
 
     Counts are whole, so at some true shares a limit errs more often than its level says. That is held to twice as
-    often, as for a mid-p limit, and to 6% at the level of a verdict, which rests on one limit alone.
+    often, as for a mid-p limit. The allowance tapers to none at 5%, the level of a verdict, which rests on one limit.
     """
     tail = (1 - level) / 2
-    return min(2 * tail, max(0.06, 1.2 * tail))
+    return min(2 * tail, max(0.04 + tail / 5, tail))
 
 
 def jeffreys(share: Floats, n: Floats, level: float, worth: Floats | float = 1.0) -> tuple[Floats, Floats]:

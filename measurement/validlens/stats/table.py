@@ -28,10 +28,12 @@ class Statistic:
     Attributes:
         of: Takes the strata's sizes and rates, and reduces their last axis. NaN where it is undefined.
         bounds: The values that it can take.
+        without_hits: Its value when no label confirms a flag, if the number of misses then has no effect on it.
     """
 
     of: Callable[[Floats, Floats], Floats]
     bounds: Span = UNBOUNDED
+    without_hits: float | None = None
 
     def __call__(self, sizes: Floats, rates: Floats) -> Floats:
         """Return the value for each table."""
@@ -206,7 +208,15 @@ class Table:
             changes = np.concatenate([changes, self._moved(statistic, rates, np.stack([sizes] * 2))])
         fall, rise = _fall_and_rise(changes)
         sampling = (normal_quantile(level) * stretch) ** 2 * between
-        return np.sqrt((fall**2).sum(axis=-1) + sampling), np.sqrt((rise**2).sum(axis=-1) + sampling)
+        below, above = np.sqrt((fall**2).sum(axis=-1) + sampling), np.sqrt((rise**2).sum(axis=-1) + sampling)
+        if statistic.without_hits is None or not (stuck := self.value(statistic) == statistic.without_hits).any():
+            return below, above
+        # Moving one rate at a time would take the misses as known, so here all the rates move together.
+        ends = self.rates + (ends - self.rates) * np.sqrt(self._unlabelled_share)
+        rises = replace(self, rates=ends.mean(axis=0)).gradient(statistic) > 0
+        corners = np.stack([statistic(self.sizes, np.where(side, ends[1], ends[0])) for side in (rises, ~rises)])
+        fall, rise = _fall_and_rise(np.where(stuck, corners - statistic.without_hits, 0.0))
+        return np.maximum(below, fall), np.maximum(above, rise)
 
     def _score_margins(
         self, statistic: Statistic, level: float, dependence: Dependence, between: Floats

@@ -4,6 +4,7 @@ Subtract one from another for a gap, as in `rate(first) - rate(second)`.
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -59,11 +60,11 @@ class Flags:
 
     def sensitivity(self) -> Statistic:
         """Return the share flagged among the items labelled yes."""
-        return self._statistic(lambda c: c.hits / (c.hits + c.misses), SHARE)
+        return replace(self._statistic(lambda c: c.hits / (c.hits + c.misses), SHARE), without_hits=0.0)
 
     def miss_rate(self) -> Statistic:
         """Return the share not flagged among the items labelled yes."""
-        return self._statistic(lambda c: c.misses / (c.hits + c.misses), SHARE)
+        return replace(self._statistic(lambda c: c.misses / (c.hits + c.misses), SHARE), without_hits=1.0)
 
     def precision(self) -> Statistic:
         """Return the share labelled yes among the flagged items."""

@@ -143,8 +143,8 @@ def _questions_needed(table: QuestionTable, gap: float) -> Finding:
         statistic="questions_needed",
         label="questions needed",
         question=question,
-        summary=f"Between a typical pair of these models, about {needed:,} questions would show that gap four times in five. "
-        f"The benchmark has {len(table.questions):,}.",
+        summary=f"For a typical pair of these models, about {needed:,} questions would show that gap four times in "
+        f"five. The benchmark has {len(table.questions):,}.",
         caveats=["That is for one pair, chosen beforehand. Comparing every pair at once takes more."],
         exhibits=(Exhibit(title="Questions needed to show a gap", columns=("True gap", "Questions"), rows=rows),),
     )

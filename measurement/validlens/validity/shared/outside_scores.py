@@ -41,7 +41,7 @@ class OutsideCheck(QuestionCheck):
     @override
     def examine(self, evidence: Evidence) -> Iterator[Finding]:
         table = self.table(evidence)
-        own = np.c_[table.averages, table.lowest.mean(axis=1), table.highest.mean(axis=1)]
+        own = np.c_[table.averages, table.lowest.mean(axis=1), table.highest.mean(axis=1)].round(12)  # Ties stay ties.
         totals = {fold(model): [total] * 3 for model, total in self.published.items()}
         totals |= {
             fold(model): row for model, row in zip(table.takers, own.tolist(), strict=True) if not np.isnan(row[0])
