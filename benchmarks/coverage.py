@@ -1,6 +1,6 @@
 """Coverage, false support and width of the figures that rest on labels, beside release 0.1.0 and ppi_py.
 
-    python -m benchmarks.coverage [--grid first|second|third] [--part counts|items|widths|interface] [--replications 2000]
+    python -m benchmarks.coverage [--grid first|second|third] [--part PART] [--replications 2000]
 
 `counts` simulates unclustered tables. `items` simulates what needs single items: clusters, and agreement on the longer
 scales. `widths` gives the same samples to all three libraries. `interface` compares a study with its table.

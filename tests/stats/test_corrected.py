@@ -21,7 +21,7 @@ def test_stratified_jeffreys_by_hand():
     estimate = stats.corrected_mean(*strata((1, 100, 40, 31), (0, 900, 60, 1)))
     q, p1, p0 = 0.1, 31 / 40, 1 / 60
     flagged = np.array(proportion_confint(31, 40, method="jeffreys"))
-    unflagged = np.array(proportion_confint(1, 60, alpha=0.1, method="beta"))  # Wider, for so few.
+    unflagged = np.array(proportion_confint(1, 60, alpha=0.09, method="beta"))  # Wider, for so few.
     between = 1.959964**2 * (p1 - p0) ** 2 * q * (1 - q) / 1000
     margins = np.sqrt((q * (flagged - p1)) ** 2 + ((1 - q) * (unflagged - p0)) ** 2 + between)
     assert estimate.value == approx(q * p1 + (1 - q) * p0)

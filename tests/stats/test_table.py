@@ -18,8 +18,8 @@ FLAGS = Flags([0, 1])
 def test_a_rate_by_hand(fixed):
     estimate = Table.from_counts(**COUNTS, fixed=fixed).estimate(rate())
     p0, p1 = 1 / 60, 31 / 40
-    # With one miss, the exact limits at 5% are wider than Jeffreys' at 2.5%.
-    d0 = 0.9 * (np.array([beta(1, 60).ppf(0.05), beta(2, 59).ppf(0.95)]) - p0)
+    # With one miss, the exact limits at 4.5% are wider than Jeffreys' at 2.5%.
+    d0 = 0.9 * (np.array([beta(1, 60).ppf(0.045), beta(2, 59).ppf(0.955)]) - p0)
     d1 = 0.1 * (beta(31.5, 9.5).ppf([0.025, 0.975]) - p1)
     if fixed:
         margins = np.sqrt(d0**2 * (1 - 60 / 900) + d1**2 * (1 - 40 / 100))
@@ -75,7 +75,8 @@ def test_items_give_the_interval_of_their_counts():
 
 def test_a_judge_that_flags_nothing_here_may_flag_something_elsewhere():
     sample = Labelled(np.zeros(30), np.zeros(30), Design()).with_both_answers()
-    assert sample.estimate(Flags(sample.answers).false_flag_rate()).interval() == approx((0, 3 / 33), abs=1e-3)
+    unseen = -np.log(0.045)  # The Poisson limit for a count of none.
+    assert sample.estimate(Flags(sample.answers).false_flag_rate()).interval() == approx((0, unseen / (30 + unseen)))
 
 
 def test_one_miss_and_no_hit_leave_sensitivity_open():

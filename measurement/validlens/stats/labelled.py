@@ -191,7 +191,9 @@ class Labelled:
         effects = np.maximum(effect, effect + (alike - effect) / (1 + exceptions / alike))
         sizes = cluster_totals(np.ones(len(within)), self.design)
         item *= 1 + self._likeness * (float(sizes @ sizes / sizes.sum()) - 1)
-        return Dependence(effects=effects, between=variance, item=item, df=self.clusters - 1)
+        totals = cluster_totals(between, self.design)
+        skew = float((totals**3).sum() / (totals @ totals)) if totals.any() else 0.0
+        return Dependence(effects=effects, between=variance, item=item, df=self.clusters - 1, skew=skew)
 
     @cached_property
     def _labels_a_cluster(self) -> Floats:

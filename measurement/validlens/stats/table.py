@@ -57,12 +57,14 @@ class Dependence:
         between: The variance that comes from the strata's sizes. None works it out from the table.
         item: How many of the table's items one unseen exception would be, in each stratum.
         df: The degrees of freedom of the variance.
+        skew: The third moment of the error that comes from the strata's sizes, over its variance.
     """
 
     effects: Floats | float = 1.0
     between: float | None = None
     item: Floats | float = 1.0
     df: float | None = None
+    skew: float = 0.0
 
 
 INDEPENDENT = Dependence()
@@ -148,6 +150,10 @@ class Table:
             between = (self.sizes * self.per_item(statistic) ** 2).sum(axis=-1)
         margins = self._score_margins if self.graded else self._yes_or_no_margins
         below, above = margins(statistic, level, dependence, between)
+        if not self.fixed:
+            # Where a few clusters hold most of the flags, a sample that lacks them also looks precise (Johnson 1978).
+            shift = dependence.skew * (2 * normal_quantile(level) ** 2 + 1) / 6
+            below, above = below + max(-shift, 0), above + max(shift, 0)
         unseen = (self.labels == 0) & (self.sizes > 0)
         if unseen.any():
             ends = np.stack([np.where(unseen, end, self.rates) for end in (0.0, 1.0)])
