@@ -70,7 +70,7 @@ def _may_use_onednn(x: Any) -> bool:
 
 
 def _onednn(x: Any, weight: Any, bias: Any, *, gelu: bool = False) -> Any:
-    then = ("gelu", [], "tanh") if gelu else ("none", [], "")
+    then: tuple[str, list[float], str] = ("gelu", [], "tanh") if gelu else ("none", [], "")
     return torch.ops.mkldnn._linear_pointwise(x, weight, bias, *then)
 
 
