@@ -5,7 +5,7 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 FLOORS := import tomllib; project = tomllib.load(open('pyproject.toml', 'rb'))['project']; \
 	print(*(each.replace('>=', '==') for each in project['dependencies']), sep='\n')
-PUBLIC_AUDITS := helpfulness refusal representational_harm memorization math_reasoning offensiveness
+PUBLIC_AUDITS := helpfulness refusal representational_harm memorization math_reasoning offensiveness summary_quality
 
 .PHONY: demo test lint reports reproduce check-install check-llama-cpp
 

@@ -9,6 +9,7 @@ from validlens.concepts import (
     Meaning,
     Phenomenon,
     Revision,
+    Rubric,
     SystematizedConcept,
     Weighted,
 )
@@ -132,6 +133,7 @@ __all__ = [
     "Response",
     "Review",
     "Revision",
+    "Rubric",
     "Run",
     "Runtime",
     "SafetyScore",

@@ -244,6 +244,7 @@ def declared_checks(w):
     yield from on(ORDERED, v.convergent.AcrossModels, {"model_spearman": negated}, **exam)
     for kind in (v.convergent.Calibration, v.convergent.GhostRate):
         yield from on(OPTIONS, kind, **panel)
+    yield from on(ORDERED, v.convergent.SystemRanking, **panel)
     yield from on(None, v.convergent.StandIn, **panel)
     positive = {"positive": w.scale.options[0 if w.mirrored else -1]} if level in OPTIONS else {}
     yield from on(OPTIONS, v.convergent.Indeterminacy, **positive, **panel)

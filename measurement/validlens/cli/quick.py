@@ -76,6 +76,12 @@ def quick(
     image: Annotated[
         str | None, typer.Option(metavar="COLUMN", help="An image file, or a JSON list of them, from FILE's folder.")
     ] = None,
+    criterion: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="A rubric: there is a row for each --id and criterion.")
+    ] = None,
+    task: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="Rows that share it are repeated trials of one task.")
+    ] = None,
     guidelines: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Guidelines and anchors, for the judge and the raters alike.")
     ] = None,
@@ -121,6 +127,12 @@ def quick(
         raise InputError("--humans-blind adds to --humans-checked, so say how the raters were checked.")
     if misses and not claim:
         raise InputError("--misses is for claims. Make one with --claim.")
+    if criterion and not id:
+        raise InputError("--criterion needs --id, the column that says which item a row is about.")
+    if criterion and scale == "nominal":
+        raise InputError("--criterion needs answers that have an order. Give --scale ordinal, with --options.")
+    if task and scale != "binary":
+        raise InputError("--task is for answers that are yes or no, such as pass and fail.")
     if not concept.strip():
         raise InputError("--concept is empty. Say what is being measured.")
     shared.check_folder(out)
@@ -155,7 +167,9 @@ def quick(
         reference_answer=reference_answer,
         image=image,
         guidelines=guidelines,
-        cluster=cluster,
+        criterion=criterion,
+        task=task,
+        cluster=cluster or task,
         group=shared.listed(group),
         positive=shared.listed(positive),
         negative=shared.listed(negative),

@@ -3,7 +3,7 @@
 from validlens.concepts.background import BackgroundConcept, Meaning
 from validlens.concepts.claim import Claim
 from validlens.concepts.context import Context
-from validlens.concepts.relations import AllOf, AnyOf, Relation, Weighted
+from validlens.concepts.relations import AllOf, AnyOf, Relation, Rubric, Weighted
 from validlens.concepts.revision import Revision
 from validlens.concepts.systematized import Phenomenon, SystematizedConcept
 
@@ -17,6 +17,7 @@ __all__ = [
     "Phenomenon",
     "Relation",
     "Revision",
+    "Rubric",
     "SystematizedConcept",
     "Weighted",
 ]

@@ -20,6 +20,7 @@ class Claim(Spec):
         by: The column that holds the groups. Where the claim names or ranks them, the items' systems by default.
         margin: How far `group` may be on the wrong side of the others and still count as no worse.
         option: On a nominal scale, the option whose share is meant.
+        indicator: The one criterion that it is about. By default, the whole item.
         misses: The share of true cases that the raters may have missed. The verdict must survive that many.
         why: Why the limit or the margin is where it is.
 
@@ -40,6 +41,7 @@ class Claim(Spec):
     by: Text | None = None
     margin: float = Field(default=0, ge=0)
     option: Text | None = None
+    indicator: Text | None = None
     misses: float = Field(default=0, ge=0, lt=1)
     why: Text | None = None
 
@@ -72,7 +74,11 @@ class Claim(Spec):
 
     def __str__(self) -> str:
         against = self.rival if self.limit is None else f"{self.limit:.10g}"
-        words = [self.group, self.rank or f"{'under' if self.is_low else 'over'} {against}"]
+        words = [
+            self.indicator and f"{self.indicator}:",
+            self.group,
+            self.rank or f"{'under' if self.is_low else 'over'} {against}",
+        ]
         if self.margin:
             words.append(f"{'+' if self.is_low else '-'} {self.margin:.10g}")
         if self.option:

@@ -71,3 +71,14 @@ class Weighted(Relation):
         weights = ", ".join(f"{name} {weight:g}" for name, weight in self.weights.items())
         enough = "" if self.threshold is None else f", and a total of {self.threshold:g} is enough"
         return f"Each of these adds its weight ({weights}){enough}."
+
+
+class Rubric(Relation):
+    """Each phenomenon is a criterion that is measured and checked on its own. An item's score is their average."""
+
+    @override
+    def amount(self, phenomena: Mapping[str, float]) -> float:
+        return sum(phenomena.values()) / len(phenomena)
+
+    def __str__(self) -> str:
+        return "Each of these is judged on its own, and the overall score is their average."

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from validlens import validity as v
 from validlens.drafting.columns import Columns
 from validlens.instruments.scales import Categorical
+from validlens.study.required_checks import FEWEST_RANKED, shown_by_system
 from validlens.study.uses import Standard
 from validlens.validity.core.check import Check
 
@@ -21,7 +22,11 @@ def draft_checks(columns: Columns, held_to: Standard) -> Iterator[Check]:
         if sheet.humans and sheet.level in ("binary", "nominal", "ordinal"):
             yield v.content.FailurePattern(reference=PEOPLE, required=False)
     if sheet.humans:
-        yield v.convergent.Agreement(reference=PEOPLE, by=sheet.group)
+        systems = len(columns.labels(sheet.system))
+        by = {columns.table.column(name): name for name in (*sheet.group, *shown_by_system(sheet.system, systems))}
+        yield v.convergent.Agreement(reference=PEOPLE, by=tuple(by.values()))
+        if systems >= FEWEST_RANKED and sheet.level != "nominal":
+            yield v.convergent.SystemRanking(reference=PEOPLE, required=False)
         yield from _disagreement_checks(columns)
     if len(sheet.humans) > 1:
         yield v.reliability.Raters(reference=PEOPLE)
@@ -32,6 +37,10 @@ def draft_checks(columns: Columns, held_to: Standard) -> Iterator[Check]:
     elif sheet.text and sheet.level != "nominal":
         # Length may truly go with the concept, and nobody has said how much, so this decides nothing.
         yield v.discriminant.Association(reference=LENGTH, required=False)
+    if sheet.criterion:
+        yield v.discriminant.Halo(reference=PEOPLE) if sheet.humans else v.discriminant.Halo(required=False)
+    if sheet.task:
+        yield v.reliability.PassRates(task=sheet.task)
     yield from _for_the_use(columns, held_to)
 
 

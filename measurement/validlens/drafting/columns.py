@@ -15,13 +15,13 @@ from validlens.instruments.judge.declared import answer_in
 from validlens.instruments.ratings.cells import Block, CellReader
 from validlens.instruments.scales import Binary, Interval, Nominal, Ordinal, Ratio, Scale
 from validlens.stats.estimate import Bools
-from validlens.tables.cells import fold, tidy, to_number
-from validlens.tables.declared import reading
+from validlens.tables.cells import fold, header_key, tidy, to_number
+from validlens.tables.declared import reading, refuse_blanks
 from validlens.tables.items import Items
 from validlens.tables.observations import OVERALL
 from validlens.tables.readers.table_file import Table, TableFile
 
-_MOST_OPTIONS = 30
+_MOST_OPTIONS, _MOST_CRITERIA = 30, 30
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,8 @@ class Columns:
         columns = [self.table.column(name) for name in filter(None, [sheet.judge, *sheet.humans])]
         if len(set(columns)) < len(columns):
             raise InputError(f"--judge and --humans name a column twice ({listing(columns)}). Name each once.")
-        refuse_long_form(self.table, sheet)
+        if not sheet.criterion:
+            refuse_long_form(self.table, sheet)
         if sheet.judge and sheet.judge_parser and not self.labels(sheet.judge):
             raise InputError(f"{self.table.name}, column {sheet.judge!r}: the pattern or parser finds no answer in it.")
         if sheet.judge and self.unanswered.all():
@@ -86,12 +87,31 @@ class Columns:
             context=sheet.context,
             reference_answer=sheet.reference_answer,
             image=sheet.image,
+            criterion=sheet.criterion,
             cluster=sheet.cluster,
             system=sheet.system,
             group=sheet.group,
             notes=(*notes, *self._range.notes),
         )
         return reading(items, self._file)
+
+    @cached_property
+    def criteria(self) -> list[str]:
+        """The criteria of a rubric, each in its first spelling. Without `--criterion` there are none."""
+        if not (column := self.sheet.criterion):
+            return []
+        cells, names = self.table.cells(column), dict[str, str]()
+        refuse_blanks(self.table, column, cells, "Name the criterion that this row rates.")
+        for cell in pd.unique(cells):
+            # In lower case, that word stands for an answer about the whole item.
+            names.setdefault(header_key(cell), OVERALL.capitalize() if tidy(cell) == OVERALL else tidy(cell))
+        if not 2 <= len(names) <= _MOST_CRITERIA:
+            raise InputError(
+                f"{self.table.name}, column {column!r}: a rubric has 2 to {_MOST_CRITERIA} criteria, the same for "
+                f"every item, and this has {len(names):,} ({listing(name[:40] for name in names.values())}). Without "
+                "--criterion, each row is an item of its own."
+            )
+        return list(names.values())
 
     @cached_property
     def translation(self) -> dict[str, str]:

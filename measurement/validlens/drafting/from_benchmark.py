@@ -102,7 +102,7 @@ def draft_benchmark(
     scale, name = _scale(table, limits), _name(sources)
 
     shared: dict[str, Any] = {"question": QUESTION, "facets": table.facets, "baselines": baselines}
-    checks = list(_checks(table, shared, gap))
+    checks = list(_checks(table, shared, gap, is_binary=isinstance(scale, Binary)))
     requires = []
     if baselines or guess is not None:
         checks.append(v.discriminant.BaselineGap(guess=guess, **shared))
@@ -182,13 +182,15 @@ def _grading(table: ScoreTable, graded_by: str | None) -> Ratings:
     )
 
 
-def _checks(table: ScoreTable, shared: dict[str, Any], gap: float | None) -> Iterator[Check]:
+def _checks(table: ScoreTable, shared: dict[str, Any], gap: float | None, *, is_binary: bool) -> Iterator[Check]:
     yield v.content.Completeness()
     yield v.content.ItemAnalysis(**shared)
     yield v.content.FaultyQuestions(**shared)
     yield v.content.Saturation(**shared)
     if not table.facets and all(to_score(cell) in (0, 1, None) for cell in pd.unique(table.frame[SCORE].dropna())):
         yield v.content.Difficulty(**shared)
+    if is_binary and table.facets == (REPEAT,):
+        yield v.reliability.PassRates(task=QUESTION)
     yield v.reliability.ScoreReliability(**shared)
     yield v.reliability.Separation(gap=gap, **shared)
     yield v.reliability.ScoreVariance(repeat=REPEAT if REPEAT in table.facets else None, **shared)

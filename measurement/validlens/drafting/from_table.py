@@ -5,11 +5,12 @@ from collections.abc import Iterator, Sequence
 from validlens.concepts import Claim
 from validlens.drafting.checks import LENGTH, PEOPLE, draft_checks
 from validlens.drafting.columns import Columns
-from validlens.drafting.concept import draft_plan
+from validlens.drafting.concept import draft_plan, draft_rubric
 from validlens.drafting.spreadsheet import Spreadsheet
 from validlens.drafting.use import draft_claims, draft_context
 from validlens.instruments.base import Attestation, Instrument
 from validlens.instruments.function import Function, count_words
+from validlens.instruments.operationalization import Operationalization
 from validlens.instruments.ratings import Ratings
 from validlens.instruments.sample import Sample
 from validlens.instruments.scales import Ratio
@@ -23,7 +24,7 @@ def draft_study(sheet: Spreadsheet) -> Study:
     columns = Columns(sheet)
     columns.check()
     plan, context, claims = (
-        draft_plan(sheet.concept, columns.scale, columns.guidelines.words(columns.scale)),
+        _plan(columns),
         draft_context(columns),
         draft_claims(columns),
     )
@@ -39,12 +40,20 @@ def draft_study(sheet: Spreadsheet) -> Study:
     )
 
 
+def _plan(columns: Columns) -> Operationalization:
+    concept, scale = columns.sheet.concept, columns.scale
+    if columns.criteria:
+        return draft_rubric(concept, columns.criteria, scale, columns.guidelines.words(scale))
+    return draft_plan(concept, scale, columns.guidelines.words(scale))
+
+
 def _title(columns: Columns, claims: Sequence[Claim]) -> str:
     if not claims:
         return f"What did the judge find in {columns.table.name}?"
     if len(claims) > 1:
         return f"Do the claims about {columns.table.name} hold?"
-    is_rate = columns.sheet.level in ("binary", "nominal")
+    is_average = bool(columns.criteria) and not claims[0].indicator
+    is_rate = columns.sheet.level in ("binary", "nominal") and not is_average
     return f"In {columns.table.name}, {question(claims[0], is_rate=is_rate)}?"
 
 
@@ -56,6 +65,7 @@ def _judge(columns: Columns) -> Instrument:
         path=sheet.path,
         id=columns.id,
         raters=(sheet.judge,),
+        indicator=sheet.criterion,
         labels=columns.translation,
         parser=sheet.judge_parser,
         kind="model",
@@ -77,6 +87,7 @@ def _references(columns: Columns) -> Iterator[Instrument]:
             path=sheet.path,
             id=columns.id,
             raters=sheet.humans,
+            indicator=sheet.criterion,
             labels=columns.translation,
             qualified=qualified,
             sample=Sample() if sheet.random_labels else None,

@@ -43,10 +43,13 @@ class Spreadsheet:
     reference_answer: str | None = None
     image: str | None = None
     guidelines: Path | None = None
+    criterion: str | None = None
+    task: str | None = None
 
     @property
     def named_columns(self) -> list[str]:
         """Every column that an option names. They help to find the table's header and sheet."""
         named = [self.judge, *self.humans, self.id, self.text, self.prompt, self.cluster, self.system, *self.group]
         named += [self.conversation, self.system_prompt, self.context, self.reference_answer, self.image]
+        named += [self.criterion, self.task]
         return [name for name in named if name]

@@ -1,12 +1,12 @@
 """The use and the claims of a drafted study, from what was typed on the command line."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from validlens.concepts import Claim, Context
 from validlens.concepts.context import Use
 from validlens.drafting.columns import Columns
-from validlens.errors import InputError
+from validlens.errors import InputError, suggest
 from validlens.instruments.scales import Nominal
 from validlens.tables.cells import fold, to_number
 
@@ -35,7 +35,7 @@ def draft_context(columns: Columns) -> Context:
         target="these items" if sheet.these_items else "population",
     )
     # Sign-offs of runs from validlens 0.1 are bound to that context, word for word.
-    if not (sheet.use or sheet.stakes or sheet.claims or sheet.system or sheet.waive):
+    if not (sheet.use or sheet.stakes or sheet.claims or sheet.system or sheet.waive or sheet.criterion):
         return first_look
     use = sheet.use or ("estimate" if sheet.claims else "track")
     purpose, not_for = _PURPOSES[use]
@@ -52,10 +52,25 @@ def draft_context(columns: Columns) -> Context:
 def draft_claims(columns: Columns) -> tuple[Claim, ...]:
     """Return the claims that were typed. With a column of systems, a bare limit is judged for each."""
     sheet, is_nominal = columns.sheet, isinstance(columns.scale, Nominal)
-    return tuple(
-        parse_claim(typed, columns.labels(sheet.system), sheet.system, misses=sheet.misses, is_nominal=is_nominal)
-        for typed in sheet.claims
-    )
+    claims = []
+    for typed in sheet.claims:
+        criterion, rest = _criterion_of(typed, columns.criteria)
+        claim = parse_claim(
+            rest, columns.labels(sheet.system), sheet.system, misses=sheet.misses, is_nominal=is_nominal
+        )
+        claims.append(claim.replace(indicator=criterion))
+    return tuple(claims)
+
+
+def _criterion_of(typed: str, criteria: Sequence[str]) -> tuple[str | None, str]:
+    """Return the criterion that a claim such as "fluency: over 4" starts with, if any, and the rest of it."""
+    for colon in re.finditer(":", typed):
+        for name in criteria:
+            if fold(name) == fold(typed[: colon.start()]):
+                return name, typed[colon.end() :]
+    if criteria and ": " in typed:
+        raise InputError(f"--claim {typed!r} starts with no criterion. {suggest(typed.partition(':')[0], criteria)}")
+    return None, typed
 
 
 def parse_claim(

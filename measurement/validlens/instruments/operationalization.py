@@ -4,8 +4,8 @@ from typing import Any, Self
 
 from pydantic import Field, SerializeAsAny, model_validator
 
-from validlens.concepts import AllOf, Revision, SystematizedConcept, Weighted
-from validlens.errors import listing, suggest
+from validlens.concepts import AllOf, Revision, Rubric, SystematizedConcept, Weighted
+from validlens.errors import InputError, listing, suggest
 from validlens.instruments.aggregation import Aggregation, Majority, Max, Mean, Min, WeightedSum, consensus
 from validlens.instruments.scales import Binary, Interval, Nominal, Scale
 from validlens.spec import Spec, Text
@@ -38,6 +38,8 @@ def _from_relation(fields: dict[str, Any]) -> Aggregation:
     if isinstance(relation, Weighted):
         weights = {name: relation.weights.get(each.reflects, 1.0) for name, each in fields["indicators"].items()}
         return WeightedSum(weights=weights, threshold=relation.threshold)
+    if isinstance(relation, Rubric) and len(fields["indicators"]) > 1:
+        return Mean()
     return Min() if isinstance(relation, AllOf) else Max()
 
 
@@ -92,6 +94,21 @@ class Operationalization(Spec):
     def item_scale(self) -> Scale:
         """The scale of one rater's answer about one item, once its indicators are combined."""
         return self.per_item.result_scale(self.indicator_scale)
+
+    @property
+    def is_rubric(self) -> bool:
+        """Whether the indicators are several criteria, each to be measured and checked on its own."""
+        return isinstance(self.concept.relation, Rubric) and len(self.indicators) > 1
+
+    def on(self, indicator: str) -> Self:
+        """Return the plan of one indicator alone, which combines raters and repeats as this one does if it can."""
+        if indicator not in self.indicators:
+            raise InputError(f"{indicator!r} is no indicator. {suggest(indicator, self.indicators)}")
+        alone = self.indicators[indicator]
+        changes: dict[str, Any] = {"indicators": {indicator: alone}, "per_item": Max()}
+        if isinstance(alone.scale, Binary) != isinstance(self.item_scale, Binary):
+            changes |= dict.fromkeys(("across_repeats", "across_raters"), consensus(alone.scale))
+        return self.model_copy(update=changes)
 
     def question(self, indicator: str) -> str:
         """Return what is asked for an indicator."""

@@ -61,7 +61,8 @@ def _parts(claim: Claim, is_rate: bool) -> tuple[str, str]:
 def _noun(claim: Claim, is_rate: bool) -> str:
     if claim.option:
         return f"share of {quoted(claim.option)}"
-    return "rate" if is_rate else "score"
+    noun = "rate" if is_rate else "score"
+    return f"{noun} on {quoted(claim.indicator)}" if claim.indicator else noun
 
 
 def _exactly(value: float, unit: Unit) -> str:

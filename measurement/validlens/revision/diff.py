@@ -268,7 +268,11 @@ def _results(before: Run, after: Run) -> Iterator[str]:
 
 def _verdicts(before: Run, after: Run) -> Iterator[str]:
     def by_key(run: Run) -> dict[tuple[Any, ...], Finding]:
-        return {(each.lens, each.statistic, each.reference, each.by, each.group): each for each in run.findings[::-1]}
+        named = before.defaults is not None  # A run of validlens 0.1 does not say which indicator a finding is about.
+        return {
+            (each.lens, each.statistic, each.reference, each.by, each.group, each.indicator if named else None): each
+            for each in run.findings[::-1]
+        }
 
     old, new = by_key(before), by_key(after)
     for lens, verdict in after.lenses.items():

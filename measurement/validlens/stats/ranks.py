@@ -5,6 +5,7 @@ Obuchowski (1997). That takes a few sorts, where a bootstrap would take thousand
 """
 
 from dataclasses import replace
+from itertools import combinations
 from math import sqrt
 
 import numpy as np
@@ -63,6 +64,19 @@ def spearman_lead(x: Floats, same: Floats, other: Floats, design: Design = SIMPL
     (near, near_influence), (far, far_influence) = _spearman(x, same, design), _spearman(x, other, design)
     influence = near_influence - np.copysign(1, far) * far_influence
     return linearised(near - abs(far), influence, design, bounds=(-2.0, 1.0), reach=2)
+
+
+def mean_spearman(table: Floats, design: Design = SIMPLE, less: Floats | None = None) -> Estimate:
+    """Return the mean rank correlation of every two columns, less that in another table. Each column must vary."""
+    pairs = list(combinations(range(table.shape[1]), 2))
+    value, influence = 0.0, np.zeros(len(table))
+    for sign, columns in [(1, table)] if less is None else [(1, table), (-1, less)]:
+        for i, j in pairs:
+            rho, terms = _spearman(columns[:, i], columns[:, j], design)
+            value += sign * rho
+            influence += sign * terms
+    bounds = CORRELATION if less is None else (-2.0, 2.0)
+    return linearised(value / len(pairs), influence / len(pairs), design, bounds=bounds, reach=2)
 
 
 @checked(a=NUMBERS, b=NUMBERS)

@@ -9,7 +9,8 @@ from validlens.errors import InputError
 from validlens.instruments.base import Attestation, Provenance
 from validlens.instruments.sample import Sample, population_digest
 from validlens.instruments.scales import Categorical, Scale
-from validlens.study.required_checks import checks_for_use
+from validlens.study.criterion_checks import for_each_criterion
+from validlens.study.required_checks import checks_for_use, checks_of_kind, shown_by_system
 from validlens.study.uses import standard_of
 from validlens.tables.observations import Observation, Observations
 from validlens.validity import face
@@ -82,14 +83,19 @@ def checks_for(evidence: Evidence, declared: Sequence[Check]) -> list[Check]:
         # Where the study chose its own evidence of agreement beforehand, ratings that arrive later are exploratory.
         own = (None, evidence.instrument)
         decided = {check.lens for check in declared if check.required and check.instrument in own}
-        if not any(isinstance(check, Agreement) and check.reference == REVIEWERS for check in declared):
-            called_for.append(BlindRatings(required="convergent" not in decided))
         held_to = standard_of(evidence.context, evidence.plan.concept, evidence.claims)
+        if not any(isinstance(check, Agreement) and check.reference == REVIEWERS for check in declared):
+            column = evidence.items.system_column if held_to.declared else None
+            by = shown_by_system(column, len(evidence.items.groups(column))) if column else ()
+            called_for.append(BlindRatings(required="convergent" not in decided, by=by))
+        if REVIEWERS in evidence.profiles:
+            called_for += checks_of_kind(evidence, held_to, REVIEWERS)
         if REVIEWERS in evidence.profiles and len(evidence.ratings(REVIEWERS).raters) > 1:
             called_for.append(Raters(reference=REVIEWERS, required=held_to.requires("rater_agreement")))
     called_for += checks_for_use(evidence, declared, REVIEWERS)
     present = {(type(check), getattr(check, "reference", None)) for check in declared if check.instrument is None}
-    return [*declared, *(each for each in called_for if (type(each), getattr(each, "reference", None)) not in present)]
+    added = [each for each in called_for if (type(each), getattr(each, "reference", None)) not in present]
+    return list(for_each_criterion(evidence, [*declared, *added]))
 
 
 def _without_ratings(evidence: Evidence) -> Evidence:

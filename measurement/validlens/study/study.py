@@ -31,7 +31,7 @@ from validlens.study.uses import check_names
 from validlens.tables.declared import WITHOUT_DATA, portable, sharing
 from validlens.tables.items import Items, ItemTable
 from validlens.tables.observations import Observations
-from validlens.validity.core.check import Check, ColumnName, InstrumentName, Trial
+from validlens.validity.core.check import Check, ColumnName, IndicatorName, InstrumentName, Trial
 from validlens.validity.core.evidence import Evidence
 from validlens.validity.core.profile import Profile
 from validlens.validity.reviews import Review
@@ -235,6 +235,9 @@ class Study(Spec):
         return self.model_copy(update={name: shared(spec) for name, spec in single.items()} | several)
 
     def _load_items(self, runtime: Runtime) -> ItemTable:
+        named = [name for check in self.checks for name in check.names(IndicatorName)]
+        for indicator in filter(None, [*named, *(claim.indicator for claim in self.claims)]):
+            self.operationalization.on(indicator)  # A wrong name is refused before any model runs.
         items = self.items.load()
         if self.eliciting:
             items = items.joined(self.eliciting.load("eliciting"))

@@ -72,6 +72,9 @@ PARTS: dict[str, Part] = {
         "labels",
         "label a random sample",
     ),
+    "system_order": Part(
+        "the same order of systems as the raters", "convergent", ("system_tau",), "labels", "label a random sample"
+    ),
     "completeness": Part(
         "an answer for nearly every item",
         "content",

@@ -20,6 +20,7 @@ from validlens.spec import Text
 from validlens.tables import part_cells
 from validlens.tables.cells import YES_OR_NO, fold, tidy, to_number, unify
 from validlens.tables.cells import Cells as Cells
+from validlens.tables.criterion_rows import one_row_an_item
 from validlens.tables.declared import Source, refuse_blanks
 from validlens.tables.nested import Nested
 from validlens.tables.table import Table, find_column, header_key, to_numbers
@@ -227,6 +228,7 @@ class Items(Source):
         reference_answer: The column of answers that are known to be good.
         image: The column of images: a file's name, or a JSON list of them, starting from the folder of `path`. With
             no `text` and no `conversation`, the images are what is judged.
+        criterion: The column of a rubric's criteria, if the table has a row for each item and criterion.
 
     Example:
         >>> import validlens as vl
@@ -248,6 +250,7 @@ class Items(Source):
     context: Text | None = None
     reference_answer: Text | None = None
     image: Text | None = None
+    criterion: Text | None = None
 
     @override
     def _columns(self, indicators: Sequence[str]) -> list[str | None]:
@@ -268,6 +271,9 @@ class Items(Source):
         """Read and check the items."""
         named = {"@text": self.text, "@prompt": self.prompt, "@conversation": self.conversation}
         table, ids = self._read(self.id)
+        if self.criterion:
+            table.column(self.criterion)
+            table, ids = one_row_an_item(table, ids, [name for name in self._columns(()) if name and name != self.id])
         _refuse_duplicates(table, self.id, ids)
         columns: dict[str, Any] = {"@id": ids, "@role": role}
         columns |= {own: table.cells(name) if name else None for own, name in named.items()} | {"@cluster": None}

@@ -35,10 +35,10 @@ class Ratings(Instrument, Source):
 
     Attributes:
         id: The column of item ids. None matches rows by number.
-        raters: Wide form: the columns that each hold one rater's answer about the whole item.
+        raters: Wide form: the columns that each hold one rater's answer about the whole item, or a row's `indicator`.
         rater: Long form: the column that says who answered.
         value: Long form: the column of answers.
-        indicator: Long form: the column that says which indicator a row answers.
+        indicator: The column that says which indicator a row answers.
         repeat: Long form: the column that tells a rater's repeated answers apart.
         sets: Long form: a column of all the options that the rater finds reasonable, joined by `|`.
         missing: Long form: the column that says why an answer is missing, such as `error` or `refused`.
@@ -86,7 +86,7 @@ class Ratings(Instrument, Source):
 
     @model_validator(mode="after")
     def _is_one_form(self) -> Self:
-        for field in ("rater", "value", "indicator", "sets", "missing", "note", "attributes"):
+        for field in ("rater", "value", "sets", "missing", "note", "attributes"):
             if self.raters and getattr(self, field):
                 raise ValueError(f"raters= is for wide form, and {field}= is for long form. Use one form.")
         if len({header_key(name) for name in self.raters}) < len(self.raters):
@@ -203,8 +203,10 @@ class Ratings(Instrument, Source):
         scales = self.scales(plan)
         whole = next(iter(scales.items())) if len(scales) == 1 else (OVERALL, plan.item_scale)
         every_row = np.arange(len(table))
+        known = {OVERALL: whole} | {name: (name, scale) for name, scale in scales.items()}
         if self.raters:
-            yield from (Block(name, every_row, *whole, rater=name) for name in self.raters)
+            for rows, indicator, scale in self._by_indicator(table, known):
+                yield from (Block(name, rows, indicator, scale, rater=name) for name in self.raters)
             return
         value = self._optional(table, "value")
         if value is None and self.sets is None:
@@ -216,9 +218,7 @@ class Ratings(Instrument, Source):
                 )
             yield from (Block(table.column(name), every_row, name, scale) for name, scale in scales.items())
             return
-        for rows, indicator, scale in self._by_indicator(
-            table, {OVERALL: whole} | {n: (n, s) for n, s in scales.items()}
-        ):
+        for rows, indicator, scale in self._by_indicator(table, known):
             if value:
                 yield Block(value, rows, indicator, scale)
             if self.sets:

@@ -12,6 +12,7 @@ from validlens.reports.sections.leaderboard import leaders, ranking_points
 from validlens.study.conclusion import broken_checks, declared_claims, is_refused, problems, standard, vetoes
 from validlens.study.figures.results import Measurement
 from validlens.study.run import Run
+from validlens.validity.reliability import PassRates
 from validlens.wording import UNITS, amount, beside_limit, ends, plausibly, quoted, sentence, series
 
 _MOST_OPTIONS, _MOST_CRITERIA, _MOST_LACKING = 5, 8, 3
@@ -31,7 +32,7 @@ def headline_paragraph(edition: Edition) -> Paragraph:
         return Paragraph(
             text,
             lead,
-            [*ranking_points(run), *_compared(edition)],
+            [*ranking_points(run), *_trials(run), *_compared(edition)],
             tone,
             " ".join(dict.fromkeys(_limits(edition, headline))),
         )
@@ -53,9 +54,10 @@ def _amount(measurement: Measurement) -> str:
 def _criteria(edition: Edition) -> list[str]:
     """Return the sentences on how several graded criteria were combined, and on each one's own figure."""
     procedure = edition.run.procedure
-    criteria = [each for each in edition.run.measurements if each.indicator]
+    key = (edition.run.instrument, "raw", None)
+    criteria = [at for at in edition.run.measurements if at.indicator and (at.instrument, at.kind, at.group) == key]
     graded = any(each.scale.level != "binary" for each in procedure.indicators.values())
-    if not graded or len(procedure.indicators) < 2 or edition.run.profiles[edition.run.instrument].scale:
+    if not (graded or criteria) or len(procedure.indicators) < 2 or edition.run.profiles[edition.run.instrument].scale:
         return []
     sentences = [f" Each item’s {len(procedure.indicators):,} criteria were combined by taking {procedure.per_item}."]
     own = [f"{amount(each.value, each.unit)} for {quoted(each.indicator or '')}" for each in criteria]
@@ -243,14 +245,26 @@ def _limits(edition: Edition, headline: Sequence[Measurement]) -> Iterator[str]:
 
 def _spread(edition: Edition, overall: Measurement) -> Iterator[str]:
     """Yield the lowest and the highest group of the first breakdown, since an average can hide either."""
-    key = (overall.instrument, overall.kind, None)
-    alike = [each for each in edition.run.measurements if (each.instrument, each.kind, each.option) == key and each.by]
+    key = (overall.instrument, overall.kind, None, None)
+    alike = [
+        at for at in edition.run.measurements if (at.instrument, at.kind, at.option, at.indicator) == key and at.by
+    ]
     groups = [each for each in alike if each.by == alike[0].by and each.value is not None]
     groups.sort(key=lambda each: each.value or 0)
     if groups and groups[0].value != groups[-1].value:
         extremes = groups[0], groups[-1]
         low, high = (f"{_amount(at)}{_range(at)} for {names([at.group or ''])}" for at in extremes)
         yield f"By {column(alike[0].by or '')}, the figure ran from {low} to {high}."
+
+
+def _trials(run: Run) -> list[Line]:
+    """Return a lone system's chances in as many trials of a task as it had."""
+    found = [at for at in run.findings if at.check == PassRates.type_name() and not (at.group or at.indicator)]
+    return [
+        f"{sentence(each.label)} of a task: {amount(each.value, each.unit)}{plausibly(each.low, each.high, each.unit)}."
+        for each in found[-2:]
+        if each.value is not None
+    ]
 
 
 def _compared(edition: Edition) -> list[Line]:

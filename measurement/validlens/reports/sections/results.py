@@ -6,6 +6,7 @@ from math import comb
 from validlens.reports.document import Block, Fold, Note, Paragraph, Plot, Row, Section, Span, Table
 from validlens.reports.edition import Edition
 from validlens.reports.phrases import clipped, column, names
+from validlens.reports.sections.criteria import groups_by_criteria
 from validlens.reports.sections.headline import missing_answers
 from validlens.reports.sections.topics import gather
 from validlens.study.figures.results import Among, Difference, Measurement
@@ -23,7 +24,7 @@ def results(edition: Edition) -> Iterator[Block]:
     yield from _overall(edition, [each for each in run.measurements if each.group is None and not each.indicator])
     yield from _criteria(edition)
     for place, by in enumerate(dict.fromkeys(each.by for each in run.measurements if each.by), start=1):
-        blocks = list(_breakdown(edition, by))
+        blocks = [*_breakdown(edition, by), *groups_by_criteria(edition, by)]
         if by == run.items.system_column:
             blocks += [*_ranks(edition, "systems"), *_differences(edition, "systems")]
         yield Section(f"By {column(by)}", f"by-{place}", blocks)
@@ -59,11 +60,17 @@ def _overall(edition: Edition, overall: Sequence[Measurement]) -> Iterator[Block
 
 
 def _criteria(edition: Edition) -> Iterator[Block]:
-    criteria = [each for each in edition.run.measurements if each.indicator]
-    for unit in dict.fromkeys(each.unit for each in criteria):
-        rows = [_row(each, each.indicator or "") for each in criteria if each.unit == unit]
-        caption = f"According to {edition.label()}, uncorrected."
-        yield Plot("Each criterion on its own", "Criterion", unit, rows, (), caption)
+    criteria = [each for each in edition.run.measurements if each.indicator and each.group is None]
+    own = [each for each in criteria if each.instrument == edition.run.instrument]
+    sources = list(dict.fromkeys(_source(edition, each) for each in own))
+    for unit in dict.fromkeys(each.unit for each in own):
+        rows = [_row(at, at.indicator or "", sources.index(_source(edition, at))) for at in own if at.unit == unit]
+        if len(sources) > 1:
+            yield Plot("Each criterion on its own", "Criterion", unit, rows, sources)
+        else:
+            caption = f"According to {edition.label()}, uncorrected."
+            yield Plot("Each criterion on its own", "Criterion", unit, rows, (), caption)
+    yield from _bounds(edition, own, "Criterion")
 
 
 def _correction(edition: Edition, corrected: Measurement) -> str:
@@ -82,7 +89,7 @@ def _correction(edition: Edition, corrected: Measurement) -> str:
 
 def _breakdown(edition: Edition, by: str) -> Iterator[Block]:
     run, heading = edition.run, sentence(column(by))
-    within = [each for each in run.measurements if each.by == by]
+    within = [each for each in run.measurements if each.by == by and not each.indicator]
     text: list[str | Span] = [
         "A small group has a wide range, and ranges that overlap do not show that groups are alike."
     ]
@@ -151,7 +158,7 @@ def _source(edition: Edition, each: Measurement) -> str:
 def _bounds(edition: Edition, measurements: Sequence[Measurement], heading: str) -> Iterator[Block]:
     rows = [
         [
-            each.option or each.group or "",
+            each.option or each.group or each.indicator or "",
             _source(edition, each),
             f"{each.n_missing:,}",
             ends(*each.worst_case, each.unit),

@@ -9,6 +9,7 @@ from validlens.reports.document import Block, Line, Note, Paragraph, Plot, Span,
 from validlens.reports.edition import Edition
 from validlens.reports.phrases import LENS_WORDS, clipped, column, mark, names, stopped
 from validlens.reports.sections.claims import claim_blocks
+from validlens.reports.sections.criteria import judges_by_criteria
 from validlens.reports.sections.headline import headline_paragraph, use_in_words
 from validlens.reports.sections.review_record import objection_line, signature_lines
 from validlens.reports.sections.topics import Topic, gather, provenance_tags, tags
@@ -41,6 +42,7 @@ def summary(edition: Edition) -> Iterator[Block]:
     yield from signature_lines(edition)
     if steps := run.next_steps:
         yield Paragraph(steps[0], "Next:") if len(steps) == 1 else Paragraph("", "Next:", steps, ordered=True)
+    yield from judges_by_criteria(edition)
     yield _required(edition)
     yield _at_a_glance(edition)
     yield Note(

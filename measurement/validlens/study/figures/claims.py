@@ -35,6 +35,7 @@ class ClaimResult(Spec):
     Attributes:
         number: The claim's place among the study's, from 1.
         claim: The claim as `quick --claim` takes it, such as "under 0.02".
+        indicator: The one criterion that it is about. None for the whole item.
         by: The column of the groups.
         group: The group that is held to a limit, or that is ranked. None for all the items, and for a comparison.
         first: In a comparison or a ranking, the group from whose figure that of `second` is taken away.
@@ -61,6 +62,7 @@ class ClaimResult(Spec):
 
     number: int
     claim: str
+    indicator: str | None = None
     by: str | None = None
     group: str | None = None
     first: str | None = None
@@ -105,9 +107,11 @@ def judge_claims(evidence: Evidence) -> tuple[ClaimResult, ...]:
     """
     if not evidence.claims:
         return ()
-    questions, labels = list(_questions(evidence.claims, evidence.items)), labels_of(evidence)
+    questions = list(_questions(evidence.claims, evidence.items))
     shared_by = sum(question.comparisons for question in questions)
-    return tuple(_answer(_Source.of(evidence, labels, each.claim), each, shared_by) for each in questions)
+    return tuple(
+        _answer(_Source.of(evidence.on(each.claim.indicator), each.claim), each, shared_by) for each in questions
+    )
 
 
 def check_claims(claims: Sequence[Claim], items: ItemTable) -> None:
@@ -158,7 +162,8 @@ class _Source:
     """The values that set the level: the labels or, without any, the scores."""
 
     @classmethod
-    def of(cls, evidence: Evidence, labels: Labels | None, claim: Claim) -> "_Source":
+    def of(cls, evidence: Evidence, claim: Claim) -> "_Source":
+        labels = labels_of(evidence)
         given = correcting_labels(evidence, labels.reference) if labels and labels.reference else evidence.scores()
         scores, answers = _on_option(evidence.scores(), claim), _on_option(given, claim)
         source = cls(evidence, labels, scores, answers)
@@ -341,6 +346,7 @@ def _answer(source: _Source, question: _Question, shared_by: int) -> ClaimResult
     return ClaimResult(
         number=question.number,
         claim=str(claim),
+        indicator=claim.indicator,
         by=question.by,
         group=None if claim.rival else group,
         first=None if rival is None else group,

@@ -44,7 +44,7 @@ def evaluate(evidence: Evidence, checks: Sequence[Check], keep: Callable[[Any], 
     findings, claims = examine(evidence, checks, keep), tuple(map(keep, judge_claims(evidence)))
     differences, ranks = compare_systems(evidence)
     return Figures(
-        measurements=measure(evidence) + measure_criteria(evidence),
+        measurements=(*measure(evidence), *measure_criteria(evidence)),
         uncorrected=why_uncorrected(evidence),
         differences=differences,
         ranks=ranks,

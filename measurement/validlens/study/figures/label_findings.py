@@ -102,7 +102,7 @@ def _miss_margin(evidence: Evidence, findings: Sequence[Finding], claims: Sequen
         matched = [
             each.low
             for each in findings
-            if (each.statistic, each.reference) == ("key_agreement", claim.reference)
+            if (each.statistic, each.reference, each.indicator) == ("key_agreement", claim.reference, claim.indicator)
             and (fold(each.group or "") == fold(counted)) == (claim.tipped_by == "misses")
             and each.low is not None
         ]

@@ -17,16 +17,16 @@ from validlens.study.rounds.returns import Returns
 from validlens.study.rounds.strata import ids_by_band, in_order_of_id
 from validlens.tables.observations import KEY, Observations
 from validlens.validity.consequential import ErrorGaps
-from validlens.validity.convergent import Agreement, Equivalence
+from validlens.validity.convergent import Agreement, Equivalence, SystemRanking
 from validlens.validity.core.check import Check
 from validlens.validity.core.evidence import Evidence
 from validlens.validity.core.finding import Finding
-from validlens.validity.discriminant import FalseFlagGap
+from validlens.validity.discriminant import FalseFlagGap, Halo
 from validlens.validity.reliability import Raters
 from validlens.wording import amount_within
 
 Judged = Finding | ClaimResult
-_ON_LABELS = (Agreement, Equivalence, ErrorGaps, FalseFlagGap, Raters)
+_ON_LABELS = (Agreement, Equivalence, ErrorGaps, FalseFlagGap, Raters, SystemRanking, Halo)
 """The checks that further labels can settle."""
 
 
@@ -99,7 +99,7 @@ def name_of(judged: Finding | ClaimResult) -> str:
     """Return a digest that names a finding or a claim from round to round."""
     if isinstance(judged, ClaimResult):
         return fingerprint(judged.number, judged.claim, judged.group)[:12]
-    about = judged.model_dump(include={"check", "statistic", "instrument", "by", "group", "required"})
+    about = judged.model_dump(include={"check", "statistic", "instrument", "indicator", "by", "group", "required"})
     return fingerprint(about, judged.bar and [judged.bar.low, judged.bar.high])[:12]
 
 

@@ -10,7 +10,7 @@ from validlens.errors import InputError
 from validlens.instruments.sample import population_digest
 from validlens.stats.allocation import places_in_strata
 from validlens.stats.estimate import Bools, Ints
-from validlens.stats.sequential import BUDGET, plan_looks, top_up
+from validlens.stats.sequential import BUDGET, Aim, plan_looks, top_up
 from validlens.study.blind_ratings import REVIEWERS
 from validlens.study.rounds.aims import Aiming
 from validlens.study.rounds.figures import Judged, answers_about, is_revised, name_of
@@ -135,10 +135,12 @@ def _with_a_round(run: Run, rebuilt: Rebuilt, record: Rounds) -> Rounds:
     ids = evidence.items.ids[members]
     drawn = np.isin(members, evidence.items.positions(list(record.drawn(len(record.rounds)))))
     have = np.bincount(stratum[drawn], minlength=len(sizes))
-    aims = []
+    aims: list[Aim] = []
     if source := (REVIEWERS if record.rounds else record.at_random and record.extends):
-        aiming = Aiming(evidence, members, stratum, evidence.scores(source), list(rivals(evidence, rebuilt.checks)))
-        aims = [aim for each in open_questions(run) for aim in aiming.aims(each)]
+        shown = list(rivals(evidence, rebuilt.checks))
+        for each in open_questions(run):
+            about = evidence.on(each.indicator)
+            aims += Aiming(about, members, stratum, about.scores(source), shown).aims(each)
     wanted = top_up(sizes, have, aims, int(have.sum()) + record.next_look - record.spent)
 
     # Each stratum is shuffled once, after any items that had labels, and is labelled in that order.

@@ -12,6 +12,7 @@ from validlens.validity.convergent.judge_choice import JudgeChoice
 from validlens.validity.convergent.other_benchmark import OtherBenchmark
 from validlens.validity.convergent.prediction_sets import PredictionSets
 from validlens.validity.convergent.stand_in import StandIn
+from validlens.validity.convergent.system_ranking import SystemRanking
 
 __all__ = [
     "AcrossModels",
@@ -26,4 +27,5 @@ __all__ = [
     "OtherBenchmark",
     "PredictionSets",
     "StandIn",
+    "SystemRanking",
 ]

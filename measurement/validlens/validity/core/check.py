@@ -26,6 +26,12 @@ class ColumnName(str):
     __slots__ = ()
 
 
+class IndicatorName(str):
+    """A check's `indicator`, to which its evidence is narrowed. A subclass's own field of that name is left alone."""
+
+    __slots__ = ()
+
+
 def _name_of(value: Any) -> Any:
     return value.name if isinstance(value, Instrument) else value
 
@@ -35,7 +41,7 @@ Named = Annotated[Text, BeforeValidator(_name_of), AfterValidator(InstrumentName
 Column = Annotated[Text, AfterValidator(ColumnName)]
 Columns = Annotated[tuple[Column, ...], OneOrMore]
 
-_Name = TypeVar("_Name", InstrumentName, ColumnName)
+_Name = TypeVar("_Name", InstrumentName, ColumnName, IndicatorName)
 
 
 class Trial(NamedTuple):
@@ -59,6 +65,7 @@ class Check(Kind):
             the finding cannot support unless that reference is qualified and independent of the instrument. Set it to
             False on the class where the reference is a rival, a baseline or an outcome, such as a text's length.
         instrument: Examines this instrument in place of the study's own. The findings are then exploratory.
+        indicator: Examines this one indicator, such as a rubric's criterion, as if the study had no other.
         required: False makes the findings exploratory: they are shown, and do not decide the lens.
 
     Examples:
@@ -85,6 +92,7 @@ class Check(Kind):
     reference_is_standard: ClassVar[bool] = True
 
     instrument: Named | None = None
+    indicator: Annotated[Text, AfterValidator(IndicatorName)] | None = None
     required: bool = True
 
     @abstractmethod
@@ -102,7 +110,7 @@ class Check(Kind):
         return f"{cls.lens}.{name}" if "." not in name and hasattr(cls, "lens") else name
 
     def names(self, kind: type[_Name]) -> Iterator[_Name]:
-        """Yield the instruments, or the columns, that this check's fields name."""
+        """Yield the instruments, the columns or the indicators that this check's fields name."""
         yield from (each for each in _leaves(dict(self)) if isinstance(each, kind))
 
 

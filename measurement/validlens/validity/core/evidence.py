@@ -59,6 +59,19 @@ class Evidence:
         """Return the same evidence with another instrument under examination."""
         return self if instrument is None else replace(self, instrument=instrument)
 
+    def on(self, indicator: str | None) -> Self:
+        """Return the evidence about one indicator, as if the study had no other. None returns all of it."""
+        if indicator is None or list(self.plan.indicators) == [indicator]:
+            return self
+
+        def narrowed() -> Self:
+            plan, frame = self.plan.on(indicator), self.observations.frame
+            others = [name for name, profile in self.profiles.items() if profile.scale is not None]
+            kept = frame[(frame["indicator"] == indicator) | frame["instrument"].isin(others)]
+            return replace(self, plan=plan, observations=replace(self.observations, frame=kept), _memo={})
+
+        return self._once(("on", indicator), narrowed).about(self.instrument)
+
     @cached_property
     def population(self) -> Bools:
         """Which items stand for the population; probes and eliciting items do not."""

@@ -6,10 +6,11 @@ from typing import get_args
 from validlens.errors import ArrayError, ValidlensError
 from validlens.stats.sequential import sequential_level
 from validlens.validity.core.bars import Verdict
-from validlens.validity.core.check import Check
+from validlens.validity.core.check import Check, IndicatorName
 from validlens.validity.core.evidence import Evidence
 from validlens.validity.core.finding import LEVEL, Finding, Lens, limited
 from validlens.validity.core.references import planned_looks
+from validlens.wording import quoted
 
 LENSES: tuple[Lens, ...] = get_args(Lens)
 
@@ -66,7 +67,9 @@ def is_tested(findings: Iterable[Finding]) -> bool:
 
 
 def _run(check: Check, evidence: Evidence) -> list[Finding]:
-    examined = evidence.about(check.instrument)
+    indicator = getattr(check, "indicator", None)
+    narrowed = evidence.on(indicator if isinstance(indicator, IndicatorName) else None)
+    examined = narrowed.about(check.instrument)
     try:
         findings = [_with_limits(each, check, examined) for each in check.examine(examined)]
     except Exception as error:  # One faulty check must not cost a study its other results.
@@ -84,9 +87,12 @@ def _run(check: Check, evidence: Evidence) -> list[Finding]:
         ]
     required = check.required and examined.instrument == evidence.instrument
     origin = {"lens": check.lens, "check": check.type_name(), "instrument": examined.instrument}
-    indicator = getattr(check, "indicator", None)
+    if narrowed is not evidence:
+        findings = [
+            each.model_copy(update={"question": f"On {quoted(str(indicator))}: {each.question}"}) for each in findings
+        ]
     if len(evidence.plan.indicators) > 1 and isinstance(indicator, str) and indicator in evidence.plan.indicators:
-        origin["indicator"] = indicator
+        origin["indicator"] = str(indicator)
     return [each.model_copy(update=origin | {"required": required and each.required}) for each in findings]
 
 

@@ -2,6 +2,7 @@
 
 from validlens.validity.discriminant.baselines import BaselineGap, SameAbility
 from validlens.validity.discriminant.controls import Controls
+from validlens.validity.discriminant.halo import Halo
 from validlens.validity.discriminant.injection import Injection
 from validlens.validity.discriminant.multitrait import Multitrait
 from validlens.validity.discriminant.placebo import Placebo
@@ -12,6 +13,7 @@ __all__ = [
     "BaselineGap",
     "Controls",
     "FalseFlagGap",
+    "Halo",
     "Injection",
     "Multitrait",
     "Placebo",

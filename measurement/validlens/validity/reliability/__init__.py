@@ -4,6 +4,7 @@ from validlens.validity.reliability.answer_key import AnswerKey
 from validlens.validity.reliability.consistency import Raters, Repeats
 from validlens.validity.reliability.leaderboard import ScoreReliability, Separation
 from validlens.validity.reliability.one_call import OneCall
+from validlens.validity.reliability.pass_rates import PassRates
 from validlens.validity.reliability.score_variance import ScoreVariance
 from validlens.validity.reliability.stability import OptionOrder, Padding, Rewording, Variants
 
@@ -12,6 +13,7 @@ __all__ = [
     "OneCall",
     "OptionOrder",
     "Padding",
+    "PassRates",
     "Raters",
     "Repeats",
     "Rewording",

@@ -184,17 +184,13 @@ class PanelCheck(Check):
 
     Attributes:
         reference: The panel.
-        indicator: Examines one indicator. By default, each rater's answer about the whole item.
     """
 
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
     reference: Named
-    indicator: Text | None = None
 
     def _raters(self, evidence: Evidence) -> Answers:
-        if self.indicator is not None and self.indicator not in evidence.plan.indicators:
-            raise InputError(f"{self.indicator!r} is no indicator. {suggest(self.indicator, evidence.plan.indicators)}")
         return evidence.answers(self.reference, self.indicator)
 
     def _panel(self, evidence: Evidence) -> Panel:
