@@ -35,7 +35,7 @@ def test_each_criterion_has_its_own_figure_after_those_of_the_whole_item():
 def test_the_first_paragraph_says_how_they_were_combined_beside_each_figure(tmp_path, changes, how, whole):
     run = rubric(**changes)
     report = vl.render(run, tmp_path / "report.md").read_text(encoding="utf-8")
-    answer = next(line for line in report.splitlines() if "Answer:" in line)
+    answer = next(line for line in report.splitlines() if "criteria were combined" in line)
     assert f"3 criteria were combined by taking {how}" in answer
     assert "4.75 for “clear”, 3.50 for “correct” and 4.00 for “kind”" in answer
     assert f"at about {whole}" in answer

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from validlens.concepts import Rubric
 from validlens.reports.document import Block, Fold, Line, Note, Span, Table
 from validlens.reports.edition import Edition
 from validlens.reports.phrases import clipped, column, mark
@@ -16,15 +17,16 @@ _MOST_ROWS, _MOST_COLUMNS = 40, 5
 
 def judges_by_criteria(edition: Edition) -> Iterator[Block]:
     """Yield the verdict on each judge for each criterion: for single items and, if checked, for ranking systems."""
+    is_rubric = isinstance(edition.run.concept.relation, Rubric)
     uses = {f"Single {edition.noun}": (*_AGREEMENT, "sensitivity", "precision"), "Ranking systems": ("system_tau",)}
-    cells: dict[tuple[str, str], dict[str, list[Finding]]] = {}
+    cells: dict[tuple[str, str], dict[str | None, list[Finding]]] = {}
     for use, statistics in uses.items():
         for each in edition.run.findings:
-            if each.indicator and each.lens == "convergent" and each.statistic in statistics:
+            if (each.indicator or is_rubric) and each.lens == "convergent" and each.statistic in statistics:
                 cells.setdefault((use, each.instrument or ""), {}).setdefault(each.indicator, []).append(each)
     if not cells:
         return
-    criteria = [name for name in edition.run.procedure.indicators if any(name in row for row in cells.values())]
+    criteria = [at for at in (*edition.run.procedure.indicators, None) if any(at in row for row in cells.values())]
     for start in range(0, len(criteria), _MOST_COLUMNS):
         shown = criteria[start : start + _MOST_COLUMNS]
         rows: list[list[Line]] = [
@@ -32,8 +34,12 @@ def judges_by_criteria(edition: Edition) -> Iterator[Block]:
             for (use, judge), row in cells.items()
         ]
         title = "Agreement with the raters, by judge and criterion"
-        yield Table(f"{title} (continued)" if start else title, ["Judge and use", *map(sentence, shown)], rows)
-    yield Note("In each figure, 1 is perfect agreement and 0 is chance. Its plausible range is in brackets.")
+        headings = ["Judge and use", *(sentence(name or "their average") for name in shown)]
+        yield Table(f"{title} (continued)" if start else title, headings, rows)
+    note = "In each figure, 1 is perfect agreement and 0 is chance. Its plausible range is in brackets."
+    if len({judge for _, judge in cells}) > 1 or None in criteria:
+        note += f" The answer above rests on the single criteria, as rated by {edition.label()}."
+    yield Note(note)
 
 
 def _cell(findings: list[Finding]) -> Line:

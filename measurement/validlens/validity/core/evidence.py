@@ -63,14 +63,7 @@ class Evidence:
         """Return the evidence about one indicator, as if the study had no other. None returns all of it."""
         if indicator is None or list(self.plan.indicators) == [indicator]:
             return self
-
-        def narrowed() -> Self:
-            plan, frame = self.plan.on(indicator), self.observations.frame
-            others = [name for name, profile in self.profiles.items() if profile.scale is not None]
-            kept = frame[(frame["indicator"] == indicator) | frame["instrument"].isin(others)]
-            return replace(self, plan=plan, observations=replace(self.observations, frame=kept), _memo={})
-
-        return self._once(("on", indicator), narrowed).about(self.instrument)
+        return self._once(("on", indicator), lambda: self._narrowed(indicator)).about(self.instrument)
 
     @cached_property
     def population(self) -> Bools:
@@ -233,6 +226,13 @@ class Evidence:
             "cannot_support": self.reservations(reference),
             "caveats": self.caveats(reference),
         }
+
+    def _narrowed(self, indicator: str) -> Self:
+        """Keep one indicator's answers, and those of instruments that measure something other than the concept."""
+        plan, frame = self.plan.on(indicator), self.observations.frame
+        others = [name for name, profile in self.profiles.items() if profile.scale is not None]
+        kept = frame[(frame["indicator"] == indicator) | frame["instrument"].isin(others)]
+        return replace(self, plan=plan, observations=replace(self.observations, frame=kept), _memo={})
 
     def _weights(self, reference: str) -> Floats | None:
         """Return one over each item's recorded chance of being labelled, and NaN where it was not drawn."""
