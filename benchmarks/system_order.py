@@ -38,7 +38,9 @@ def one_run(systems: int, prompts: int, labels: int, bias: float, seed: int) -> 
 
 def main() -> None:
     """Print the table."""
-    print("| Systems | Labels each | Judge's bias | Covers, % | Wholly above, % | Mean width |\n|---|---|---|---|---|---|")
+    print(
+        "| Systems | Labels each | Judge's bias | Covers, % | Wholly above, % | Mean width |\n|---|---|---|---|---|---|"
+    )
     for systems, prompts, labels in SETTINGS:
         for bias in (0.0, 0.4):
             truth, low, high = np.array([one_run(systems, prompts, labels, bias, seed) for seed in range(RUNS)]).T

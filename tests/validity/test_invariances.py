@@ -63,7 +63,8 @@ def test_every_check_is_tried_and_reaches_a_finding():
     runs = [planted(level, 0)[1] for level in SCALES]
     examined = {each.check for run in runs for each in run.findings if each.verdict != "not_examined"}
     # These worlds have one indicator. OneCall needs two, and decides as the other checks of stability do.
-    assert built_in - examined == {"reliability.OneCall"}
+    # Halo needs two as well, and PassRates gives no verdict. Their own tests reverse the scale and lose answers.
+    assert built_in - examined == {"reliability.OneCall", "discriminant.Halo", "reliability.PassRates"}
 
 
 @every_scale
