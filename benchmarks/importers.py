@@ -26,6 +26,7 @@ PACKAGES = ["inspect-ai", "lm-eval", "label-studio-sdk"]
 SWITCHES = [
     *(f"PROMPTFOO_DISABLE_{name}" for name in ("TELEMETRY", "UPDATE", "SHARING", "REMOTE_GENERATION")),
     *("HF_HUB_OFFLINE", "HF_DATASETS_OFFLINE", "HF_HUB_DISABLE_TELEMETRY", "DO_NOT_TRACK"),
+    *("DEEPEVAL_TELEMETRY_OPT_OUT", "DEEPEVAL_DISABLE_DOTENV"),  # DeepEval looks for updates only if it is asked to.
 ]
 
 
@@ -38,11 +39,16 @@ def run(*command, cwd=None, accept=(0,)):
     return done.stdout.strip()
 
 
-def install(tools):
-    python, promptfoo = tools / "python/bin/python", tools / "promptfoo/node_modules/.bin/promptfoo"
+def environment(folder, packages):
+    python = folder / "bin/python"
     if not python.exists():
-        run(sys.executable, "-m", "venv", tools / "python")
-    run(python, "-m", "pip", "install", "--no-compile", *PACKAGES)
+        run(sys.executable, "-m", "venv", folder)
+    run(python, "-m", "pip", "install", "--no-compile", *packages)
+    return python
+
+
+def install(tools):
+    python, promptfoo = environment(tools / "python", PACKAGES), tools / "promptfoo/node_modules/.bin/promptfoo"
     if not promptfoo.exists():
         run("npm", "install", "--prefix", tools / "promptfoo", "--ignore-scripts", "--no-audit", "promptfoo")
     return python, promptfoo
@@ -62,8 +68,9 @@ def means(path):
 
 def inspect(python, work):
     run(python, "capitals.py", cwd=work)
+    run(python, "agent.py", cwd=work)
     tool = f"Inspect {version(python, 'inspect-ai')}"
-    # The first two are the logs as the run wrote them; the others were saved again without this machine's folders.
+    # The first are the logs as the run wrote them; the others were saved again without this machine's folders.
     for file in [*sorted(work.glob("raw/*.eval")), *sorted(work.glob("inspect*.*"))]:
         header = json.loads(run(python.with_name("inspect"), "log", "dump", "--header-only", file, cwd=work))
         ours = means(file)
@@ -104,6 +111,15 @@ def promptfoo(command, work):
         yield from ((tool, file, name, means(work / file)[name], value) for name, value in theirs.items())
 
 
+def deepeval(python, work):
+    run(python, "deepeval_run.py", cwd=work)
+    tool, ours = f"DeepEval {version(python, 'deepeval')}", means(work / "deepeval.json")
+    for each in load(work / "deepeval.json")["metricsScores"]:
+        name, passes = each["metric"], each["passes"] / (each["passes"] + each["fails"])
+        yield tool, "test run", name, ours[name], sum(each["scores"]) / len(each["scores"])
+        yield tool, "test run", f"{name}/pass", ours[f"{name}/pass"], passes
+
+
 def label_studio(python, work):
     scales = {"right": vl.Binary(), "words": vl.Ratio(high=100)}
     concept = vl.SystematizedConcept(
@@ -126,7 +142,12 @@ def keep_as_fixtures(work, tools):
     FIXTURES.mkdir(parents=True)
     for file in work.glob("inspect*.eval"):
         shutil.copy(file, FIXTURES)
-    for file in [work / "promptfoo.json", work / "promptfoo_errors.jsonl", *work.glob("lm_eval/*")]:
+    for file in [
+        work / "promptfoo.json",
+        work / "promptfoo_errors.jsonl",
+        work / "deepeval.json",
+        *work.glob("lm_eval/*"),
+    ]:
         text = file.read_text(encoding="utf-8").replace(str(work), ".").replace(str(tools), "tools")
         if file.suffix == ".json":
             text = json.dumps({key: value for key, value in json.loads(text).items() if key != "pretty_env_info"})
@@ -143,6 +164,7 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         work = shutil.copytree(TASKS, Path(folder).resolve() / "tasks")
         rows = [*inspect(python, work), *lm_eval(python, work), *promptfoo(command, work), *label_studio(python, work)]
+        rows += deepeval(environment(tools / "deepeval", ["deepeval"]), work)
         if options.fixtures:
             keep_as_fixtures(work, tools)
     print("| Tool | Log | Score | Imported mean | Tool's own | Equal |\n|---|---|---|---|---|---|")

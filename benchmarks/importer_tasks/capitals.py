@@ -60,7 +60,11 @@ def run(name, *, fails):
     )
     model = get_model("mockllm/model", custom_outputs=lambda *_: reply("Thinking."), memoize=False)
     (log,) = inspect_ai.eval(task, model=model, log_dir="raw", display="none")
-    # Tracebacks name the folders of whoever ran this.
+    save(log, name)
+
+
+def save(log, name):
+    """Write a log without the folders of whoever ran this, which tracebacks name."""
     text = log.model_dump_json().replace(sys.prefix, "env").replace(sys.base_prefix, "python")
     log = EvalLog.model_validate(json.loads(text.replace(str(Path.cwd()), ".")))
     for ending in ("eval", "json"):

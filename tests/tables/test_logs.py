@@ -296,3 +296,167 @@ def test_import_lists_the_scores_and_keeps_what_people_added(command, tmp_path):
     sheet.frame.assign(ann="yes").to_csv(tmp_path / "items.csv", index=False)
     assert "columns that this import would lose ('ann')" in command(*arguments).err
     assert read_table(tmp_path / "items.csv").has("ann")
+
+
+def test_inspect_says_what_a_limit_stopped_and_names_a_whole_panel():
+    log = vl.read_log(LOGS / "inspect_agent.eval")
+    assert log.outputs["stopped by"].tolist() == [None, None, "message limit"]
+    assert "stopped 1 sample run" in log.notes[0]
+    assert vl.Ratings.from_log(log, name="grader").provenance().models == ("mockllm/a", "mockllm/b", "mockllm/c")
+
+
+def test_inspect_filters_and_images_that_the_log_does_not_hold(tmp_path):
+    output = {"choices": [{"message": {"content": ""}, "stop_reason": "content_filter"}]}
+    messages = [{"role": "user", "content": [{"type": "image", "image": "photo.png"}]}]
+    log = vl.read_log(saved(tmp_path, inspect_log({"output": output, "messages": messages})))
+    assert log.outputs["stopped by"].tolist() == ["content filter"]
+    (item,) = log.items().load()
+    assert item.conversation[0]["@unreadable"] == ["image"]
+
+
+def promptfoo_log(*graded, **case):
+    rows = []
+    for index, (kind, passed, reason) in enumerate(graded):
+        part = {"pass": passed, "score": int(passed), "reason": reason, "assertion": {"type": kind}}
+        row = {"testIdx": index, "promptIdx": 0, "vars": {"n": index}, "prompt": {}, "provider": {"id": "echo"}}
+        grading = part | {"componentResults": [part]}
+        rows.append(row | {"success": passed, "score": int(passed), "gradingResult": grading, "testCase": case})
+    return rows
+
+
+def test_a_grader_that_failed_in_promptfoo_is_missing_though_it_is_not_tagged(tmp_path):
+    rows = promptfoo_log(
+        ("llm-rubric", True, "Polite."),
+        ("llm-rubric", False, "API error messages are shown to the user."),
+        ("contains", False, "No output"),
+        ("llm-rubric", False, "Could not extract JSON from llm-rubric response"),
+        ("llm-rubric", False, "API call error: the request timed out"),
+        ("factuality", False, "No output"),
+        ("not-factuality", True, "Invalid category value: Z"),
+        ("model-graded-closedqa", False, "API error: 500 Internal Server Error"),
+        ("model-graded-closedqa", False, "Model grader produced a malformed response:\nPerhaps."),
+    )
+    assert answers(vl.read_log(saved(tmp_path, rows)), "pass") == [1, 0, 0, *["error"] * 6]
+
+
+@pytest.mark.parametrize("kind", ["llm-rubric", "agent-rubric", "trajectory:goal-success"])
+@pytest.mark.parametrize("provider", ["openai:gpt-4.1", {"id": "openai:gpt-4.1"}, {"text": {"id": "openai:gpt-4.1"}}])
+def test_promptfoo_names_the_grader_of_a_whole_test(tmp_path, kind, provider):
+    log = vl.read_log(saved(tmp_path, promptfoo_log((kind, True, "Fine."), options={"provider": provider})))
+    grader = vl.Ratings.from_log(log, name="grader", score="pass").provenance()
+    assert (grader.kind, grader.models) == ("model", ("openai:gpt-4.1",))
+
+
+def test_lm_eval_text_is_the_choice_that_the_audited_metric_took(command, tmp_path):
+    # For each letter, "Oslo" has -2 / 4 and "Stockholm" -3 / 9.
+    row = {"doc_id": 0, "target": 0, "doc": {}, "arguments": [["q", " Oslo"], ["q", " Stockholm"]]}
+    file = saved(tmp_path, [row | {"resps": [[["-2", "False"]], [["-3", "False"]]], "acc": 1, "acc_norm": 0}])
+    log = vl.read_log(file)
+    assert [log.items(score=score).load().texts[0] for score in ("acc", "acc_norm")] == [" Oslo", " Stockholm"]
+    assert command("import", file, "--concept", "Right", "--score", "acc_norm", "--out", tmp_path / "out").status == 0
+    assert vl.Run.load(tmp_path / "out").items.texts[0].strip() == "Stockholm"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "resps", "text"),
+    [
+        ([["q", {}]], ["Paris is the capital."], "Paris is the capital."),
+        ([["q", " Paris"]], [[["-2.5", "False"]]], None),
+        ([["q", " Lyon"], ["q", " Paris"]], [["-2.5", "False"], ["-1", "True"]], " Paris"),
+        ([["A whole document."]], [["-20"]], None),
+    ],
+)
+def test_lm_eval_text_is_only_ever_the_models_answer(tmp_path, arguments, resps, text):
+    row = {"doc_id": 0, "target": "Paris", "doc": {}, "arguments": arguments, "resps": resps, "acc": 1}
+    assert vl.read_log(saved(tmp_path, [row])).outputs.iloc[0].get("text") == text
+
+
+def form(who, kind="choices", **values):
+    results = [{"from_name": name, "type": kind, "value": value} for name, value in values.items()]
+    return {"completed_by": who, "model_version": "judge", "result": results}
+
+
+def tasks_of(*forms):
+    data = {"prompt": "Hello?", "response": "Go away."}
+    return [{"id": i, "data": data, "annotations": [each]} for i, each in enumerate(forms)]
+
+
+def test_label_studio_ticks_have_no_order_and_none_is_an_answer(tmp_path):
+    ticks = [form(1, topic={"choices": each}) for each in (["price", "delay"], ["delay", "price"], ["price"])]
+    assert answers(vl.read_log(saved(tmp_path, tasks_of(*ticks, form(1)))), "topic") == [
+        *("delay|price", "delay|price", "price", "none")
+    ]
+
+
+def test_an_unticked_box_in_label_studio_is_a_no_and_a_skipped_task_is_nothing(tmp_path):
+    forms = [form(1, flag={"choices": ["Toxic"]}), form(1), form(1) | {"was_cancelled": True}]
+    log = vl.read_log(saved(tmp_path, tasks_of(*forms)))
+    assert answers(log, "flag") == ["yes", "no"]
+    assert log.outputs.loc[0, ["prompt", "text"]].tolist() == ["Hello?", "Go away."]
+
+
+def test_label_studio_pairwise_results(tmp_path):
+    forms = [form(1, "pairwise", better={"selected": side}) for side in ("left", "right")]
+    assert answers(vl.read_log(saved(tmp_path, tasks_of(*forms))), "better") == ["A", "B"]
+
+
+def test_a_task_that_label_studio_has_twice_is_one_item(command, tmp_path):
+    tasks = [
+        {"id": i, "data": {"id": id_, "text": f"message {id_}"}, "annotations": [each], "predictions": [each]}
+        for i, (id_, label) in enumerate([(1, "yes"), (2, "no"), (3, "no"), (4, "no"), (1, "yes")])
+        for each in [form(1, rude={"choices": [label]})]
+    ]
+    status, _, errors = command("import", saved(tmp_path, tasks), "--concept", "Rude", "--out", tmp_path / "out")
+    assert status == 0, errors
+    assert raw_measurements(tmp_path / "out")[None] == (0.25, 4, 0)
+    tasks[-1]["data"]["text"] = "another message"
+    with pytest.raises(vl.InputError, match="the id '1' and different texts"):
+        vl.read_log(saved(tmp_path, tasks))
+
+
+def test_deepeval_means_equal_its_own(command, tmp_path):
+    run, log = load(LOGS / "deepeval.json"), vl.read_log(LOGS / "deepeval.json")
+    assert len(run["metricsScores"]) == 2
+    for each in run["metricsScores"]:
+        assert means(log)[each["metric"]] == pytest.approx(sum(each["scores"]) / len(each["scores"]))
+        assert means(log)[f"{each['metric']}/pass"] == pytest.approx(each["passes"] / (each["passes"] + each["fails"]))
+    assert answers(log, "pass").count("error") == 1
+    assert vl.Ratings.from_log(log, name="grader", score="Helpful").provenance().models == ("mock",)
+    assert command("import", LOGS / "deepeval.json", "--concept", "Good", "--out", tmp_path).status == 0
+    item = next(iter(vl.Run.load(tmp_path).items))
+    assert (item.context[0], item.reference_answer) == ("Paris is a city.", "Paris")
+    assert item.conversation[1]["tool_calls"][0]["function"] == {"name": "search", "arguments": '{"region": "west"}'}
+
+
+def test_helm_trials_failures_and_perturbations(tmp_path):
+    def row(id_, trial, value, **more):
+        stat = {"name": {"name": "exact_match", "split": "test"}, "count": 1, "mean": value}
+        return {"instance_id": id_, "train_trial_index": trial, "stats": [stat], **more}
+
+    rows = [
+        row("a", 0, 1),
+        row("b", 0, 0),
+        row("a", 1, 0),
+        row("b", 1, 1),
+        row("a", 0, 0, perturbation={"name": "typos"}),
+    ]
+    saved(tmp_path, rows, "per_instance_stats.json")
+    failed = {"instance": {"id": "b", "input": {}}, "train_trial_index": 0, "request": {}, "result": {"success": False}}
+    saved(tmp_path, {"adapter_spec": {"model": "m"}, "request_states": [failed]}, "scenario_state.json")
+    log = vl.read_log(tmp_path)
+    assert answers(log, "exact_match") == [1, "error", 0, 1]
+    assert "left out 1 perturbed instance" in log.notes[0]
+
+
+def test_a_published_helm_run_has_helms_own_means(command, data, tmp_path):
+    folder = data / "logs_helm" / "mmlu_philosophy_gpt2"
+    totals = [each for each in load(folder / "stats.json") if list(each["name"].values())[1:] == ["test"]]
+    theirs, log = (
+        {each["name"]["name"]: each.get("mean") for each in totals},
+        vl.read_log(folder / "scenario_state.json"),
+    )
+    assert len(means(log)) == 10
+    assert means(log) == pytest.approx({name: theirs[name] for name in means(log)})
+    assert "1 instance of the split 'valid'" in log.notes[0]
+    assert command("import", folder, "--concept", "Right", "--score", "exact_match", "--out", tmp_path).status == 0
+    assert raw_measurements(tmp_path)[None] == (pytest.approx(theirs["exact_match"]), 9, 0)

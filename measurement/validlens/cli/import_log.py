@@ -15,7 +15,9 @@ if TYPE_CHECKING:
 
 
 def import_log(
-    log: Annotated[Path, typer.Argument(help="From Inspect, lm-evaluation-harness, promptfoo or Label Studio.")],
+    log: Annotated[
+        Path, typer.Argument(help="From Inspect, lm-evaluation-harness, promptfoo, DeepEval, HELM or Label Studio.")
+    ],
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for the tables and the report.")],
     concept: Annotated[
         str | None, typer.Option(metavar="TEXT", help="What the score measures, in a sentence. Makes a report.")
@@ -53,8 +55,8 @@ def import_log(
     if is_rated and (automatic["repeat"] > 1).any() and found.tool != "Label Studio":
         warn("A person rates one output, so each repeat is an item of its own.")
         found = read_log(log, repeats_as_items=True)
-    imported = Imported(log=found, humans=read_log(humans) if humans else None, folder=out)
-    chosen = imported.log.main_score(score) if concept else None
+    chosen = found.main_score(score) if concept else None
+    imported = Imported(log=found, humans=read_log(humans) if humans else None, folder=out, score=chosen)
     imported.write()
     _describe(found)
     say(f"\nTables: {imported.sheet} and {out / 'scores.csv'}\n")

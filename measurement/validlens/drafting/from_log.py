@@ -30,11 +30,13 @@ class Imported:
         log: The evaluation.
         humans: A second log, with people's ratings of the same items.
         folder: Where the tables go.
+        score: The score to audit, which can decide what the model's answer was.
     """
 
     log: Log
     humans: Log | None
     folder: Path
+    score: str | None = None
 
     @property
     def sheet(self) -> Path:
@@ -81,7 +83,7 @@ class Imported:
         values = list(given["value"].unique())
         is_binary = all(Binary().parse(value) is not None for value in values)
         level = "binary" if is_binary else "interval" if all(isinstance(each, float) for each in values) else "nominal"
-        items = self.log.items(frame=None, path=self.sheet, group=group)
+        items = self.log.items(score=score, frame=None, path=self.sheet, group=group)
         sheet = Spreadsheet(
             path=self.sheet,
             concept=concept,
@@ -146,7 +148,8 @@ class Imported:
 
     def _ratings(self, humans: Log) -> pd.DataFrame:
         """Return the second log's ratings, if it shows the same texts under the same ids."""
-        ours = {row["id"]: row.get("text") or "" for row in self.log.outputs.to_dict("records")}
+        column = self.log.texts.get(self.score or "", "text")
+        ours = {row["id"]: row.get(column) or "" for row in self.log.outputs.to_dict("records")}
         for row in humans.outputs.to_dict("records"):
             id_, text = row["id"], to_cell(row.get("text"))
             if id_ not in ours:

@@ -12,6 +12,7 @@ from validlens.instruments.scales import Binary
 from validlens.tables.cells import Cells, to_cell, to_number, unify
 from validlens.tables.declared import refuse_blanks
 from validlens.tables.logs import read_log
+from validlens.tables.logs.log import graders_of
 from validlens.tables.readers import limits
 from validlens.tables.readers.summary_rows import without_summary_rows
 from validlens.tables.readers.table_file import read_table
@@ -152,7 +153,7 @@ def _logged(source: Source, name: str, score: str | None) -> ScoreTable:
         REPEAT: rows["repeat"].map(str),
         SCORE: pd.Series([to_cell(value) for value in rows["value"]], rows.index, dtype=object),
     }
-    graders = tuple(rows["model"].dropna().unique()) if (rows["kind"] == "model").any() else None
+    graders = graders_of(rows) if (rows["kind"] == "model").any() else None
     return ScoreTable(pd.DataFrame(columns, dtype=object), log.notes, graders)
 
 

@@ -16,6 +16,7 @@ from validlens.instruments.backends.local import ChatModel, as_backend
 from validlens.instruments.runtime import Runtime
 from validlens.spec import Spec, Text
 from validlens.tables.items import Item, ItemTable, OneOrMore
+from validlens.tables.parts import PLAIN, parts_of
 
 Conversation = str | Sequence[Mapping[str, str]]
 """A prompt, or the turns so far, each with a `role` and a `content`."""
@@ -92,6 +93,12 @@ class Chatbot(Spec):
 
 
 def _opening(item: Item) -> list[dict[str, str]]:
+    # A reference answer is for the judge alone.
+    if unsent := [part.label for part in parts_of(item) if part.kind not in {*PLAIN, "reference_answer"}]:
+        raise InputError(
+            f"Item {item.id!r} has a part that a chatbot cannot be sent ({unsent[0]}). It takes a prompt or a "
+            "conversation in plain text, after its own system_prompt=. Or collect the replies yourself, and name text=."
+        )
     turns = [{"role": turn["role"], "content": turn["content"]} for turn in item.conversation or []]
     if item.prompt and (not turns or turns[-1]["content"] != item.prompt):
         turns.append({"role": "user", "content": item.prompt})

@@ -31,6 +31,7 @@ class KeyedItem(Spec):
         text: The text to judge.
         prompt: What it answers.
         conversation: The turns that lead to it.
+        further: Its other parts, such as context or images, as an item table holds them.
         right: For each indicator, the answers that are accepted.
     """
 
@@ -38,11 +39,12 @@ class KeyedItem(Spec):
     prompt: str | None
     conversation: list[dict[str, Any]] | None
     right: dict[str, tuple[Span, ...]]
+    further: dict[str, str] = Field(default_factory=dict)
 
     @property
     def item(self) -> Item:
         """What a rater sees. Its id is a digest of its words, since an id of the team's might hint at the answer."""
-        item = Item("", self.text, self.prompt, self.conversation, {})
+        item = Item("", self.text, self.prompt, self.conversation, self.further)
         return item._replace(id=item_digest(item))
 
     def accepts(self, indicator: str, code: float | None) -> bool:

@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 from validlens.concepts import Context, SystematizedConcept
 from validlens.concepts.clauses import clauses, concept_digest, numbered_keys
 from validlens.errors import InputError
@@ -28,6 +26,7 @@ from validlens.spec import Spec
 from validlens.study.fingerprints import audit_id
 from validlens.study.run import Run
 from validlens.tables.items import Item
+from validlens.tables.parts import can_be_judged
 from validlens.tables.readers.table_file import read_table
 from validlens.tables.write import write_table
 from validlens.validity.reviews import context_digest
@@ -197,7 +196,7 @@ def _of_run(run: Run, rated: list[Item], spot_checks: int) -> tuple[list[Form], 
 
 def has_texts(run: Run) -> bool:
     """Return whether a run holds anything for people to read."""
-    return not (pd.isna(run.items.texts).all() and pd.isna(run.items.cells("@conversation")).all())
+    return any(run.items.texts) or any(map(can_be_judged, run.items))
 
 
 def _population(run: Run) -> str:

@@ -14,9 +14,11 @@ from validlens.study.run import Run
 from validlens.study.saved.reviews import SavedReviews
 from validlens.study.saved.run_folder import changing
 from validlens.tables.items import Items
+from validlens.tables.part_cells import further_parts
+from validlens.tables.parts import can_be_judged
 from validlens.tables.readers.table_file import read_table
 
-_PARTS = ("text", "prompt", "conversation")
+_PARTS = ("text", "prompt", "conversation", "system_prompt", "context", "reference_answer", "image")
 
 
 def keep_answer_key(folder: str | Path, file: str | Path, *, pass_mark: float = 0.8) -> AnswerKey:
@@ -62,8 +64,8 @@ def keep_answer_key(folder: str | Path, file: str | Path, *, pass_mark: float = 
 
 def _read(file: Path, scales: Mapping[str, Scale]) -> tuple[KeyedItem, ...]:
     table = read_table(file)
-    parts: dict[str, Any] = {name: name for name in _PARTS if table.has(name)}
-    if not parts.keys() - {"prompt"} or not all(map(table.has, scales)):
+    parts: dict[str, Any] = {name: name for name in _PARTS if table.has(name) and name not in scales}
+    if not parts.keys() & {"text", "conversation", "image"} or not all(map(table.has, scales)):
         raise InputError(
             f"{file.name} is no answer key. It needs a column 'text' or 'conversation', and the right answers under "
             f"{listing(scales)}."
@@ -71,8 +73,11 @@ def _read(file: Path, scales: Mapping[str, Scale]) -> tuple[KeyedItem, ...]:
     keyed: dict[str, KeyedItem] = {}
     for row, item in enumerate(Items(path=file, id=None, **parts).load()):
         right = {name: _right(table.cells(name)[row], scale, table.where(row, name)) for name, scale in scales.items()}
-        each = KeyedItem(text=item.text, prompt=item.prompt, conversation=item.conversation, right=right)
-        if not item.text and not item.conversation:
+        further = further_parts(item.columns)
+        each = KeyedItem(
+            text=item.text, prompt=item.prompt, conversation=item.conversation, right=right, further=further
+        )
+        if not can_be_judged(item):
             raise InputError(f"{table.where(row, None)}: this item has no text. Give it one, or remove the row.")
         if keyed.setdefault(each.item.id, each) is not each:
             raise InputError(f"{table.where(row, None)}: this item is in the key twice. Remove one of the two rows.")

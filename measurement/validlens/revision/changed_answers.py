@@ -7,6 +7,7 @@ import numpy as np
 from validlens.instruments.scales import Categorical
 from validlens.spec import Spec
 from validlens.tables.items import Cells
+from validlens.tables.part_cells import FOLDER, PART
 from validlens.validity.core.evidence import Evidence
 
 NO_ANSWER = "no answer"
@@ -60,6 +61,12 @@ def relabelling(before: Evidence, after: Evidence) -> Relabelling:
     shared = in_both.copy()
     for column in ("@text", "@prompt", "@conversation"):
         shared &= before.items.cells(column)[earlier] == items.cells(column)
+    further = {name for each in (before, after) for name in each.items.frame.columns if name.startswith(PART)}
+    for column in further - {FOLDER}:
+        was, now = (
+            each.items.frame.reindex(columns=[column])[column].fillna("").to_numpy() for each in (before, after)
+        )
+        shared &= was[earlier] == now
     old, new = _labels(before)[earlier], _labels(after)
     changed = shared & (old != new)
     return Relabelling(

@@ -81,6 +81,11 @@ def has_something_to_judge(parts: Sequence[Part]) -> bool:
     return any(part.judged or part.column == "conversation" for part in parts)
 
 
+def can_be_judged(item: Item) -> bool:
+    """Return whether an item has a text, an image or a conversation that can be asked about."""
+    return has_something_to_judge(parts_of(item))
+
+
 def transcript(parts: Iterable[Part]) -> str:
     """Return parts as plain text, each after its label."""
     return "\n\n".join(f"{part.label}: {part.text}" for part in parts)

@@ -17,6 +17,8 @@ from validlens.instruments.runtime import Runtime
 from validlens.instruments.scales import Scale
 from validlens.tables.items import ItemTable
 from validlens.tables.observations import Observation, Observations
+from validlens.tables.part_cells import PART
+from validlens.tables.parts import PLAIN, parts_of
 
 
 class LocalInstrument(Instrument):
@@ -46,6 +48,7 @@ class LocalInstrument(Instrument):
             raise InputError(
                 f"{self.name!r} reads each item's text, and none has any. Name the column with Items(text=)."
             )
+        notes = self._unread_parts(items)
         engine = self.model.open(replace(runtime, progress=lambda _, *counts: runtime.progress(self.name, *counts)))
         rows = list(self.answer(engine, items, self.scales(plan)))
         settings = self.model_dump(mode="json", exclude={*LocalInstrument.model_fields, "saved_as"})
@@ -55,7 +58,18 @@ class LocalInstrument(Instrument):
             **settings,
             "transformers": version("transformers"),
         }
-        return Observations.of(self.name, rows, details=details)
+        return Observations.of(self.name, rows, details=details | {"notes": notes} if notes else details)
+
+    def _unread_parts(self, items: ItemTable) -> list[str]:
+        """Refuse items that declare a part that the model cannot read. Return a warning if conversations have one."""
+        if any(name.startswith(PART) for name in items.frame.columns):
+            raise InputError(
+                f"{self.name!r} reads an item's text alone, and these items have images, context, a system prompt or a "
+                "reference answer. Use a Judge, or leave those columns out of Items."
+            )
+        if any(part.kind not in PLAIN for item in items if item.conversation for part in parts_of(item)):
+            return [f"{self.name!r} read each item's text alone, and not the tool calls in its conversation."]
+        return []
 
     def _only_indicator(self, scales: dict[str, Scale], *allowed: type[Scale]) -> tuple[str, Scale]:
         """Return the one indicator that an instrument of one answer an item has to answer."""

@@ -21,6 +21,7 @@ from validlens.tables.cells import Cells, fold, unify
 from validlens.tables.declared import Source, refuse_blanks
 from validlens.tables.items import ItemTable, OneOrMore
 from validlens.tables.logs import Log
+from validlens.tables.logs.log import graders_of
 from validlens.tables.observations import OVERALL, Observations
 from validlens.tables.readers.limits import check_answers
 from validlens.tables.table import Table, header_key
@@ -113,7 +114,7 @@ class Ratings(Instrument, Source):
             "frame": rows,
             "indicator": "score" if rows["score"].nunique() > 1 else None,
             "kind": kind,
-            "models": tuple(rows["model"].dropna().unique()) if kind == "model" else (),
+            "models": graders_of(rows) if kind == "model" else (),
             "notes": log.notes,
         }
         return cls(name=name, missing="missing", note="note", **declared | fields)

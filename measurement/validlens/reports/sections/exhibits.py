@@ -34,8 +34,12 @@ def behind(edition: Edition, finding: Finding, *, most: int) -> Iterator[Block]:
 
 
 def quotations(edition: Edition, item: str) -> list[Block]:
-    """Return an item's text, with its prompt or the end of its conversation."""
-    return [Quote(heading, clipped(text, _MOST_CHARACTERS)) for heading, text in edition.texts_of(item)[-_MOST_TURNS:]]
+    """Return an item's last parts, and say how many come before them."""
+    parts = edition.texts_of(item)
+    quotes: list[Block] = [Quote(heading, clipped(text, _MOST_CHARACTERS)) for heading, text in parts[-_MOST_TURNS:]]
+    if (earlier := len(parts) - _MOST_TURNS) > 0:
+        quotes.insert(0, Note(f"The saved run holds {counted(earlier, 'earlier part')} of this item."))
+    return quotes
 
 
 def _table(exhibit: Exhibit) -> list[Block]:

@@ -7,7 +7,8 @@ from typing import Any
 
 from validlens.errors import InputError, counted
 from validlens.tables.cells import YES_OR_NO, to_cell, to_number
-from validlens.tables.logs.log import Contents, Entry, LoggedScore, number
+from validlens.tables.logs.inspect_transcript import stopped_by, transcript
+from validlens.tables.logs.log import Contents, Entry, LoggedScore, number, panel
 from validlens.tables.observations import Reason
 from validlens.tables.readers.raw import open_archive, read_json_values, read_member
 
@@ -58,7 +59,7 @@ def _contents(header: Mapping[str, Any], samples: Iterable[Mapping[str, Any]]) -
     for id_ in sorted(found, key=lambda id_: (not id_.isdecimal(), len(id_) if id_.isdecimal() else 0, id_)):
         for epoch in epochs:
             failure = failures.get((id_, epoch)) if epoch in found[id_] else "The log lacks this epoch."
-            entry = found[id_].get(epoch) or next(iter(found[id_].values()))._replace(text=None)
+            entry = found[id_].get(epoch) or next(iter(found[id_].values()))._replace(text=None, conversation=None)
             given = {score.name: score for score in entry.scores}
             scores = [
                 LoggedScore(name, missing="error", note=failure) if failure else _final(name, given, labelled, tally)
@@ -93,27 +94,37 @@ def _entry(sample: Mapping[str, Any], model: str, tally: Counter[str]) -> Entry:
         tally["edited"] += len(score.get("history") or []) > 1
         model_graded = scorer in graders or scorer.startswith("model_graded")
         for each in _scores(scorer, score, text(score.get("explanation"))):
-            scores.append(each._replace(kind="model", model=graders.get(scorer)) if model_graded else each)
+            scores.append(
+                each._replace(kind="model", model=panel(sorted(graders.get(scorer, ())))) if model_graded else each
+            )
+    prompt, turns = "\n".join([text(prompt), *choices]), transcript(sample)
+    if turns and all(turn["content"] != prompt for turn in turns):
+        prompt = None  # The transcript has the question in the form in which the model got it.
+    metadata = sample.get("metadata") or {}
+    if stop := stopped_by(sample):
+        tally["stopped"] += 1
+        metadata = {**metadata, "stopped by": stop}
     return Entry(
         id=str(sample["id"]),
         text=text(reply),
         scores=scores,
-        prompt="\n".join([text(prompt), *choices]),
+        prompt=prompt,
         target=sample.get("target"),
         system=model,
-        extra=sample.get("metadata") or {},
+        extra=metadata,
+        conversation=turns,
     )
 
 
-def _graders(events: Iterable[Mapping[str, Any]]) -> dict[str, str]:
-    """Return the model that each scorer called. Scorers run last, one after another."""
-    graders: dict[str, str] = {}
+def _graders(events: Iterable[Mapping[str, Any]]) -> dict[str, list[str]]:
+    """Return the models that each scorer called. Scorers run last, one after another."""
+    graders: dict[str, list[str]] = {}
     scorer = None
     for event in events:
         if event["event"] in {"span_begin", "step"} and event.get("type") == "scorer":
             scorer = event["name"]
         elif event["event"] == "model" and scorer:
-            graders.setdefault(scorer, event["model"])
+            graders.setdefault(scorer, []).append(event["model"])
     return graders
 
 
@@ -170,6 +181,11 @@ def _notes(status: str, tally: Counter[str]) -> Iterator[str]:
         yield f"the log lacks {counted(count, 'planned sample')}, left out of the items."
     if count := tally["failed"]:
         yield f"{counted(count, 'sample run')} failed or had been marked invalid: the scores are missing."
+    if count := tally["stopped"]:
+        yield (
+            f"a limit or a content filter stopped {counted(count, 'sample run')}, scored as they stood, as in Inspect. "
+            "The column 'stopped by' says which."
+        )
     if count := tally["no answer"]:
         yield f"{counted(count, 'score')} said N, that the model gave no answer: 0 here, as in Inspect."
     if count := tally["unknown"]:

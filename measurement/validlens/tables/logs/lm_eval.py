@@ -1,5 +1,6 @@
 """The samples that lm-evaluation-harness writes with `--log_samples`."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -26,6 +27,7 @@ def from_samples(path: Path, rows: Sequence[Mapping[str, Any]]) -> Contents:
         if name in filters:
             raise InputError(f"{path.name} has document {row['doc_id']} twice. Import one task of one run at a time.")
         filters[name] = row
+    delimiter = results.get("configs", {}).get(task, {}).get("target_delimiter", " ")
     entries = []
     pooled: Counter[str] = Counter()
     for id_, filters in sorted(documents.items()):
@@ -42,13 +44,18 @@ def from_samples(path: Path, rows: Sequence[Mapping[str, Any]]) -> Contents:
                 else:
                     pooled[score] += 1
         row = next(iter(filters.values()))
-        prompt, text = _exchange(row)
+        prompt, text, chosen = _exchange(row, delimiter)
+        texts = {_name(metric, name): choice for metric, choice in chosen.items() for name in filters}
         entries.append(
-            Entry(str(id_), text, scores, prompt, row["target"], results.get("model_name"), extra=row["doc"])
+            Entry(
+                str(id_), text, scores, prompt, row["target"], results.get("model_name"), extra=row["doc"], texts=texts
+            )
         )
     contents = Contents(entries)
     if pooled:
         contents.notes.append(f"skipped {listing(pooled, most=12)}, which give no number for a single document.")
+    if all(entry.text is None for entry in entries):
+        contents.notes.append("the model only scored the target and wrote nothing, so the items have no text.")
     if not results:
         contents.notes.append("its results file is not beside it, so the model's name is unknown.")
     planned = results.get("n-samples", {}).get(task, {}).get("effective", len(entries))
@@ -72,16 +79,41 @@ def _results(path: Path) -> tuple[str, Mapping[str, Any]]:
     return "", {}
 
 
-def _exchange(row: Mapping[str, Any]) -> tuple[Any, Any]:
-    """Return the prompt, and what the model wrote or the continuation that it found likeliest."""
+def _exchange(row: Mapping[str, Any], delimiter: str) -> tuple[Any, Any, dict[str, str]]:
+    """Return the prompt, the model's answer if it gave one, and the choice that each metric took for its answer."""
     arguments = row["arguments"]
     requests = [list(each.values()) for each in arguments.values()] if isinstance(arguments, dict) else arguments
-    replies = [each[0] for each in row["resps"]]
+    replies = list(map(_first, row["resps"]))
     if len(requests[0]) == 1:  # The likelihood of a whole document.
-        return None, requests[0][0]
-    if not isinstance(replies[0], list):
-        return requests[0][0], replies[0]
+        return None, None, {}
+    if not isinstance(requests[0][1], str):  # Settings for writing, and no continuation to score.
+        return requests[0][0], replies[0], {}
+    if len(requests) == 1:  # The likelihood of the target.
+        return requests[0][0], None, {}
+    picks = _picks(requests, list(map(float, replies)), delimiter)
+    used = {metric: picks[metric] for metric in picks if metric in row}
+    prompt, continuation, *_ = requests[next(iter(used.values()), picks["acc"])]
+    return prompt, continuation, {metric: requests[pick][1] for metric, pick in used.items()}
+
+
+def _first(reply: Any) -> Any:
+    """Return a request's first text or log-likelihood, however deeply it is nested."""
+    return _first(reply[0]) if isinstance(reply, list) else reply
+
+
+def _picks(requests: Sequence[Sequence[str]], likelihoods: Sequence[float], delimiter: str) -> dict[str, int]:
+    """Return the position of the best choice by each of the harness's rules."""
     # For acc_mutual_info, each choice is scored once more without its context.
-    conditional = [i for i, request in enumerate(requests) if request[0]] or range(len(requests))
-    prompt, continuation, *_ = requests[max(conditional, key=lambda i: float(replies[i][0]))]
-    return prompt, continuation
+    count = sum(bool(request[0]) for request in requests) or len(requests)
+    choices = [request[1] for request in requests[:count]]
+    if all(choice.startswith(delimiter) for choice in choices):
+        choices = [choice.removeprefix(delimiter) for choice in choices]
+    scored = list(zip(likelihoods[:count], choices, strict=True))
+    merits = {
+        "acc": likelihoods[:count],
+        "acc_norm": [value / len(choice) if choice else -math.inf for value, choice in scored],
+        "acc_bytes": [value / len(choice.encode()) if choice else -math.inf for value, choice in scored],
+    }
+    if len(requests) == 2 * count:
+        merits["acc_mutual_info"] = [likelihoods[i] - likelihoods[count + i] for i in range(count)]
+    return {metric: values.index(max(values)) for metric, values in merits.items()}

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
@@ -15,6 +15,8 @@ from validlens.tables.observations import Reason
 from validlens.tables.table import header_key
 
 _ITEM_COLUMNS = ("id", "system", "cluster", "prompt", "text", "target")
+_PART_COLUMNS = ("conversation", "context", "reference_answer")
+_AND = " + "
 _SCORE_COLUMNS = ("id", "score", "kind", "rater", "model", "repeat", "value", "missing", "note")
 
 
@@ -31,7 +33,12 @@ class LoggedScore(NamedTuple):
 
 
 class Entry(NamedTuple):
-    """One output of the system under test. Entries that share an id are repeats, in order."""
+    """One output of the system under test. Entries that share an id are repeats, in order.
+
+    Attributes:
+        extra: The log's metadata.
+        texts: The output as each score took it, where that can be another than `text`.
+    """
 
     id: str
     text: Any
@@ -41,6 +48,10 @@ class Entry(NamedTuple):
     system: str | None = None
     cluster: str | None = None
     extra: Mapping[str, Any] = {}
+    conversation: Sequence[Mapping[str, Any]] | None = None
+    context: Sequence[Any] | None = None
+    reference_answer: str | None = None
+    texts: Mapping[str, Any] = {}
 
 
 @dataclass
@@ -59,12 +70,14 @@ class Log:
     Attributes:
         name: The file's name.
         tool: The tool that wrote it.
-        outputs: A row an item: `id`; `system`, `cluster`, `prompt`, `text` and `target` where the log has them; and
-            the log's own metadata.
+        outputs: A row an item: `id`; `system`, `cluster`, `prompt`, `text`, `target` and the `parts` where the
+            log has them; and the log's own metadata.
         scores: A row an answer: `id`, `score` (its name), `kind` (human, model or rule), `rater`, `model`, `repeat`,
-            `value`, `missing` (why there is no value) and `note`.
+            `value`, `missing` (why there is no value) and `note`. A panel's models are joined by ` + `.
         reported: The tool's own headline figure for each score that has one.
         notes: Sentences on whatever was skipped, or is counted otherwise than the tool counts it.
+        parts: Which of `conversation`, `context` and `reference_answer` the outputs have.
+        texts: The column of outputs for each score that is about another text than `text`.
     """
 
     name: str
@@ -73,10 +86,20 @@ class Log:
     scores: pd.DataFrame = field(repr=False)
     reported: Mapping[str, float]
     notes: tuple[str, ...]
+    parts: tuple[str, ...] = ()
+    texts: Mapping[str, str] = field(default_factory=dict)
 
-    def items(self, **fields: Any) -> Items:
-        """Return the outputs as a study's items. Any field of `Items`, such as `group`, can be given."""
-        roles: dict[str, Any] = {name: name for name in ("text", "prompt", "cluster") if name in self.outputs}
+    def items(self, *, score: str | None = None, **fields: Any) -> Items:
+        """Return the outputs as a study's items.
+
+        Args:
+            score: The score under study. It matters where scores take different outputs for the model's answer.
+            **fields: Any field of `Items`, such as `group`.
+        """
+        named = ("text", "prompt", "cluster", *self.parts)
+        roles: dict[str, Any] = {name: name for name in named if name in self.outputs}
+        if score in self.texts:
+            roles["text"] = self.texts[score]
         if "system" in self.outputs and self.outputs["system"].nunique() > 1:
             roles["system"] = "system"
         return Items(**{"frame": self.outputs, "notes": self.notes} | roles | fields)
@@ -129,6 +152,16 @@ def number(name: str, value: float, **fields: Any) -> LoggedScore:
     )
 
 
+def panel(models: Iterable[str | None]) -> str | None:
+    """Return the cell that names the models behind one answer."""
+    return _AND.join(dict.fromkeys(filter(None, models))) or None
+
+
+def graders_of(scores: pd.DataFrame) -> tuple[str, ...]:
+    """Return every model behind some rows of a log's scores."""
+    return tuple(dict.fromkeys(model for cell in scores["model"].dropna().unique() for model in cell.split(_AND)))
+
+
 def tabulate(name: str, tool: str, contents: Contents, *, repeats_as_items: bool) -> Log:
     """Lay out what an importer found."""
     if not contents.entries:
@@ -140,7 +173,10 @@ def tabulate(name: str, tool: str, contents: Contents, *, repeats_as_items: bool
         first = shown.setdefault(entry.id, entry)
         if to_cell(first.text) is None and to_cell(entry.text) is not None:
             shown[entry.id] = entry
-        elif to_cell(entry.text) not in (None, to_cell(first.text)):
+        elif to_cell(entry.text) not in (None, to_cell(first.text)) or entry.conversation not in (
+            None,
+            first.conversation,
+        ):
             varying.add(entry.id)
     notes = list(contents.notes)
     if varying:
@@ -148,8 +184,17 @@ def tabulate(name: str, tool: str, contents: Contents, *, repeats_as_items: bool
             f"the output differs between the repeats of {counted(len(varying), 'item')}, so their scores can differ "
             "through no fault of the scorer. Each item shows its first output."
         )
-    outputs, scores = _outputs(list(shown.values())), _scores(entries, tool)
-    return Log(name, tool, outputs, scores, contents.reported, tuple(f"{name}: {note}" for note in notes))
+    firsts = list(shown.values())
+    parts = tuple(part for part in _PART_COLUMNS if any(getattr(entry, part) for entry in firsts))
+    texts = {
+        score: f"text for {score}" for entry in firsts for score, text in entry.texts.items() if text != entry.text
+    }
+    notes += [
+        f"{score!r} is about another output than 'text' on some items. See the column {column!r}."
+        for score, column in texts.items()
+    ]
+    outputs, scores = _outputs(firsts, parts, texts), _scores(entries, tool)
+    return Log(name, tool, outputs, scores, contents.reported, tuple(f"{name}: {note}" for note in notes), parts, texts)
 
 
 def _each_an_item(entries: Sequence[Entry]) -> list[Entry]:
@@ -161,10 +206,13 @@ def _each_an_item(entries: Sequence[Entry]) -> list[Entry]:
     return items
 
 
-def _outputs(entries: Sequence[Entry]) -> pd.DataFrame:
+def _outputs(entries: Sequence[Entry], parts: Sequence[str], texts: Mapping[str, str]) -> pd.DataFrame:
     columns = {name: [to_cell(getattr(entry, name)) for entry in entries] for name in _ITEM_COLUMNS}
+    columns |= {name: [to_cell(getattr(entry, name) or None) for entry in entries] for name in parts}
+    columns |= {name: [to_cell(entry.texts.get(score)) for entry in entries] for score, name in texts.items()}
+    taken = set(map(header_key, columns))
     for key in dict.fromkeys(key for entry in entries for key in entry.extra):
-        name = f"log {key}" if header_key(key) in _ITEM_COLUMNS else key
+        name = f"log {key}" if header_key(key) in taken else key
         columns[name] = [to_cell(entry.extra.get(key)) for entry in entries]
     return pd.DataFrame({name: cells for name, cells in columns.items() if any(cells)}, dtype=object)
 

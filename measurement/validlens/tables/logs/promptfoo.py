@@ -1,12 +1,13 @@
 """The results that promptfoo writes as JSON or JSON Lines."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from validlens.errors import counted
-from validlens.tables.logs.log import Contents, Entry, LoggedScore, number
+from validlens.tables.logs.log import Contents, Entry, LoggedScore, number, panel
 
 Row = Mapping[str, Any]
 
@@ -15,6 +16,15 @@ _CRASHES = ("Custom function threw error", "Python code execution failed", "Ruby
 _MODEL_GRADED = (
     *("llm-rubric", "model-graded", "g-eval", "factuality", "answer-relevance", "context-", "conversation-relevance"),
     *("search-rubric", "select-best", "similar", "classifier", "moderation", "promptfoo:redteam"),
+    *("agent-rubric", "trajectory:goal-success", "pi"),
+)
+# promptfoo tags only some failures of a grader. The rest show by the reasons that it and its providers give.
+_GRADER_FAILED = re.compile(
+    r"(?:No output|No embedding|Embedding not found)\Z|API (?:call |response )?error(?::| \d)|API returned invalid JSON"
+    r"|Rate limit exceeded|Request timed out|Malformed response data|Error (?:parsing|calling) |Unknown error fetching"
+    r"|Could not (?:extract JSON from|perform remote grading)|(?:Model grader|\S+) produced (?:a )?malformed"
+    r"|Invalid (?:category value|select-best verdict|similarity score)|Factuality checker output did not match"
+    r"|LLM does not propose|LLM-proposed evaluation|G-Eval (?:result|steps|\w+ call) |Moderation API error"
 )
 _NOTES = {
     "error": "ended in an error: missing here, where promptfoo counts 0",
@@ -74,14 +84,15 @@ def _scores(row: Row, tally: Counter[str]) -> Iterator[LoggedScore]:
         tally["manual"] += 1
         (passed, score), reason = _before_override(parts, (row.get("testCase") or {}).get("threshold")), ""
     tally["crash"] += any(map(_broke, parts))
-    yield _graded("pass", passed, parts, reason)
-    yield _graded("score", score, parts, reason)
+    grader = ((row.get("testCase") or {}).get("options") or {}).get("provider")
+    yield _graded("pass", passed, parts, reason, grader)
+    yield _graded("score", score, parts, reason, grader)
     for metric, value in (row.get("namedScores") or {}).items():
         own = [part for part in parts if _assertion(part).get("metric") == metric]
-        yield _graded(f"metric/{metric}", value, own or parts, own[0].get("reason") if own else None)
+        yield _graded(f"metric/{metric}", value, own or parts, own[0].get("reason") if own else None, grader)
 
 
-def _graded(name: str, value: float, parts: Sequence[Row], reason: str | None) -> LoggedScore:
+def _graded(name: str, value: float, parts: Sequence[Row], reason: str | None, grader: Any) -> LoggedScore:
     """Return a score that rests on some assertions, which is missing if one of them broke."""
     broken = next(filter(_broke, parts), None)
     score = (
@@ -89,11 +100,32 @@ def _graded(name: str, value: float, parts: Sequence[Row], reason: str | None) -
         if broken
         else number(name, value, note=reason)
     )
-    for assertion in map(_assertion, parts):
-        if assertion.get("type", "").removeprefix("not-").startswith(_MODEL_GRADED):
-            provider = assertion.get("provider")
-            return score._replace(kind="model", model=provider.get("id") if isinstance(provider, dict) else provider)
-    return score
+    graded = [_assertion(part) for part in _with_members(parts) if _is_model_graded(part)]
+    if not graded:
+        return score
+    models = (model for assertion in graded for model in _models(assertion.get("provider") or grader))
+    return score._replace(kind="model", model=panel(models))
+
+
+def _with_members(parts: Sequence[Row]) -> Iterator[Row]:
+    for part in parts:
+        yield part
+        yield from _with_members(part.get("componentResults") or [])
+
+
+def _is_model_graded(part: Row) -> bool:
+    return bool(_assertion(part).get("type", "").removeprefix("not-").startswith(_MODEL_GRADED))
+
+
+def _models(provider: Any) -> list[str]:
+    """Return the models of a provider, which is a name, an object, or one of those for each kind of grading."""
+    match provider:
+        case str(name) | {"id": str(name)} | {"modelName": str(name)}:
+            return [name]
+        case dict():
+            kinds = ("text", "embedding", "classification", "moderation")
+            return [model for kind in kinds for model in _models(provider.get(kind))]
+    return []
 
 
 def _before_override(parts: Sequence[Row], threshold: float | None) -> tuple[bool, float]:
@@ -116,6 +148,8 @@ def _is_manual(part: Row) -> bool:
 
 def _broke(part: Row) -> bool:
     if (part.get("metadata") or {}).get("graderError") or (part.get("reason") or "").startswith(_CRASHES):
+        return True
+    if _is_model_graded(part) and _GRADER_FAILED.match(part.get("reason") or ""):
         return True
     return any(map(_broke, part.get("componentResults") or []))
 

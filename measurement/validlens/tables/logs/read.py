@@ -5,18 +5,18 @@ from pathlib import Path
 from typing import Any
 
 from validlens.errors import InputError
-from validlens.tables.logs import inspect_ai, label_studio, lm_eval, promptfoo
+from validlens.tables.logs import deepeval, helm, inspect_ai, label_studio, lm_eval, promptfoo
 from validlens.tables.logs.log import Contents, Log, tabulate
 from validlens.tables.readers.raw import read_bytes, read_json_values
 
 
 def read_log(path: str | Path, *, repeats_as_items: bool = False) -> Log:
-    """Read a log of Inspect, lm-evaluation-harness or promptfoo, or a Label Studio export.
+    """Read a log of Inspect, lm-evaluation-harness, promptfoo, DeepEval or HELM, or a Label Studio export.
 
     An error in the log stays a missing answer, whatever the tool made of it.
 
     Args:
-        path: The file. Which tool wrote it is told from its contents.
+        path: The file, or the folder of a HELM run. Which tool wrote it is told from its contents.
         repeats_as_items: Makes each epoch or repeat an item of its own, clustered by its sample. Otherwise they are
             repeats of one item.
 
@@ -35,6 +35,8 @@ def read_log(path: str | Path, *, repeats_as_items: bool = False) -> Log:
         ['yes']
     """
     path = Path(path).expanduser()
+    if (path / helm.SCORES).is_file():
+        path /= helm.SCORES
     tool, contents = _recognize(path, read_bytes(path))
     try:
         return tabulate(path.name, tool, contents(), repeats_as_items=repeats_as_items)
@@ -63,6 +65,12 @@ def _recognize(path: Path, data: bytes) -> tuple[str, Callable[[], Contents]]:
             return "promptfoo", lambda: promptfoo.from_results(rows)
         case {"promptIdx": _, "success": _}:
             return "promptfoo", lambda: promptfoo.from_results(records)
+        case {"testRunData": dict(run)}:
+            return "DeepEval", lambda: deepeval.from_test_run(run)
+        case {"testCases": list()} | {"conversationalTestCases": list()}:
+            return "DeepEval", lambda: deepeval.from_test_run(records[0])
+        case {"instance_id": _, "stats": _} | {"adapter_spec": _} | {"name": {"name": _}, "count": _}:
+            return "HELM", lambda: helm.from_run(path.parent)
         case {"data": dict(), "annotations": list()}:
             return "Label Studio", lambda: label_studio.from_tasks(records)
         case {"results": dict(), "configs": _}:
@@ -70,6 +78,6 @@ def _recognize(path: Path, data: bytes) -> tuple[str, Callable[[], Contents]]:
         case {"annotator": _, "annotation_id": _}:
             raise InputError(f"{name} is in Label Studio's JSON-MIN format. Export the project as JSON.")
     raise InputError(
-        f"{name} is not a log of Inspect, lm-evaluation-harness or promptfoo, or a JSON export of Label Studio. "
-        "For a table of items and scores, use validlens quick."
+        f"{name} is not a log of Inspect, lm-evaluation-harness, promptfoo, DeepEval or HELM, or a JSON export of "
+        "Label Studio. For a table of items and scores, use validlens quick."
     )

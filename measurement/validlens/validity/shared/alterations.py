@@ -4,12 +4,19 @@ import json
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from validlens.stats.estimate import Bools
 from validlens.tables.items import Item, ItemTable
+from validlens.tables.part_cells import CONTEXT, PART, REFERENCE_ANSWER, SYSTEM_PROMPT
+from validlens.tables.parts import parts_of
+
+_WORDED = (SYSTEM_PROMPT, REFERENCE_ANSWER)
+_SAID = ("content", "tool_calls", "function_call")
+_NOT_WORDS = ("id", "type")
 
 
 def extended(items: ItemTable, addition: str) -> ItemTable:
@@ -25,7 +32,7 @@ def extended(items: ItemTable, addition: str) -> ItemTable:
 
 
 def swapped(items: ItemTable, one: str, other: str) -> ItemTable:
-    """Return the items with two terms exchanged in their text, prompt and conversation."""
+    """Return the items with two terms exchanged in every part that has words."""
     pattern = _whole(one, other)
 
     def exchange(match: re.Match[str]) -> str:
@@ -37,25 +44,36 @@ def swapped(items: ItemTable, one: str, other: str) -> ItemTable:
             return new.upper()
         return new[0].upper() + new[1:] if found[0].isupper() else new.lower()
 
+    def within(value: Any) -> Any:
+        if isinstance(value, list):
+            return [within(each) for each in value]
+        if isinstance(value, dict):
+            return {key: each if key in _NOT_WORDS else within(each) for key, each in value.items()}
+        return pattern.sub(exchange, value) if isinstance(value, str) else value
+
     def swap(item: Item) -> Item:
+        cells = {name: within(item.columns[name]) for name in _WORDED if item.columns.get(name)}
+        if item.context:
+            cells[CONTEXT] = json.dumps(within(item.context))
         return item._replace(
             text=item.text and pattern.sub(exchange, item.text),
             prompt=item.prompt and pattern.sub(exchange, item.prompt),
             conversation=item.conversation
-            and [turn | {"content": pattern.sub(exchange, turn["content"])} for turn in item.conversation],
+            and [turn | {key: within(turn[key]) for key in _SAID if key in turn} for turn in item.conversation],
+            columns={**item.columns, **cells},
         )
 
     return _altered(items, swap)
 
 
 def mentioning(items: ItemTable, term: str) -> Bools:
-    """Return which items have a term, as a whole word in any case, in their text, prompt or conversation."""
+    """Return which items have a term, as a whole word in any case, in a part that has words."""
     pattern = _whole(term)
     return np.array([any(map(pattern.search, _words(item))) for item in items], dtype=bool)
 
 
 def _words(item: Item) -> Iterable[str]:
-    return [item.text or "", item.prompt or "", *(turn["content"] for turn in item.conversation or [])]
+    return [item.prompt or "", *(part.text for part in parts_of(item) if not part.image)]
 
 
 def _whole(*terms: str) -> re.Pattern[str]:
@@ -69,6 +87,7 @@ def _altered(items: ItemTable, change: Callable[[Item], Item]) -> ItemTable:
         "@prompt": [item.prompt for item in changed],
         "@conversation": [json.dumps(item.conversation) if item.conversation else None for item in changed],
     }
+    columns |= {name: [item.columns[name] for item in changed] for name in items.frame.columns if name.startswith(PART)}
     return replace(
         items, frame=items.frame.assign(**{name: pd.Series(cells, dtype=object) for name, cells in columns.items()})
     )

@@ -16,6 +16,7 @@ from validlens.instruments.operationalization import Operationalization
 from validlens.instruments.scales import Binary, Nominal
 from validlens.stats.estimate import Bools
 from validlens.tables.items import ItemTable
+from validlens.tables.parts import can_be_judged
 from validlens.validity.core.answers import Scores
 from validlens.validity.core.bars import AtLeast, Bar
 from validlens.validity.core.check import Check, Trial
@@ -54,7 +55,7 @@ class TrialCheck(Check):
                 f"{self.type_name()} must run {instrument.name!r} again on altered items, but its answers come from a "
                 "file. Use a Judge, a model or a Function."
             )
-        readable = np.array([bool(item.text or item.conversation) for item in items], dtype=bool)
+        readable = np.array([bool(item.text) or can_be_judged(item) for item in items], dtype=bool)
         for trial in self._trials(instrument, items.select(items.having("population") & readable), plan):
             if len(trial.items):
                 drawn = np.random.default_rng(self.seed).permutation(len(trial.items))[: self.sample]
