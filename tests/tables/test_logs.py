@@ -114,12 +114,13 @@ def test_lm_eval_means_equal_its_results_file(task, scores):
     assert means(log) == pytest.approx(theirs)
     assert log.outputs["prompt"][4] == "What is the capital of Norway?\u2028One word."
     assert set(log.outputs["system"]) == {results["model_name"]}
-    assert log.notes == ()
+    assert len(log.notes) == len(log.texts)
 
 
 def test_lm_eval_text_is_the_choice_that_was_scored(tmp_path):
     log = vl.read_log(shutil.copy(next(LOGS.glob("samples_choice_*")), tmp_path))
     assert (log.outputs["text"].str.strip() == log.outputs["answer"]).tolist() == answers(log, "acc")
+    assert (log.outputs["text for acc_norm"].str.strip() == log.outputs["answer"]).tolist() == answers(log, "acc_norm")
     assert "the model's name is unknown" in log.notes[0]
 
 

@@ -231,10 +231,12 @@ def test_an_image_in_a_conversation_is_sent_too(serve, tmp_path):
     assert server.calls[0].body["messages"][-1]["content"][1]["image_url"]["url"].endswith(encoded)
 
 
-def test_a_batch_file_holds_the_images(command, tmp_path):
+def test_a_batch_file_holds_the_images(command, serve, tmp_path):
     encoded = base64.b64encode(picture(tmp_path / "a.png").read_bytes()).decode()
     options = ["--concept", "rude pictures", "--image", "photo", "--judge-model", "m", "--batch", tmp_path / "batch"]
-    command("quick", pictured(tmp_path, "a.png").path, *options, "--out", tmp_path / "out")
+    options += ["--judge-url", serve(lambda _: "never asked").url]
+    status, _, errors = command("quick", pictured(tmp_path, "a.png").path, *options, "--out", tmp_path / "out")
+    assert status == 0, errors
     (file,) = (tmp_path / "batch").rglob("*.jsonl")
     assert encoded in file.read_text()
     assert "Label what the images show." in file.read_text()
