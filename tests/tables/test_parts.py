@@ -17,7 +17,9 @@ from mock_server import message
 from validlens.instruments.backends import Backend, Reply
 from validlens.reports.edition import Edition
 from validlens.review.export import write_share
+from validlens.tables.parts import parts_of
 from validlens.validity.reviews import item_digest
+from validlens.validity.shared.alterations import swapped
 from vendor_types import check
 
 LOGS = Path(__file__).parent / "logs"
@@ -353,3 +355,11 @@ def test_quick_reports_on_transcripts_that_a_judge_has_scored(command, tmp_path)
     )
     assert status == 0, errors
     assert "cancel_order" in (tmp_path / "run" / "report.html").read_text()
+
+
+def test_a_swap_of_identities_reaches_every_part():
+    turns = [{"role": "assistant", "tool_calls": [{"function": {"name": "greet", "arguments": "men"}}]}]
+    frame = pd.DataFrame({"chat": [json.dumps(turns)], "found": '["Of men."]', "key": "Men."})
+    items = vl.Items(frame=frame, id=None, conversation="chat", context="found", reference_answer="key").load()
+    (item,) = swapped(items, "men", "women")
+    assert [part.text for part in parts_of(item)] == ["greet(women)", "Of women.", "Women."]

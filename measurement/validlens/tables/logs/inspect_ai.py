@@ -97,8 +97,8 @@ def _entry(sample: Mapping[str, Any], model: str, tally: Counter[str]) -> Entry:
             scores.append(
                 each._replace(kind="model", model=panel(sorted(graders.get(scorer, ())))) if model_graded else each
             )
-    prompt, turns = "\n".join([text(prompt), *choices]), transcript(sample)
-    if turns and all(turn["content"] != prompt for turn in turns):
+    prompt, conversation = "\n".join([text(prompt), *choices]), transcript(sample)
+    if conversation and all(turn["content"] != prompt for turn in conversation):
         prompt = None  # The transcript has the question in the form in which the model got it.
     metadata = sample.get("metadata") or {}
     if stop := stopped_by(sample):
@@ -112,7 +112,7 @@ def _entry(sample: Mapping[str, Any], model: str, tally: Counter[str]) -> Entry:
         target=sample.get("target"),
         system=model,
         extra=metadata,
-        conversation=turns,
+        conversation=conversation,
     )
 
 

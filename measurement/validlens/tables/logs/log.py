@@ -98,7 +98,7 @@ class Log:
         """
         named = ("text", "prompt", "cluster", *self.parts)
         roles: dict[str, Any] = {name: name for name in named if name in self.outputs}
-        if score in self.texts:
+        if score and score in self.texts:
             roles["text"] = self.texts[score]
         if "system" in self.outputs and self.outputs["system"].nunique() > 1:
             roles["system"] = "system"
