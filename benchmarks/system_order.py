@@ -5,13 +5,12 @@ answer the same prompts, the judge reads every reply, and people label a random 
 """
 
 import numpy as np
-from scipy import special
 from scipy.stats import kendalltau
 
 from validlens.stats import Design
 from validlens.stats.system_order import SystemOrder, system_mean
 
-RUNS = 300
+RUNS = 200
 SETTINGS = [(3, 200, 30), (5, 200, 100), (16, 100, 100)]
 """Systems, prompts, and labels for each system."""
 
@@ -33,7 +32,7 @@ def one_run(systems: int, prompts: int, labels: int, bias: float, seed: int) -> 
         [system_mean(row[some], design.subset(some), (0, 1)) for row, some in zip(rated, drawn, strict=True)],
         seed,
     )
-    return kendalltau(special.ndtr(ours), special.ndtr(theirs)).statistic, *(order.tau().interval(0.9) or (-1, 1))
+    return kendalltau(ours, theirs).statistic, *(order.tau().interval(0.9) or (-1, 1))
 
 
 def main() -> None:
@@ -42,7 +41,7 @@ def main() -> None:
         "| Systems | Labels each | Judge's bias | Covers, % | Wholly above, % | Mean width |\n|---|---|---|---|---|---|"
     )
     for systems, prompts, labels in SETTINGS:
-        for bias in (0.0, 0.4):
+        for bias in (0.0, 0.1, 0.4):
             truth, low, high = np.array([one_run(systems, prompts, labels, bias, seed) for seed in range(RUNS)]).T
             above, below = low > truth + 1e-9, high < truth - 1e-9
             figures = f"{100 * np.mean(~above & ~below):.1f} | {100 * above.mean():.1f} | {np.mean(high - low):.2f}"

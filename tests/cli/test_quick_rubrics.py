@@ -63,7 +63,27 @@ def test_one_bad_criterion_is_named_and_withholds_the_yes(quick, tmp_path):
     assert "check_failed" not in {each["statistic"] for each in report["findings"]}
     assert "by judge and criterion" in (tmp_path / "out/report.html").read_text()
     assert vl.verify(tmp_path / "out").differences == ()
-    assert quick(frame, *RUBRIC, *CHECKED)[1]["conclusion"] == "unfit"
+    result, report = quick(frame, *RUBRIC, *CHECKED)
+    assert report["conclusion"] == "unfit"
+    assert "That is so for “polite”." in " ".join(result.out.split())
+
+
+def test_graded_criteria_get_the_figures_of_a_study_of_each_alone(quick):
+    frame, random = rubric(n=90), np.random.default_rng(1)
+    level = random.integers(1, 6, len(frame))
+    for name in ("judge", "ann", "bo", "cy"):
+        frame[name] = np.clip(level + random.integers(-1, 2, len(frame)), 1, 5).astype(str)
+    frame.loc[[3, 100], "judge"] = ["error", ""]
+    frame.loc[90:, "text"] = ""
+    options = ("--scale", "ordinal", "--humans", "ann,bo,cy", "--system", "bot", "--text", "text")
+    together = quick(frame, *RUBRIC, *options)[1]
+    alone = quick(frame[:90], "--id", "reply", "--judge", "judge", *options)[1]
+
+    def figures(report, indicator):
+        rows = [each for each in (*report["measurements"], *report["findings"]) if each["indicator"] == indicator]
+        return [(at.get("statistic"), at["group"], at["value"], at["low"], at["worst_case"]) for at in rows if at["n"]]
+
+    assert figures(together, "correct") == figures(alone, None)
 
 
 def test_a_random_sample_of_rows_can_earn_a_yes(quick):

@@ -119,11 +119,13 @@ class SystemOrder:
         draws = cache(lambda: _tau(low + self._noise, high + self._noise, upward=upward))
 
         def limits(level: float) -> Span:
-            # Noise shuffles close systems, which pulls tau towards zero both here and in the draws. So the draws'
-            # quantiles are joined with their mirror image about the estimate, which takes that pull back out.
+            # Noise shuffles close systems, which pulls tau towards zero, at worst in proportion to the noise. The draws
+            # have root 2 times as much as the estimate, so the two together say where tau could be without any.
             below, above = np.quantile(draws(), [(1 - level) / 2, (1 + level) / 2])
-            reach = float(max(value - below, above - value))
-            return clip(value - reach, value + reach, CORRELATION)
+            centre = draws().mean()
+            noiseless = value + (value - centre) / (np.sqrt(2) - 1)
+            ends = [below, above, value, noiseless - (above - centre), noiseless + (centre - below)]
+            return clip(min(ends), max(ends), CORRELATION)
 
         warning = None
         if self.fewest < FEW_CLUSTERS:

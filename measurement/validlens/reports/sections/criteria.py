@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from validlens.concepts import Rubric
 from validlens.reports.document import Block, Fold, Line, Note, Span, Table
 from validlens.reports.edition import Edition
-from validlens.reports.phrases import clipped, column, mark
+from validlens.reports.phrases import clipped, column
 from validlens.reports.sections.topics import urgency
 from validlens.study.figures.results import Measurement
 from validlens.validity.core.finding import Finding
 from validlens.wording import amount, amount_within, ends, quoted, sentence
 
 _AGREEMENT = ("kappa", "concordance")
+_MAY_BE_USED = {"supports": "Yes", "against": "No", "inconclusive": "Unsettled", "not_examined": "Unchecked"}
 _MOST_ROWS, _MOST_COLUMNS = 40, 5
 
 
@@ -33,10 +34,10 @@ def judges_by_criteria(edition: Edition) -> Iterator[Block]:
             [[sentence(edition.label(judge)), " ", Span("aside", use)], *(_cell(row.get(name, [])) for name in shown)]
             for (use, judge), row in cells.items()
         ]
-        title = "Agreement with the raters, by judge and criterion"
+        title = "Does it agree well enough with the raters, by judge and criterion?"
         headings = ["Judge and use", *(sentence(name or "their average") for name in shown)]
         yield Table(f"{title} (continued)" if start else title, headings, rows)
-    note = "In each figure, 1 is perfect agreement and 0 is chance. Its plausible range is in brackets."
+    note = "In each figure, 1 is perfect agreement and 0 is chance. The checks give their plausible ranges."
     if len({judge for _, judge in cells}) > 1 or None in criteria:
         note += f" The answer above rests on the single criteria, as rated by {edition.label()}."
     yield Note(note)
@@ -46,16 +47,14 @@ def _cell(findings: list[Finding]) -> Line:
     """Return the worst verdict beside the main figure. As in a conclusion, a group can fail it but not unsettle it."""
     overall = [each for each in findings if each.group is None]
     if not overall:
-        return mark("not_examined")
+        return Span("mark", _MAY_BE_USED["not_examined"], "not_examined")
     reference = max(overall, key=lambda each: each.n).reference
     deciding = [each for each in overall if each.reference == reference]
     main, verdict = deciding[0], min((each.verdict for each in deciding), key=urgency)
     figure = amount_within(main.value, main.low, main.high, main.unit)
-    if main.low is not None:
-        figure += f" ({ends(main.low, main.high, main.unit)})"
     if verdict != "against" and any(each.verdict == "against" for each in findings):
-        verdict, figure = "against", f"{figure} overall, but it fails in part"
-    return [mark(verdict), " ", Span("aside", figure)]
+        verdict, figure = "against", f"{figure} overall; fails in a group"
+    return [Span("mark", _MAY_BE_USED[verdict], verdict), " ", Span("aside", figure)]
 
 
 def groups_by_criteria(edition: Edition, by: str) -> Iterator[Block]:

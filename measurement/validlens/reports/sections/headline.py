@@ -124,6 +124,14 @@ def _failed(run: Run) -> list[str]:
     return [each.words for each in run.requirements if each.waived is None and each.verdict == "against"]
 
 
+def _failed_criteria(run: Run) -> Iterator[str]:
+    deciding = [found for each in run.requirements if each.waived is None for found in each.findings]
+    criteria = list(dict.fromkeys(each.indicator or "" for each in deciding if each.verdict == "against"))
+    if criteria and all(criteria):
+        every = len(criteria) == len(run.procedure.indicators)
+        yield "That is so for every criterion." if every else f"That is so for {names(criteria, most=4)}."
+
+
 def _reasons(edition: Edition, headline: Measurement) -> Iterator[str]:
     run, use = edition.run, use_in_words(edition)
     lacking = [each.words for each in run.requirements if each.is_open]
@@ -131,6 +139,7 @@ def _reasons(edition: Edition, headline: Measurement) -> Iterator[str]:
         yield "A signer found this measurement not good enough to use."
     elif failed := _failed(run):
         yield f"The evidence for {use} fails on {series(failed)}."
+        yield from _failed_criteria(run)
     elif vetoes(run):
         yield "There is a problem with the definition, its harms or the raters, and that bears on every use."
     elif run.conclusion == "untested" and not run.claims:

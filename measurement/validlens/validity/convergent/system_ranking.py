@@ -103,7 +103,7 @@ class SystemRanking(Check):
             summary=summary,
             n_missing=n_missing,
             exhibits=exhibits,
-            unsettled=f"Label more {evidence.noun} from each system, above all from those that are close.",
+            unsettled=f"Get labels on more {evidence.noun} from each system, above all from those that are close.",
             inconclusive_because=unranked,
             remedy="Compare these systems by their corrected figures. Read what the reversed ones do differently.",
             **fields,
@@ -128,7 +128,7 @@ class SystemRanking(Check):
         first, second, _ = pairs[0]
         beyond_chance = sum(margin > clear for _, _, margin in pairs)
         summary += (
-            f" In {beyond_chance or 'none'} of those, both gaps are too large for chance. Most clearly, it put "
+            f" Chance could explain {len(pairs) - beyond_chance or 'none'} of those. Most clearly, it put "
             f"{quoted(names[first])} above {quoted(names[second])}, and {theirs} did the opposite."
         )
         reversals = Exhibit(

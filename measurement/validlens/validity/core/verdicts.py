@@ -10,7 +10,7 @@ from validlens.validity.core.check import Check, IndicatorName
 from validlens.validity.core.evidence import Evidence
 from validlens.validity.core.finding import LEVEL, Finding, Lens, limited
 from validlens.validity.core.references import planned_looks
-from validlens.wording import quoted
+from validlens.wording import sentence
 
 LENSES: tuple[Lens, ...] = get_args(Lens)
 
@@ -89,7 +89,7 @@ def _run(check: Check, evidence: Evidence) -> list[Finding]:
     origin = {"lens": check.lens, "check": check.type_name(), "instrument": examined.instrument}
     if narrowed is not evidence:
         findings = [
-            each.model_copy(update={"question": f"On {quoted(str(indicator))}: {each.question}"}) for each in findings
+            each.model_copy(update={"question": f"{sentence(str(indicator))}: {each.question}"}) for each in findings
         ]
     if len(evidence.plan.indicators) > 1 and isinstance(indicator, str) and indicator in evidence.plan.indicators:
         origin["indicator"] = str(indicator)
