@@ -33,3 +33,17 @@ def test_each_judge_gets_a_verdict_for_each_criterion_and_use(run):
     for statistic in ("concordance", "system_tau"):
         cells = {(at.instrument, at.indicator) for at in run.findings if at.statistic == statistic and at.indicator}
         assert len(cells) == 6 * 4
+
+
+def test_the_verdicts_are_those_that_the_manual_gives(run):
+    def having(statistic, verdict):
+        return {
+            (at.instrument, at.indicator) for at in run.findings if (at.statistic, at.verdict) == (statistic, verdict)
+        }
+
+    assert len(having("concordance", "against")) == 6 * 5
+    assert having("system_tau", "supports") == {
+        (at, None) for at in ("gpt-4o", "gpt-4o-mini", "gemini_flash", "llama-31")
+    }
+    failures = {("mistral-v03", "coherence"), ("mistral-v03", "consistency"), ("gemini_pro", "fluency")}
+    assert having("system_tau", "against") == failures
