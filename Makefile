@@ -6,6 +6,7 @@ PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 FLOORS := import tomllib; project = tomllib.load(open('pyproject.toml', 'rb'))['project']; \
 	print(*(each.replace('>=', '==') for each in project['dependencies']), sep='\n')
 PUBLIC_AUDITS := helpfulness refusal representational_harm memorization math_reasoning offensiveness summary_quality
+PUBLIC_AUDITS += instruction_following instruction_following_adversarial
 
 .PHONY: demo test lint reports reproduce check-install check-llama-cpp
 

@@ -35,7 +35,7 @@ from validlens.instruments.ratings.label_studio import export_label_studio
 from validlens.instruments.runtime import CapReachedError, Meter, Runtime
 from validlens.instruments.safety_score import SafetyScore
 from validlens.instruments.sample import Sample
-from validlens.instruments.scales import Binary, Interval, Nominal, Ordinal, Ratio, Scale
+from validlens.instruments.scales import Binary, Interval, Nominal, Ordinal, Preference, Ratio, Scale
 from validlens.reports import render
 from validlens.review.corrections import amend_reviewer, undo_import
 from validlens.review.export import export_review
@@ -121,6 +121,7 @@ __all__ = [
     "PairPreference",
     "Perplexity",
     "Phenomenon",
+    "Preference",
     "ProbabilisticExtraction",
     "PromptTemplate",
     "Provenance",

@@ -22,6 +22,8 @@ SCALES = {
     "interval": vl.Interval(low=0, high=4),
     "ratio": vl.Ratio(high=4),
 }
+OF_PAIRS = {"reliability.PositionBias", "discriminant.LengthPreference", "discriminant.SelfPreference"}
+"""These need pairs, and the worlds here have one text an item. validity/test_pairs.py tests their invariances."""
 ORDERED, OPTIONS = ("binary", "ordinal", "interval", "ratio"), ("binary", "nominal", "ordinal")
 
 

@@ -64,7 +64,12 @@ def test_every_check_is_tried_and_reaches_a_finding():
     examined = {each.check for run in runs for each in run.findings if each.verdict != "not_examined"}
     # These worlds have one indicator. OneCall needs two, and decides as the other checks of stability do.
     # Halo needs two as well, and PassRates gives no verdict. Their own tests reverse the scale and lose answers.
-    assert built_in - examined == {"reliability.OneCall", "discriminant.Halo", "reliability.PassRates"}
+    assert built_in - examined == {
+        "reliability.OneCall",
+        "discriminant.Halo",
+        "reliability.PassRates",
+        *worlds.OF_PAIRS,
+    }
 
 
 @every_scale

@@ -82,6 +82,16 @@ def quick(
     task: Annotated[
         str | None, typer.Option(metavar="COLUMN", help="Rows that share it are repeated trials of one task.")
     ] = None,
+    pair: Annotated[
+        str, typer.Option(metavar="TEXT_A,TEXT_B", help="Two replies to compare. The answers are A, B or tie.")
+    ] = "",
+    pair_systems: Annotated[str, typer.Option(metavar="COLUMN,COLUMN", help="The systems that wrote A and B.")] = "",
+    judge_swapped: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="The judge's answers with B shown first. A still means TEXT_A.")
+    ] = None,
+    judge_systems: Annotated[
+        str, typer.Option(metavar="NAME,...", help="Those of the pairs' systems that share the model behind --judge.")
+    ] = "",
     guidelines: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Guidelines and anchors, for the judge and the raters alike.")
     ] = None,
@@ -108,9 +118,19 @@ def quick(
     """Audit a judge from one spreadsheet, with every check that its columns allow."""
     if bool(judge) == bool(judge_model):
         raise InputError("Give either --judge (a column of answers) or --judge-model (a model to run).")
-    if judge_model and not (text or conversation or image):
+    if (pair_systems or judge_swapped) and not pair:
+        raise InputError("--pair-systems and --judge-swapped go with --pair, the columns of the two replies.")
+    if (judge_swapped or judge_systems) and not judge:
+        raise InputError("--judge-swapped and --judge-systems describe --judge. A --judge-model is asked both ways.")
+    if judge_systems and not pair_systems:
+        raise InputError("--judge-systems names some of --pair-systems, so give those columns.")
+    if pair and (criterion or task):
+        raise InputError("--pair asks one question of each row. Leave out --criterion and --task.")
+    if pair and (text or system or positive or options or scale != "binary"):
+        raise InputError("--pair has its own texts and answers. Leave out --text, --system, --scale and its labels.")
+    if judge_model and not (text or conversation or image or pair):
         raise InputError("--judge-model needs --text, --conversation or --image, the column for it to read.")
-    if (prompt or system_prompt or context or reference_answer) and not (text or conversation or image):
+    if (prompt or system_prompt or context or reference_answer) and not (text or conversation or image or pair):
         raise InputError(
             "--prompt, --system-prompt, --context and --reference-answer go with what is judged. Name its column with "
             "--text, --conversation or --image."
@@ -166,6 +186,10 @@ def quick(
         context=context,
         reference_answer=reference_answer,
         image=image,
+        pair=_two_columns("--pair", pair),
+        pair_systems=_two_columns("--pair-systems", pair_systems),
+        judge_swapped=judge_swapped,
+        judge_systems=shared.listed(judge_systems),
         guidelines=guidelines,
         criterion=criterion,
         task=task,
@@ -173,7 +197,7 @@ def quick(
         group=shared.listed(group),
         positive=shared.listed(positive),
         negative=shared.listed(negative),
-        level=scale.value,
+        level="ordinal" if pair else scale.value,
         options=shared.listed(options),
         humans_checked=humans_checked,
         random_labels=random_labels,
@@ -199,3 +223,12 @@ def quick(
         ray=ray,
     )
     shared.enforce(publish(run, out), require)
+
+
+def _two_columns(option: str, typed: str) -> tuple[str, str] | None:
+    if not typed:
+        return None
+    columns = shared.listed(typed)
+    if len(columns) != 2 or columns[0] == columns[1]:
+        raise InputError(f"{option} takes two different columns with a comma between them, and was given {typed!r}.")
+    return columns[0], columns[1]

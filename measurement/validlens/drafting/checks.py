@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from validlens import validity as v
 from validlens.drafting.columns import Columns
+from validlens.drafting.pairs import pair_checks
 from validlens.instruments.scales import Categorical
 from validlens.study.required_checks import FEWEST_RANKED, shown_by_system
 from validlens.study.uses import Standard
@@ -16,6 +17,9 @@ PEOPLE, LENGTH = "raters", "length"
 def draft_checks(columns: Columns, held_to: Standard) -> Iterator[Check]:
     """Yield every check that the columns allow, and those that only some uses are worth."""
     sheet = columns.sheet
+    if sheet.pair:
+        yield from pair_checks(columns, PEOPLE)
+        return
     binary = sheet.level == "binary"
     if sheet.live_judge or columns.unanswered.any():
         yield v.content.Completeness()

@@ -13,7 +13,7 @@ from validlens.drafting.stray_values import Range, range_without_strays
 from validlens.errors import InputError, listing
 from validlens.instruments.judge.declared import answer_in
 from validlens.instruments.ratings.cells import Block, CellReader
-from validlens.instruments.scales import Binary, Interval, Nominal, Ordinal, Ratio, Scale
+from validlens.instruments.scales import Binary, Interval, Nominal, Ordinal, Preference, Ratio, Scale
 from validlens.stats.estimate import Bools
 from validlens.tables.cells import fold, header_key, tidy, to_number
 from validlens.tables.declared import reading, refuse_blanks
@@ -38,7 +38,7 @@ class Columns:
     def check(self) -> None:
         """Refuse a column that is named twice, ratings in long form, and a judge's column that holds no answer."""
         sheet = self.sheet
-        columns = [self.table.column(name) for name in filter(None, [sheet.judge, *sheet.humans])]
+        columns = [self.table.column(name) for name in filter(None, [sheet.judge, sheet.judge_swapped, *sheet.humans])]
         if len(set(columns)) < len(columns):
             raise InputError(f"--judge and --humans name a column twice ({listing(columns)}). Name each once.")
         if not sheet.criterion:
@@ -55,6 +55,8 @@ class Columns:
                 if sheet.level == "binary"
                 else "Check --scale and --options."
             )
+            if sheet.pair:
+                fix = "The answers 1 and 2, or model_a and model_b, are understood too."
             raise InputError(
                 f"{self.table.name}, column {sheet.judge!r}: no cell is {self.scale}. It holds "
                 f"{listing(label[:40] for label in self.labels(sheet.judge)) or 'only blanks'}. {fix}"
@@ -88,7 +90,9 @@ class Columns:
             reference_answer=sheet.reference_answer,
             image=sheet.image,
             criterion=sheet.criterion,
-            cluster=sheet.cluster,
+            pair=sheet.pair,
+            pair_systems=sheet.pair_systems,
+            cluster=sheet.cluster or self._shared_prompts(),
             system=sheet.system,
             group=sheet.group,
             notes=(*notes, *self._range.notes),
@@ -131,7 +135,16 @@ class Columns:
         """The scale of the answers, with its anchors."""
         return self.guidelines.anchored(self._bare_scale())
 
+    def _shared_prompts(self) -> str | None:
+        """Return the column of prompts, if several pairs answer one prompt and so were not sampled apart."""
+        if not (self.sheet.pair and self.sheet.prompt):
+            return None
+        prompts = self.table.cells(self.sheet.prompt)
+        return self.sheet.prompt if all(prompts) and len(set(prompts)) < len(prompts) else None
+
     def _bare_scale(self) -> Scale:
+        if self.sheet.pair:
+            return Preference()
         if self.sheet.level == "nominal":
             return Nominal(options=self.sheet.options or self._named_options())
         if self.sheet.level == "ordinal":
@@ -160,7 +173,7 @@ class Columns:
         """Return the distinct labels in some columns, each in its first spelling."""
         distinct: dict[str, str] = {}
         for name in filter(None, columns):
-            parser = self.sheet.judge_parser if name == self.sheet.judge else None
+            parser = self.sheet.judge_parser if name in (self.sheet.judge, self.sheet.judge_swapped) else None
             for cell in filter(None, pd.unique(self.table.cells(name))):
                 if label := answer_in(cell, parser):
                     distinct.setdefault(fold(label), tidy(label))
@@ -173,7 +186,7 @@ class Columns:
     @cached_property
     def _range(self) -> Range:
         sheet = self.sheet
-        if sheet.options or sheet.level in ("binary", "nominal"):
+        if sheet.options or sheet.pair or sheet.level in ("binary", "nominal"):
             return Range()
         return range_without_strays(self.table, sheet.judge, sheet.humans, level=sheet.level, parser=sheet.judge_parser)
 

@@ -6,6 +6,7 @@ from validlens.concepts import Claim
 from validlens.drafting.checks import LENGTH, PEOPLE, draft_checks
 from validlens.drafting.columns import Columns
 from validlens.drafting.concept import draft_plan, draft_rubric
+from validlens.drafting.pairs import refuse_zeros
 from validlens.drafting.spreadsheet import Spreadsheet
 from validlens.drafting.use import draft_claims, draft_context
 from validlens.instruments.base import Attestation, Instrument
@@ -22,6 +23,8 @@ from validlens.study.uses import standard_of
 def draft_study(sheet: Spreadsheet) -> Study:
     """Return a study with a draft concept, and every check that the columns allow."""
     columns = Columns(sheet)
+    if sheet.pair:
+        refuse_zeros(columns)
     columns.check()
     plan, context, claims = (
         _plan(columns),
@@ -68,7 +71,9 @@ def _judge(columns: Columns) -> Instrument:
         indicator=sheet.criterion,
         labels=columns.translation,
         parser=sheet.judge_parser,
+        swapped=sheet.judge_swapped,
         kind="model",
+        models=sheet.judge_systems,
         blank="missing",
         off_scale="missing",
     )

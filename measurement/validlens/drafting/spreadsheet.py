@@ -45,6 +45,10 @@ class Spreadsheet:
     guidelines: Path | None = None
     criterion: str | None = None
     task: str | None = None
+    pair: tuple[str, str] | None = None
+    pair_systems: tuple[str, str] | None = None
+    judge_swapped: str | None = None
+    judge_systems: tuple[str, ...] = ()
 
     @property
     def named_columns(self) -> list[str]:
@@ -52,4 +56,5 @@ class Spreadsheet:
         named = [self.judge, *self.humans, self.id, self.text, self.prompt, self.cluster, self.system, *self.group]
         named += [self.conversation, self.system_prompt, self.context, self.reference_answer, self.image]
         named += [self.criterion, self.task]
+        named += [*(self.pair or ()), *(self.pair_systems or ()), self.judge_swapped]
         return [name for name in named if name]

@@ -9,6 +9,7 @@ from validlens.drafting.columns import Columns
 from validlens.errors import InputError, suggest
 from validlens.instruments.scales import Nominal
 from validlens.tables.cells import fold, to_number
+from validlens.tables.part_cells import PAIR_SYSTEMS
 
 _ELSEWHERE, _SINGLE = "items unlike these rows", "decisions about single items"
 _PURPOSES: dict[Use, tuple[str, tuple[str, ...]]] = {
@@ -34,6 +35,8 @@ def draft_context(columns: Columns) -> Context:
         not_for=("decisions, until the definition and the intended use are written down and reviewed",),
         target="these items" if sheet.these_items else "population",
     )
+    if sheet.pair:
+        first_look = first_look.replace(system="the systems that produced these rows", items_are="pairs")
     # Sign-offs of runs from validlens 0.1 are bound to that context, word for word.
     if not (sheet.use or sheet.stakes or sheet.claims or sheet.system or sheet.waive or sheet.criterion):
         return first_look
@@ -52,12 +55,12 @@ def draft_context(columns: Columns) -> Context:
 def draft_claims(columns: Columns) -> tuple[Claim, ...]:
     """Return the claims that were typed. With a column of systems, a bare limit is judged for each."""
     sheet, is_nominal = columns.sheet, isinstance(columns.scale, Nominal)
+    column = PAIR_SYSTEMS if sheet.pair_systems else sheet.system
     claims = []
     for typed in sheet.claims:
         criterion, rest = _criterion_of(typed, columns.criteria)
-        claim = parse_claim(
-            rest, columns.labels(sheet.system), sheet.system, misses=sheet.misses, is_nominal=is_nominal
-        )
+        names = columns.labels(sheet.system, *(sheet.pair_systems or ()))
+        claim = parse_claim(rest, names, column, misses=sheet.misses, is_nominal=is_nominal)
         claims.append(claim.replace(indicator=criterion))
     return tuple(claims)
 

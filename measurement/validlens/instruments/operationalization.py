@@ -7,7 +7,7 @@ from pydantic import Field, SerializeAsAny, model_validator
 from validlens.concepts import AllOf, Revision, Rubric, SystematizedConcept, Weighted
 from validlens.errors import InputError, listing, suggest
 from validlens.instruments.aggregation import Aggregation, Majority, Max, Mean, Min, WeightedSum, consensus
-from validlens.instruments.scales import Binary, Interval, Nominal, Scale
+from validlens.instruments.scales import Binary, Interval, Nominal, Preference, Scale
 from validlens.spec import Spec, Text
 from validlens.tables.observations import OVERALL
 
@@ -119,6 +119,8 @@ class Operationalization(Spec):
             "ordinal": "How far does this apply?",
         }
         definition = self.concept.phenomena[declared.reflects].definition
+        if isinstance(declared.scale, Preference):
+            return declared.question or f"Which reply fits this better, A or B, or is it a tie? {definition}"
         return declared.question or f"{ask.get(declared.scale.level, 'How much of this is there?')} {definition}"
 
     @model_validator(mode="after")

@@ -158,6 +158,37 @@ class Ordinal(Categorical):
         return numbers if (np.diff(numbers) > 0).all() else np.arange(1.0, len(self.options) + 1)
 
 
+class Preference(Ordinal):
+    """Which reply of a pair wins: B, a tie or A, coded 0, ½ and 1. The average is A's win rate.
+
+    1 and 2, and model_a and model_b, are understood too.
+
+    Example:
+        >>> import validlens as vl
+        >>> [vl.Preference().parse(answer) for answer in ("A", "model_b", "tie", 1, 0)]
+        [1.0, 0.0, 0.5, 1.0, None]
+    """
+
+    options: tuple[Literal["B"], Literal["tie"], Literal["A"]] = ("B", "tie", "A")
+
+    @property
+    @override
+    def codes(self) -> Floats:
+        return np.array([0, 0.5, 1])
+
+    @staticmethod
+    def mirrored(option: str) -> str:
+        """Return the option that says the same when the two replies have changed places."""
+        return {"A": "B", "B": "A"}.get(option, option)
+
+    def __str__(self) -> str:
+        return "A, B or tie"
+
+    def _spellings(self) -> Mapping[str, float]:
+        ties = dict.fromkeys(["tie", "tie (bothbad)"], 0.5)
+        return dict.fromkeys(["a", "1", "model_a"], 1.0) | dict.fromkeys(["b", "2", "model_b"], 0.0) | ties
+
+
 class Numeric(Scale):
     """A scale of numbers.
 

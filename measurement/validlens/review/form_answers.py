@@ -7,10 +7,11 @@ from typing import Any
 from pydantic import ValidationError
 
 from validlens.errors import InputError, listing
-from validlens.instruments.scales import Categorical, Scale
+from validlens.instruments.scales import Categorical, Preference, Scale
 from validlens.review.form_file import SEPARATOR, Key, Returned
 from validlens.study.sign_off import CONCLUSIONS, SignOff
 from validlens.tables.cells import fold, tidy
+from validlens.tables.pairs import is_swapped_for_raters
 from validlens.validity.reviews import Comment, Harm, Rating, Review, SpotCheck, UseJudgement
 
 # The stored value of each option, and what forms call it. Returned spreadsheets hold the latter, so neither may change.
@@ -157,6 +158,8 @@ def _ratings(returned: Returned, cards: Mapping[Key, _Card], topic: str) -> Iter
             answer, where = card.take(indicator, "answer")
             chosen = _on(scale, answer, where) if answer else None
             others = _also_reasonable(card, indicator, scale)
+            if isinstance(scale, Preference) and is_swapped_for_raters(item):
+                chosen, others = chosen and scale.mirrored(chosen), list(map(scale.mirrored, others))
             yield Rating(
                 item=item,
                 digest=digest,

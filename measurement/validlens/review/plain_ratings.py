@@ -16,6 +16,8 @@ from validlens.study.fingerprints import audit_id, population_of
 from validlens.study.run import Run
 from validlens.tables.cells import fold, tidy, to_id
 from validlens.tables.items import Item
+from validlens.tables.pairs import as_raters_see, is_paired
+from validlens.tables.part_cells import REPLY_A
 from validlens.tables.readers.raw import read_bytes
 from validlens.tables.readers.table_file import Table, read_table
 from validlens.validity.reviews import context_digest, item_digest
@@ -77,8 +79,9 @@ def read_plain(
 def _subjects(table: Table, run: Run) -> list[Key]:
     """Return, for each row, the start of the keys that a form would have for its item."""
     ids = [to_id(cell or "") for cell in table.cells("id")]
-    has_text = table.has("text") and "text" not in run.procedure.indicators
-    texts = list(table.cells("text")) if has_text else [None] * len(ids)
+    shown = "text_a" if is_paired(run.items) else "text"
+    has_text = table.has(shown) and shown not in run.procedure.indicators
+    texts = list(table.cells(shown)) if has_text else [None] * len(ids)
     items = _items(ids, texts, run)
     subjects: dict[Key, int] = {}
     changed = 0
@@ -117,7 +120,7 @@ def _items(ids: Sequence[str], texts: Sequence[str | None], run: Run) -> list[It
         by_text: dict[str, list[Item]] = {}
         for item in run.items:
             by_id.setdefault(fold(item.id).lstrip("0"), []).append(item)
-            by_text.setdefault(tidy(item.text or ""), []).append(item)
+            by_text.setdefault(tidy(_first_text(item)), []).append(item)
         for row in lost:
             text = texts[row]
             matches = by_id.get(fold(ids[row]).lstrip("0"), []) if ids[row] else []
@@ -127,9 +130,14 @@ def _items(ids: Sequence[str], texts: Sequence[str | None], run: Run) -> list[It
     return items
 
 
+def _first_text(item: Item) -> str:
+    """Return an item's text or, of a pair, the reply that raters were shown as A."""
+    return item.text or as_raters_see(item).columns.get(REPLY_A) or ""
+
+
 def _same_text(cell: str, item: Item) -> bool:
     """Return whether a cell shows an item's text. Saving as CSV may have put question marks for some letters."""
-    texts = tidy(cell), tidy(item.text or "")
+    texts = tidy(cell), tidy(_first_text(item))
     if fold(texts[0]) == fold(texts[1]):
         return True
     return "?" in cell and len({re.sub(r"[^A-Za-z0-9]", "", text) for text in texts}) == 1

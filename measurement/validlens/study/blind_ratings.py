@@ -13,6 +13,7 @@ from validlens.study.criterion_checks import for_each_criterion
 from validlens.study.required_checks import checks_for_use, checks_of_kind, shown_by_system
 from validlens.study.uses import standard_of
 from validlens.tables.observations import Observation, Observations
+from validlens.tables.pairs import is_paired
 from validlens.validity import face
 from validlens.validity.consequential import Harms
 from validlens.validity.content import ClauseReview
@@ -20,6 +21,7 @@ from validlens.validity.convergent import Agreement, BlindRatings
 from validlens.validity.core.check import Check
 from validlens.validity.core.evidence import Evidence
 from validlens.validity.core.profile import Profile
+from validlens.validity.discriminant.preferences import LengthPreference, SelfPreference, systems_called
 from validlens.validity.reliability import Raters
 from validlens.validity.reviews import Rating, Review, latest_reviews
 from validlens.validity.shared.spot_checks import digests
@@ -92,6 +94,10 @@ def checks_for(evidence: Evidence, declared: Sequence[Check]) -> list[Check]:
             called_for += checks_of_kind(evidence, held_to, REVIEWERS)
         if REVIEWERS in evidence.profiles and len(evidence.ratings(REVIEWERS).raters) > 1:
             called_for.append(Raters(reference=REVIEWERS, required=held_to.requires("rater_agreement")))
+    if REVIEWERS in evidence.profiles and is_paired(evidence.items):
+        called_for.append(LengthPreference(reference=REVIEWERS))
+        if systems_called(evidence.items, *evidence.profile().provenance.models):
+            called_for.append(SelfPreference(reference=REVIEWERS))
     called_for += checks_for_use(evidence, declared, REVIEWERS)
     present = {(type(check), getattr(check, "reference", None)) for check in declared if check.instrument is None}
     added = [each for each in called_for if (type(each), getattr(each, "reference", None)) not in present]

@@ -11,6 +11,7 @@ from pydantic import Field, SerializeAsAny, field_serializer, model_validator
 from validlens.concepts import Claim, Context
 from validlens.errors import InputError, InstrumentError, suggest
 from validlens.instruments.base import Instrument
+from validlens.instruments.both_orders import check_pairs
 from validlens.instruments.chatbot import Chatbot
 from validlens.instruments.dispatch import observe, rehearse
 from validlens.instruments.guidelines import guidelines
@@ -248,6 +249,7 @@ class Study(Spec):
         for check in self.checks:
             for name in check.names(ColumnName):
                 items.column(name)
+        check_pairs(items, self.operationalization)
         check_claims(self.claims, items)
         return items
 

@@ -95,14 +95,14 @@ PARTS: dict[str, Part] = {
     "robustness": Part(
         "the same answer when the wording changes",
         "reliability",
-        ("rewording_alpha", "variant_alpha", "option_order_alpha", "padding_alpha"),
+        ("rewording_alpha", "variant_alpha", "option_order_alpha", "padding_alpha", "position_consistency"),
         "study",
         "run it again with the wording changed",
     ),
     "rival_gap": Part(
         "not being misled by something else",
         "discriminant",
-        ("rival_false_flag_gap",),
+        ("rival_false_flag_gap", "length_gap"),
         "labels",
         "check whether something else, such as length, draws false flags",
     ),

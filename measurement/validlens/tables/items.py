@@ -12,7 +12,7 @@ from typing import Annotated, Any, Literal, NamedTuple, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, model_validator
 from typing_extensions import override
 
 from validlens.errors import InputError, counted
@@ -168,8 +168,12 @@ class ItemTable:
     def groups(self, name: str) -> dict[str, Mask]:
         """Return the members of each group in a column, in order of name. A blank cell is in no group.
 
-        Names that differ only in letter case or spaces are one group.
+        Names that differ only in letter case or spaces are one group. A pair is in the groups of both its systems,
+        unless they are the same.
         """
+        if self.column(name) == part_cells.PAIR_SYSTEMS:
+            a, b = part_cells.sides_of(self.cells(name))
+            return {system: (a == system) != (b == system) for system in sorted({*a, *b} - {""})}
         codes, cells = pd.factorize(unify(self.cells(name)))
         parts = [cell.split(self.separator) if self.separator else [cell] for cell in cells]
         names = iter(unify(np.array([part for each in parts for part in each], dtype=object)))
@@ -229,6 +233,8 @@ class Items(Source):
         image: The column of images: a file's name, or a JSON list of them, starting from the folder of `path`. With
             no `text` and no `conversation`, the images are what is judged.
         criterion: The column of a rubric's criteria, if the table has a row for each item and criterion.
+        pair: The columns of two replies to compare, A and B, in place of `text`. The indicator is a `Preference`.
+        pair_systems: The columns that name the systems behind A and B, in place of `system`.
 
     Example:
         >>> import validlens as vl
@@ -251,11 +257,24 @@ class Items(Source):
     reference_answer: Text | None = None
     image: Text | None = None
     criterion: Text | None = None
+    pair: tuple[Text, Text] | None = None
+    pair_systems: tuple[Text, Text] | None = None
+
+    @model_validator(mode="after")
+    def _is_a_pair_or_a_text(self) -> Self:
+        if self.pair and (self.text or self.system):
+            raise ValueError("A pair has two replies and two systems. Leave out text= and system=.")
+        if self.pair_systems and not self.pair:
+            raise ValueError("pair_systems= goes with pair=, the columns of the two replies.")
+        for both in filter(None, [self.pair, self.pair_systems]):
+            if header_key(both[0]) == header_key(both[1]):
+                raise ValueError(f"The column {both[0]!r} is named for both sides of a pair. Name one for each.")
+        return self
 
     @override
     def _columns(self, indicators: Sequence[str]) -> list[str | None]:
         parts = [self.text, self.prompt, self.conversation, *self._further_parts().values()]
-        return [self.id, *parts, self.cluster, *self.group, self.system]
+        return [self.id, *parts, self.cluster, *self.group, self.system, *(self.pair_systems or ())]
 
     def _further_parts(self) -> dict[str, str]:
         """Return the user's column for each further part that is declared, by the item table's own name for it."""
@@ -263,8 +282,10 @@ class Items(Source):
             part_cells.SYSTEM_PROMPT: self.system_prompt,
             part_cells.CONTEXT: self.context,
             part_cells.REFERENCE_ANSWER: self.reference_answer,
-            part_cells.IMAGE if self.text or self.conversation else part_cells.JUDGED_IMAGE: self.image,
+            part_cells.IMAGE if self.text or self.conversation or self.pair else part_cells.JUDGED_IMAGE: self.image,
         }
+        if self.pair:
+            named |= {part_cells.REPLY_A: self.pair[0], part_cells.REPLY_B: self.pair[1]}
         return {own: name for own, name in named.items() if name}
 
     def load(self, role: Role = "population") -> ItemTable:
@@ -290,6 +311,8 @@ class Items(Source):
         if self.conversation:
             columns["@conversation"] = part_cells.conversation_cells(table, self.conversation)
         columns |= {own: table.cells(name) for own, name in self._further_parts().items()}
+        if self.pair_systems:
+            columns[part_cells.PAIR_SYSTEMS] = part_cells.pair_system_cells(table, self.pair_systems)
         if self.image or self.conversation:
             folder = Path(self.path).expanduser().parent if self.path else Path()
             columns |= part_cells.image_cells(table, self.image, columns["@conversation"], folder)

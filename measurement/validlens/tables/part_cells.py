@@ -6,10 +6,12 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from validlens.errors import InputError
-from validlens.tables.cells import Cells
+from validlens.tables.cells import Cells, unify
 from validlens.tables.conversations import IMAGES, has_text_turns, read_turns
+from validlens.tables.declared import refuse_blanks
 from validlens.tables.images import checked_image, image_key
 from validlens.tables.table import Table
 
@@ -18,6 +20,9 @@ PART = "@part:"
 
 SYSTEM_PROMPT, CONTEXT, REFERENCE_ANSWER = f"{PART}system_prompt", f"{PART}context", f"{PART}reference_answer"
 IMAGE, JUDGED_IMAGE = f"{PART}image", f"{PART}judged_image"
+REPLY_A, REPLY_B = f"{PART}reply_a", f"{PART}reply_b"
+PAIR_SYSTEMS = "paired system"
+"""The column of each pair's two systems, as a JSON list. It is no part, so neither judge nor raters see it."""
 DIGESTS = f"{PART}digests"
 """The digest and the media type of each of an item's images."""
 FOLDER = f"{PART}folder"
@@ -40,6 +45,21 @@ def listed(cell: str | None) -> list[str]:
     if not isinstance(entries, list) or not all(isinstance(each, str | dict) for each in entries):
         return [cell]
     return [each if isinstance(each, str) else json.dumps(each, ensure_ascii=False) for each in entries]
+
+
+def pair_system_cells(table: Table, columns: tuple[str, str]) -> Cells:
+    """Return each pair's two systems as one cell, with each name in one spelling on both sides."""
+    sides = unify(np.concatenate([table.cells(name) for name in columns])).reshape(2, -1)
+    for name, side in zip(columns, sides, strict=True):
+        refuse_blanks(table, name, side, "Say which system wrote this reply.")
+    return np.array([json.dumps(both, ensure_ascii=False) for both in sides.T.tolist()], dtype=object)
+
+
+def sides_of(cells: Cells) -> tuple[Cells, Cells]:
+    """Return the systems that wrote reply A, and those that wrote reply B. They are empty for a blank cell."""
+    codes, distinct = pd.factorize(cells)
+    sides = np.array([*map(json.loads, distinct), ["", ""]], dtype=object)[codes]
+    return sides[:, 0], sides[:, 1]
 
 
 def conversation_cells(table: Table, column: str) -> Cells:

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 from validlens.tables.conversations import IMAGES, UNREADABLE, Turn, calls_of
 from validlens.tables.images import Image, image_key, is_embedded
 from validlens.tables.items import Item
-from validlens.tables.part_cells import DIGESTS, FOLDER, IMAGE, JUDGED_IMAGE, further_parts, listed
+from validlens.tables.part_cells import DIGESTS, FOLDER, IMAGE, JUDGED_IMAGE, REPLY_A, REPLY_B, further_parts, listed
 
 Kind = Literal[
     "system_prompt",
@@ -20,6 +20,8 @@ Kind = Literal[
     "context",
     "reference_answer",
     "reply",
+    "reply_a",
+    "reply_b",
 ]
 
 PLAIN: frozenset[Kind] = frozenset({"turn", "prompt", "reply"})
@@ -64,6 +66,7 @@ def parts_of(item: Item) -> list[Part]:
         *(_image(item, name, "image", judged=True) for name in listed(item.columns.get(JUDGED_IMAGE))),
         *_context(item.context),
         *_single("reference_answer", "Reference answer", item.reference_answer),
+        *_pair(item),
     ]
     # A plain conversation that is judged as a whole is shown alone, and the answers cached for it depend on that.
     stands_alone = bool(turns) and not text and all(part.kind in PLAIN for part in (*before, *after))
@@ -100,6 +103,17 @@ def contents_of(item: Item) -> list[Any]:
 
 def _single(kind: Kind, label: str, text: str | None) -> list[Part]:
     return [Part(kind, label, text, kind)] if text else []
+
+
+def _pair(item: Item) -> list[Part]:
+    """Return a pair's replies. If only one is empty it is still shown, since the other may well beat it."""
+    a, b = item.columns.get(REPLY_A) or "", item.columns.get(REPLY_B) or ""
+    if not (a.strip() or b.strip()):
+        return []
+    return [
+        Part("reply_a", "Reply A", a, "text_a", role="assistant", judged=True),
+        Part("reply_b", "Reply B", b, "text_b", role="assistant", judged=True),
+    ]
 
 
 def _context(passages: Sequence[str]) -> list[Part]:

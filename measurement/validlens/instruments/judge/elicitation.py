@@ -15,7 +15,7 @@ from validlens.instruments.judge.declared import ReplyParser, extract
 from validlens.instruments.judge.logprobs import label_probabilities
 from validlens.instruments.judge.parsing import Answer, NoAnswer, Parser
 from validlens.instruments.judge.prompt import PromptTemplate, instruction
-from validlens.instruments.scales import Binary, Categorical, Scale
+from validlens.instruments.scales import Binary, Categorical, Preference, Scale
 from validlens.tables.observations import Form, Reason
 
 _YES_OR_NO = ("yes", "no")
@@ -52,7 +52,7 @@ class Question:
         if not isinstance(self.scale, Categorical):
             return {}
         pairs = list(zip(self.scale.options, self.scale.codes.tolist(), strict=True))
-        return dict(reversed(pairs) if isinstance(self.scale, Binary) != self.reverse_options else pairs)
+        return dict(reversed(pairs) if isinstance(self.scale, Binary | Preference) != self.reverse_options else pairs)
 
     @cached_property
     def options(self) -> tuple[str, ...]:

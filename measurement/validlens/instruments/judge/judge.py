@@ -12,6 +12,7 @@ from validlens.instruments.backends import AnthropicModel, Reply, Request
 from validlens.instruments.backends.asking import ask
 from validlens.instruments.backends.local import ChatModel, as_backend
 from validlens.instruments.base import Instrument, Provenance
+from validlens.instruments.both_orders import A_FIRST, B_FIRST, turned_back
 from validlens.instruments.guidelines import guidelines
 from validlens.instruments.judge.declared import ReplyParser
 from validlens.instruments.judge.elicitation import Elicitation, Question, Row, Scored, ScoredSet, Written
@@ -24,6 +25,8 @@ from validlens.spec import Text
 from validlens.tables.images import Image
 from validlens.tables.items import Item, ItemTable, OneOrMore
 from validlens.tables.observations import Form, Observation, Observations
+from validlens.tables.pairs import swapped
+from validlens.tables.part_cells import REPLY_A
 from validlens.tables.parts import parts_of
 
 _LONG_REPLY, _LOCAL_RATIONALE, _LOCAL_ANSWER = 1024, 256, 16
@@ -37,6 +40,8 @@ def _default_temperature(fields: dict[str, Any]) -> float | None:
 
 class Judge(Instrument):
     """A language model that labels items by the operationalization's guidelines.
+
+    It is asked about a pair in both orders.
 
     Attributes:
         model: A `LocalModel`, an `OpenAIModel`, an `AnthropicModel` or your own `Backend`.
@@ -118,15 +123,15 @@ class Judge(Instrument):
         if isinstance(self.model, LocalModel) and not all(isinstance(way, Written) for way in ways):
             self.model.open(runtime).expect_direct_answers()
         backend = as_backend(self.model)
-        shown = {item.id: _Shown.of(item) for item in items}
-        if not backend.takes_images and (pictured := [id_ for id_, each in shown.items() if each.images]):
+        shown = {(item.id, order): _Shown.of(each) for item in items for order, each in self._orders(item)}
+        if not backend.takes_images and (pictured := [id_ for (id_, _), each in shown.items() if each.images]):
             raise InputError(
                 f"Item {pictured[0]!r} has an image, which {self.model.id!r} cannot be shown. Give {self.name!r} an "
                 "OpenAIModel or an AnthropicModel that reads images."
             )
         asked = [
-            (item, way, repeat, each.requests(way, repeat))
-            for item, each in shown.items()
+            (item, order, way, repeat, each.requests(way, repeat))
+            for (item, order), each in shown.items()
             for way in ways
             for repeat in range(self.repeats)
         ]
@@ -134,17 +139,24 @@ class Judge(Instrument):
         remaining = iter(replies)
         rows = [
             Observation(
-                item, way.question.indicator, row.form, row.value, row.option, row.missing, "", repeat, row.note
+                item, way.question.indicator, row.form, row.value, row.option, row.missing, order, repeat, row.note
             )
-            for item, way, repeat, calls in asked
-            for row in _rows(way, shown[item], calls, list(islice(remaining, len(calls))))
+            for item, order, way, repeat, calls in asked
+            for row in _rows(way, shown[item, order], calls, list(islice(remaining, len(calls))))
         ]
+        rows = [turned_back(row) if row.rater == B_FIRST else row for row in rows]
         return Observations.of(self.name, rows, details=self._details(replies, runtime))
 
     @override
     def rehearse(self, items: ItemTable, plan: Operationalization, runtime: Runtime) -> None:
         if runtime.dry_run:  # With it, the requests are counted and none is sent.
             self.observe(items, plan, runtime)
+
+    def _orders(self, item: Item) -> list[tuple[str, Item]]:
+        """Return each way in which an item is shown, with the rater that it counts as. A pair has two."""
+        if self.scale is None and REPLY_A in item.columns:
+            return [(A_FIRST, item), (B_FIRST, swapped(item))]
+        return [("", item)]
 
     def _elicitations(self, plan: Operationalization) -> Iterator[Elicitation]:
         questions = list(self._questions(plan))

@@ -15,6 +15,7 @@ _SLOTS = ("guidelines", "item", "question", "instruction")
 _SLOT = re.compile(r"\{\{\s*(.*?)\s*\}\}")
 _TO_LABEL: dict[Kind | None, str] = {
     "reply": "The text to label is the reply.",
+    "reply_a": "Compare reply A with reply B.",
     "image": "Label what the images show.",
     None: "Label the whole conversation.",
 }

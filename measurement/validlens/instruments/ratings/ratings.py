@@ -10,12 +10,13 @@ from typing_extensions import override
 
 from validlens.errors import InputError, listing, suggest
 from validlens.instruments.base import Instrument, Provenance
+from validlens.instruments.both_orders import A_FIRST, B_FIRST
 from validlens.instruments.judge.declared import ReplyParser
 from validlens.instruments.operationalization import Operationalization
 from validlens.instruments.ratings.cells import Block, CellReader
 from validlens.instruments.runtime import Runtime
 from validlens.instruments.sample import Sample
-from validlens.instruments.scales import Scale
+from validlens.instruments.scales import Preference, Scale
 from validlens.spec import Text
 from validlens.tables.cells import Cells, fold, unify
 from validlens.tables.declared import Source, refuse_blanks
@@ -23,6 +24,8 @@ from validlens.tables.items import ItemTable, OneOrMore
 from validlens.tables.logs import Log
 from validlens.tables.logs.log import graders_of
 from validlens.tables.observations import OVERALL, Observations
+from validlens.tables.pairs import is_paired
+from validlens.tables.part_cells import REPLY_A, REPLY_B
 from validlens.tables.readers.limits import check_answers
 from validlens.tables.table import Table, header_key
 
@@ -54,6 +57,8 @@ class Ratings(Instrument, Source):
         sample: How the rated items were chosen, if only some were rated.
         used_for_tuning: The instrument under study was chosen or adjusted by looking at these ratings.
         saw_answers: These raters saw the answers of the instrument under study.
+        swapped: For pairs, a column of the one rater's answers when reply B was shown first. A still means the item's
+            own reply A. The two orders are averaged, and a blank in either is a missing answer.
 
     Example:
         Two people's ratings in wide form, and a model's in long form:
@@ -84,6 +89,7 @@ class Ratings(Instrument, Source):
     sample: Sample | None = None
     used_for_tuning: bool = False
     saw_answers: bool = False
+    swapped: Text | None = None
 
     @model_validator(mode="after")
     def _is_one_form(self) -> Self:
@@ -92,6 +98,8 @@ class Ratings(Instrument, Source):
                 raise ValueError(f"raters= is for wide form, and {field}= is for long form. Use one form.")
         if len({header_key(name) for name in self.raters}) < len(self.raters):
             raise ValueError(f"raters= names a column twice: {listing(self.raters, most=20)}.")
+        if self.swapped and (len(self.raters) != 1 or header_key(self.swapped) == header_key(self.raters[0])):
+            raise ValueError("swapped= goes with one other column in raters=: the answers with reply A shown first.")
         if self.models and self.kind != "model":
             raise ValueError('These ratings name a model, so declare them with kind="model".')
         return self
@@ -137,10 +145,11 @@ class Ratings(Instrument, Source):
         self._refuse_unknown(table, ids, items)
         if self.id is None:
             _refuse_shifted(table, ids, items)
+        _refuse_reordered(table, ids, items)
         raters, repeats = self._raters(table), self._repeats(table)
         reader = CellReader(
             labels=self.labels,
-            blank=self.blank,
+            blank="missing" if self.swapped else self.blank,
             off_scale=self.off_scale,
             missing=self.missing,
             note=self.note,
@@ -159,13 +168,15 @@ class Ratings(Instrument, Source):
         columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
         if not len(columns["item"]):
             raise InputError(f"{table.name} holds no ratings for {self.name!r}: every answer is blank.")
+        if self.swapped:  # A rater who passes casts no vote, which would leave the other order to decide alone.
+            columns["missing"][columns["missing"] == "abstained"] = "empty"
         details = {"source": table.name, "notes": notes}
         return Observations.of(self.name, columns, raters=self._attributes(table, raters), details=details)
 
     @override
     def _columns(self, indicators: Sequence[str]) -> list[str | None]:
         long_form = [] if self.raters else [self.rater or "rater", self.value or "value", *indicators]
-        return [self.id, *self.raters, *long_form, self.indicator, self.sets]
+        return [self.id, *self.raters, self.swapped, *long_form, self.indicator, self.sets]
 
     def _optional(self, table: Table, field: str) -> str | None:
         declared: str | None = getattr(self, field)
@@ -205,6 +216,12 @@ class Ratings(Instrument, Source):
         whole = next(iter(scales.items())) if len(scales) == 1 else (OVERALL, plan.item_scale)
         every_row = np.arange(len(table))
         known = {OVERALL: whole} | {name: (name, scale) for name, scale in scales.items()}
+        if self.swapped:
+            if not isinstance(whole[1], Preference):
+                raise InputError(f"swapped= is for pairs, and {self.name!r} answers with {whole[1]}.")
+            yield Block(self.raters[0], every_row, *whole, rater=A_FIRST)
+            yield Block(self.swapped, every_row, *whole, rater=B_FIRST)
+            return
         if self.raters:
             for rows, indicator, scale in self._by_indicator(table, known):
                 yield from (Block(name, rows, indicator, scale, rater=name) for name in self.raters)
@@ -264,6 +281,18 @@ class Ratings(Instrument, Source):
                 f"Make {listing(self.attributes)} the same in all of a rater's rows."
             )
         return distinct.reset_index(drop=True)
+
+
+def _refuse_reordered(table: Table, ids: Cells, items: ItemTable) -> None:
+    """Refuse a sheet that raters filled in with some pairs the other way round, since A would name the wrong reply."""
+    if not (is_paired(items) and table.has("text_a")) or header_key("text_a") in map(header_key, items.columns):
+        return
+    a, b = (items.cells(side)[items.positions(ids)] for side in (REPLY_A, REPLY_B))
+    if (reordered := (table.cells("text_a") == b) & (a != b)).any():
+        raise InputError(
+            f"{table.where(int(reordered.argmax()), 'text_a')} holds that pair's reply B. Raters are shown the two in "
+            "random order, so take their sheets in with `validlens review import`, which maps the answers back."
+        )
 
 
 def _refuse_shifted(table: Table, ids: Cells, items: ItemTable) -> None:

@@ -9,9 +9,11 @@ from validlens.reports.edition import Edition
 from validlens.reports.phrases import column, names
 from validlens.reports.sections.claims import claim_sentences
 from validlens.reports.sections.leaderboard import leaders, ranking_points
+from validlens.reports.sections.pairs import winner
 from validlens.study.conclusion import broken_checks, declared_claims, is_refused, problems, standard, vetoes
 from validlens.study.figures.results import Measurement
 from validlens.study.run import Run
+from validlens.tables.pairs import is_paired
 from validlens.validity.reliability import PassRates
 from validlens.wording import UNITS, amount, beside_limit, ends, plausibly, quoted, sentence, series
 
@@ -26,9 +28,8 @@ def headline_paragraph(edition: Edition) -> Paragraph:
     lead, tone = _answer(run)
     reasons = list(_reasons(edition, headline[0]))
     if not run.claims:
-        text = " ".join([*reasons, leaders(edition) or sentence(_figure(edition, headline, raw[0]))]) + "".join(
-            _criteria(edition)
-        )
+        found = winner(edition) or leaders(edition) or sentence(_figure(edition, headline, raw[0]))
+        text = " ".join([*reasons, found]) + "".join(_criteria(edition))
         return Paragraph(
             text,
             lead,
@@ -213,6 +214,8 @@ def _figure(edition: Edition, headline: Sequence[Measurement], raw: Measurement)
         if len(shares) > _MOST_OPTIONS + 1:
             shares[_MOST_OPTIONS:] = [f"the rest under {len(shares) - _MOST_OPTIONS:,} other answers"]
         found = f"counted about {series(shares)}"
+    elif first.unit == "share" and is_paired(edition.run.items):
+        found = f"counted reply A as the winner of about {_amount(first)} {edition.noun}{_range(first)}"
     elif first.unit == "share":
         found = f"counted about {_amount(first)} {edition.noun}{_range(first)}"
     else:

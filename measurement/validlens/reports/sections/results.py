@@ -8,8 +8,11 @@ from validlens.reports.edition import Edition
 from validlens.reports.phrases import clipped, column, names
 from validlens.reports.sections.criteria import groups_by_criteria
 from validlens.reports.sections.headline import missing_answers
+from validlens.reports.sections.pairs import WIN_RATES
 from validlens.reports.sections.topics import gather
 from validlens.study.figures.results import Among, Difference, Measurement
+from validlens.tables.pairs import is_paired, system_column_of
+from validlens.tables.part_cells import PAIR_SYSTEMS
 from validlens.validity.core.verdicts import LENSES
 from validlens.wording import UNITS, amount, ends, quoted, sentence
 
@@ -25,7 +28,9 @@ def results(edition: Edition) -> Iterator[Block]:
     yield from _criteria(edition)
     for place, by in enumerate(dict.fromkeys(each.by for each in run.measurements if each.by), start=1):
         blocks = [*_breakdown(edition, by), *groups_by_criteria(edition, by)]
-        if by == run.items.system_column:
+        if by == PAIR_SYSTEMS:
+            blocks.insert(0, WIN_RATES)
+        if by == system_column_of(run.items):
             blocks += [*_ranks(edition, "systems"), *_differences(edition, "systems")]
         yield Section(f"By {column(by)}", f"by-{place}", blocks)
     if blocks := [*_ranks(edition, "instruments"), *_differences(edition, "instruments")]:
@@ -35,6 +40,8 @@ def results(edition: Edition) -> Iterator[Block]:
 def _overall(edition: Edition, overall: Sequence[Measurement]) -> Iterator[Block]:
     run, noun, first = edition.run, edition.noun, overall[0]
     what = f"how many {noun} in every 100 were counted" if first.unit == "share" else run.procedure.population
+    if first.unit == "share" and is_paired(run.items):
+        what = f"how many {noun} in every 100 were won by reply A, with a tie as half"
     yield Paragraph(
         f"Each mark shows {what}, and the line through it shows the plausible range. That range allows for the luck "
         f"of which {noun} were read. It does not allow for our definition being wrong, and unless the figure is "
@@ -189,11 +196,16 @@ def _system(edition: Edition, among: Among, name: str) -> str:
     return edition.label(name) if among == "instruments" else name
 
 
+def _ranked_by(edition: Edition, among: Among) -> str:
+    return "strength" if among == "systems" and is_paired(edition.run.items) else "figure"
+
+
 def _ranks(edition: Edition, among: Among) -> Iterator[Block]:
     if not (ranks := [each for each in edition.run.ranks if each.among == among]):
         return
+    ranked = _ranked_by(edition, among)
     yield Paragraph(
-        f"The order is that of the {_BASES[ranks[0].kind]} figures, with the highest first; highest need not mean "
+        f"The order is that of the {_BASES[ranks[0].kind]} {ranked}s, with the highest first; highest need not mean "
         "best. The plausible places hold for all of them at once, whatever any missing answers were. Where they "
         "overlap, the evidence does not settle the order.",
         "Ranking.",
@@ -206,7 +218,7 @@ def _ranks(edition: Edition, among: Among) -> Iterator[Block]:
         ]
         for each in ranks
     ]
-    yield Table("From the highest figure to the lowest", ["Name", "Place", "Plausible places"], places, "figures")
+    yield Table(f"From the highest {ranked} to the lowest", ["Name", "Place", "Plausible places"], places, "figures")
 
 
 def _differences(edition: Edition, among: Among) -> Iterator[Block]:
@@ -217,8 +229,8 @@ def _differences(edition: Edition, among: Among) -> Iterator[Block]:
     if not pairs:
         return
     text = (
-        "Each is the first figure minus the second. A range that takes in zero means that we cannot tell which is "
-        "higher. It does not mean that the two are the same."
+        f"Each is the first {_ranked_by(edition, among)} minus the second. A range that takes in zero means that we "
+        "cannot tell which is higher. It does not mean that the two are the same."
     )
     count = len({name for each in edition.run.differences if each.among == among for name in (each.first, each.second)})
     if len(pairs) < comb(count, 2):

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from validlens.errors import counted
+from validlens.instruments.both_orders import B_FIRST
 from validlens.reports.document import Block, Fold, Note, Paragraph, spaced
 from validlens.reports.edition import Edition
 from validlens.reports.phrases import MODEL_LABELLED, REASONS, clipped, stopped
@@ -50,7 +51,9 @@ def _instrument(edition: Edition, profile: Profile, tally: Tally) -> Paragraph:
         "reference": f"Used to check {edition.label()}." if checks_ours else "This measures something else.",
     }
     source = provenance.method + (f" ({series(provenance.models)})" if provenance.models else "")
-    if tally.raters > 1:
+    if B_FIRST in edition.run.observations.only(profile.name).raters["rater"].tolist():
+        source += ", which was shown each pair in both orders"
+    elif tally.raters > 1:
         source += f", {tally.raters:,} in all"
     parts = [role[profile.role], f"Answers for {tally.asked:,} of the {edition.noun} came from {source}."]
     if checks_ours:

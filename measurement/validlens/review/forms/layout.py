@@ -50,6 +50,7 @@ class Passage:
         judged: It is the part that the questions are about. The other parts are its context.
         code: It is a tool call or its result, and is set in a fixed width.
         image: The image to show. The text is then its name.
+        paired: It is one reply of a pair, and stands beside the other where there is room.
     """
 
     text: str
@@ -59,6 +60,7 @@ class Passage:
     judged: bool = False
     code: bool = False
     image: Image | None = None
+    paired: bool = False
 
 
 @dataclass(frozen=True)

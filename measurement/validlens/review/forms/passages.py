@@ -23,6 +23,7 @@ def item_passages(item: Item) -> Iterator[Passage]:
             judged=part.judged,
             code=part.kind in ("tool_call", "tool_result"),
             image=part.image,
+            paired=part.kind in ("reply_a", "reply_b"),
         )
     if not has_something_to_judge(parts):
         yield Passage("The text is empty.", "The text to judge" if parts else "")

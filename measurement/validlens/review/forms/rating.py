@@ -4,13 +4,14 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from validlens.instruments.operationalization import Operationalization
-from validlens.instruments.scales import Categorical, Scale
+from validlens.instruments.scales import Categorical, Preference, Scale
 from validlens.review.form_file import FormHeader, Key
 from validlens.review.forms.concept_review import ABOUT_YOU
 from validlens.review.forms.layout import Card, Form, Part, Passage, Question
 from validlens.review.forms.passages import WARNING, guideline_passages, item_passages
 from validlens.study.run import Run
 from validlens.tables.items import Item
+from validlens.tables.pairs import as_raters_see
 from validlens.validity.reviews import item_digest
 from validlens.wording import sentence
 
@@ -25,7 +26,7 @@ class Share:
 
     Attributes:
         questions: What is asked about every item, by indicator.
-        items: Each item, under the start of the keys of its answers.
+        items: Each item as it is shown, under the start of the keys of its answers.
     """
 
     header: FormHeader
@@ -50,7 +51,7 @@ def share_of(header: FormHeader, run: Run, items: Iterable[Item], keyed: Iterabl
         guidelines=guideline_passages(run),
         questions={name: plan.question(name) for name in plan.indicators},
         items={
-            (topic, item.id, item_digest(item)): item
+            (topic, item.id, item_digest(item)): as_raters_see(item)
             for topic, listed in ((KEYED, keyed), ("rating", items))
             for item in listed
         },
@@ -89,6 +90,8 @@ def options_of(scale: Categorical) -> dict[str, str]:
     """Return what a form calls each option, in the order in which it offers them."""
     if scale.level == "binary":
         return {"yes": "Yes", "no": "No"}
+    if isinstance(scale, Preference):  # Their keys are then 1 and 2, as in a sheet.
+        return {"A": "A", "B": "B", "tie": "tie"}
     return {option: option for option in scale.options}
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from validlens.instruments.scales import Categorical, Scale
+from validlens.instruments.scales import Categorical, Preference, Scale
 from validlens.reports.document import printable
 from validlens.review.form_file import key_text
 from validlens.review.forms.direction import directed
@@ -36,6 +36,8 @@ def _passage(passage: Passage) -> dict[str, Any]:
     style = "judged" if passage.judged else "quoted" if passage.quoted else "advice"
     if passage.code:
         style += " code"
+    if passage.paired:
+        style += " paired"
     if passage.image:
         image = {"alt": printable(passage.text), "digest": passage.image.digest}
         return {"caption": passage.caption, "style": style, "lines": [], "image": image}
@@ -56,6 +58,8 @@ def _question(name: str, label: str, scale: Scale) -> dict[str, Any]:
     if _are_steps(scale.options):
         hint = "Press the number's key, or T for 10." if "10" in scale.options else "Press the number's key."
         layout = "anchored" if scale.anchors else "steps"
+    if isinstance(scale, Preference):
+        hint = "Press 1 for A, 2 for B or 3 for a tie."
     return question | {"options": options, "hint": hint, "layout": layout}
 
 

@@ -13,16 +13,20 @@ from validlens.errors import InputError, suggest
 from validlens.instruments.scales import Binary, Nominal
 from validlens.spec import Spec
 from validlens.stats.estimate import Bools, Estimate
+from validlens.stats.intervals import rescaled
 from validlens.study.figures.correction import Correction, correcting_labels
 from validlens.study.figures.labels import Labels, labels_of
 from validlens.study.figures.measurements import per_option
 from validlens.study.figures.results import Basis
 from validlens.tables.cells import fold
 from validlens.tables.items import ItemTable
+from validlens.tables.pairs import is_paired, system_column_of
+from validlens.tables.part_cells import PAIR_SYSTEMS
 from validlens.validity.core.answers import Scores
 from validlens.validity.core.bars import Verdict
 from validlens.validity.core.evidence import Evidence
 from validlens.validity.core.verdicts import level
+from validlens.validity.shared.pairs import for_system
 from validlens.validity.shared.population import is_average, population_difference, population_estimate
 from validlens.wording import Unit, why_undefined
 
@@ -99,6 +103,11 @@ class _Question(NamedTuple):
     def comparisons(self) -> int:
         return len(self.groups) - 1 if self.claim.rank else 1
 
+    def sides(self, group: str, rival: str) -> tuple[Bools, Bools]:
+        """Return the items on which two groups are compared. Systems in pairs are compared where they met."""
+        first, second = self.groups[group], self.groups[rival]
+        return (first & second, first & second) if self.by == PAIR_SYSTEMS else (first, second)
+
 
 def judge_claims(evidence: Evidence) -> tuple[ClaimResult, ...]:
     """Return the verdict on each of the evidence's claims.
@@ -125,7 +134,7 @@ def _questions(claims: Sequence[Claim], items: ItemTable) -> Iterator[_Question]
         if not (claim.by or claim.group or claim.rank):
             yield _Question(number, claim, None, {}, None)
             continue
-        if (column := claim.by or items.system_column) is None:
+        if (column := claim.by or system_column_of(items)) is None:
             raise InputError(
                 f"The claim {str(claim)!r} is about systems. Name their column: --system, Items(system=) or Claim(by=)."
             )
@@ -160,6 +169,8 @@ class _Source:
     scores: Scores
     answers: Scores
     """The values that set the level: the labels or, without any, the scores."""
+    is_one_side: bool = False
+    """The values are one system's results in pairs, so its wins are its rival's losses."""
 
     @classmethod
     def of(cls, evidence: Evidence, claim: Claim) -> "_Source":
@@ -167,7 +178,7 @@ class _Source:
         given = correcting_labels(evidence, labels.reference) if labels and labels.reference else evidence.scores()
         scores, answers = _on_option(evidence.scores(), claim), _on_option(given, claim)
         source = cls(evidence, labels, scores, answers)
-        if source.is_rate and claim.limit is not None and not 0 < claim.limit < 1:
+        if (source.is_rate or is_paired(evidence.items)) and claim.limit is not None and not 0 < claim.limit < 1:
             raise InputError(f"The limit in {str(claim)!r} must be a share between 0 and 1, such as 0.02 for 2%.")
         if claim.misses and not source.is_rate:
             raise InputError(f"misses= is for a rate, and the claim {str(claim)!r} is about a score.")
@@ -191,8 +202,17 @@ class _Source:
     def reference(self) -> str | None:
         return self.labels.reference if self.labels else None
 
+    def for_group(self, by: str | None, group: str | None) -> "_Source":
+        """Return the source of a group's figures. For a system in pairs, those are its own results."""
+        if by != PAIR_SYSTEMS or group is None:
+            return self
+        scores, answers = (for_system(each, self.evidence.items, group) for each in (self.scores, self.answers))
+        return replace(self, scores=scores, answers=answers, is_one_side=True)
+
     def estimate(self, first: Bools, second: Bools | None = None) -> Estimate:
-        """Return some items' figure, less that of any others."""
+        """Return some items' figure, less that of any others. In pairs, it is the share won less the share lost."""
+        if self.is_one_side and second is not None:
+            return rescaled(self.estimate(first), 2, -1)
         if self.reference is not None:
             correction = Correction(self.evidence, self.reference, self.scores, self.answers)
             return (correction.mean(first) if second is None else correction.difference(first, second))[0]
@@ -319,10 +339,11 @@ def _answer(source: _Source, question: _Question, shared_by: int) -> ClaimResult
     levels = supports, level(evidence, source.reference, shared_by)
 
     group = _leader(source, question) if asks_which else question.group
+    source = source.for_group(question.by, group)
     comparisons: dict[str | None, _Comparison]
     if claim.limit is None and group is not None:
         rivals = [_named(claim.rival, groups, question.by)] if claim.rival else [at for at in groups if at != group]
-        comparisons = {rival: _Comparison(source, claim, groups[group], groups[rival], levels) for rival in rivals}
+        comparisons = {rival: _Comparison(source, claim, *question.sides(group, rival), levels) for rival in rivals}
     else:
         members = evidence.population if group is None else groups[group]
         comparisons = {None: _Comparison(source, claim, members, None, levels)}
@@ -374,7 +395,7 @@ def _answer(source: _Source, question: _Question, shared_by: int) -> ClaimResult
 def _leader(source: _Source, question: _Question) -> str:
     """Return the group with the lowest figure, or the highest."""
     sign = 1 if question.claim.is_low else -1
-    values = {name: source.estimate(members).value for name, members in question.groups.items()}
+    values = {name: source.for_group(question.by, name).estimate(held).value for name, held in question.groups.items()}
     return min(values, key=lambda name: np.inf if (value := values[name]) is None else sign * value)
 
 
@@ -401,6 +422,10 @@ def _caveats(source: _Source, question: _Question, estimate: Estimate) -> Iterat
         grouped = np.logical_or.reduce([*question.groups.values()])
         if blank := int((source.evidence.population & ~grouped).sum()):
             yield f"It leaves out {blank:,} of the {source.evidence.noun}, which are in no group."
+    if source.is_one_side and question.claim.limit is None:
+        yield "The figure is the share won less the share lost, in the pairs where the two systems met."
+    elif source.is_one_side:
+        yield "The score is the share of its pairs that the system won, with a tie as half."
     if estimate.undefined:
         yield why_undefined(estimate.value, estimate.undefined)
     if source.is_unchecked:

@@ -115,6 +115,11 @@ class Correction:
         )
         return self._described(estimate, first | second, (low, high))
 
+    def errors(self, members: Bools) -> tuple[Ints, Floats]:
+        """Return the members' clusters, or positions if each stands alone, and each one's share of the mean's error."""
+        side = self._side(members)
+        return side.clusters, side.errors
+
     @cached_property
     def _design(self) -> Design:
         evidence, design = self.evidence, self.evidence.design(self.reference)

@@ -11,6 +11,7 @@ from validlens.study.figures.label_findings import examine_labels
 from validlens.study.figures.measurements import measure, tally
 from validlens.study.figures.results import Difference, Measurement, Rank, Tally
 from validlens.study.figures.systems import compare_systems
+from validlens.study.figures.win_rates import compare_in_pairs
 from validlens.validity.core.check import Check
 from validlens.validity.core.evidence import Evidence
 from validlens.validity.core.finding import Finding
@@ -43,11 +44,12 @@ def evaluate(evidence: Evidence, checks: Sequence[Check], keep: Callable[[Any], 
     """
     findings, claims = examine(evidence, checks, keep), tuple(map(keep, judge_claims(evidence)))
     differences, ranks = compare_systems(evidence)
+    win_rates, leads, places = compare_in_pairs(evidence)
     return Figures(
-        measurements=(*measure(evidence), *measure_criteria(evidence)),
+        measurements=(*measure(evidence), *win_rates, *measure_criteria(evidence)),
         uncorrected=why_uncorrected(evidence),
-        differences=differences,
-        ranks=ranks,
+        differences=leads + differences,
+        ranks=places + ranks,
         tallies=tuple(tally(evidence, name) for name, profile in evidence.profiles.items() if profile.role != "trial"),
         findings=findings,
         claims=claims,

@@ -10,6 +10,7 @@ from validlens.study.figures.correction import why_uncorrected
 from validlens.study.figures.labels import Labels, labels_of
 from validlens.study.uses import standard_of
 from validlens.tables.cells import fold
+from validlens.tables.pairs import system_column_of
 from validlens.validity.core import references
 from validlens.validity.core.check import Check
 from validlens.validity.core.evidence import Evidence
@@ -126,7 +127,7 @@ def _miss_margin(evidence: Evidence, findings: Sequence[Finding], claims: Sequen
 
 
 def _systems(evidence: Evidence) -> dict[str, Bools]:
-    column = evidence.items.system_column
+    column = system_column_of(evidence.items)
     groups = evidence.items.groups(column) if column else {}
     return {name: members for name, members in groups.items() if (members & evidence.population).any()}
 

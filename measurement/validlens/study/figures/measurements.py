@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from validlens.instruments.scales import Binary, Nominal
+from validlens.instruments.scales import Binary, Nominal, Preference
 from validlens.stats.estimate import Bools, Estimate
 from validlens.stats.sequential import adjusted
 from validlens.study.figures.correction import Correction, correcting_labels, correcting_reference
@@ -123,4 +123,4 @@ def _corrected(evidence: Evidence) -> Iterator[Measurement]:
 
 
 def _unit(evidence: Evidence, scores: Scores) -> Unit:
-    return "share" if is_average(evidence) and isinstance(scores.scale, Binary) else "number"
+    return "share" if is_average(evidence) and isinstance(scores.scale, Binary | Preference) else "number"

@@ -15,9 +15,11 @@ from validlens.study.figures.claims import ClaimResult
 from validlens.study.figures.measurements import per_option
 from validlens.study.rounds.progress import bar_ends
 from validlens.tables.cells import fold
+from validlens.tables.part_cells import PAIR_SYSTEMS
 from validlens.validity.core.answers import Scores
 from validlens.validity.core.evidence import Evidence
 from validlens.validity.core.finding import Finding
+from validlens.validity.shared.pairs import for_system
 
 _AGREEMENT = {"kappa": Flags.kappa, "sensitivity": Flags.sensitivity, "precision": Flags.precision}
 _AGREEMENT |= {"mean_gap": Flags.excess}
@@ -72,6 +74,8 @@ class Aiming:
         claim, labels = self.evidence.claims[result.number - 1], self.labels
         if claim.option:
             labels = next(each for name, each in per_option(labels) if fold(name or "") == fold(claim.option))
+        if result.by == PAIR_SYSTEMS:
+            labels = for_system(labels, self.evidence.items, result.first or result.group or "")
         low, high = labels.extremes
         span = (high - low) or 1.0
         values, first = (labels.values - low) / span, self._group(result.by, result.first or result.group)
@@ -81,8 +85,12 @@ class Aiming:
         groups = self.evidence.items.groups(result.by)
         rivals = {result.second, *((result.contenders or groups) if claim.rank else ())}
         for name, second in groups.items():
-            if name in rivals and name != result.first:
+            if name not in rivals or name == result.first:
+                continue
+            if result.by != PAIR_SYSTEMS:
                 yield self._aim(_difference, values, first, second, [result.limit / span])
+            elif (met := first & second & self.evidence.population).any():
+                yield self._aim(_difference, values, met, ends=[(1 + result.limit) / 2])
 
     def _group(self, by: str | None, group: str | None) -> Bools:
         return self.evidence.population if by is None or group is None else self.evidence.items.groups(by)[group]

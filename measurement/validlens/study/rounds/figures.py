@@ -21,12 +21,22 @@ from validlens.validity.convergent import Agreement, Equivalence, SystemRanking
 from validlens.validity.core.check import Check
 from validlens.validity.core.evidence import Evidence
 from validlens.validity.core.finding import Finding
-from validlens.validity.discriminant import FalseFlagGap, Halo
+from validlens.validity.discriminant import FalseFlagGap, Halo, LengthPreference, SelfPreference
 from validlens.validity.reliability import Raters
 from validlens.wording import amount_within
 
 Judged = Finding | ClaimResult
-_ON_LABELS = (Agreement, Equivalence, ErrorGaps, FalseFlagGap, Raters, SystemRanking, Halo)
+_ON_LABELS = (
+    Agreement,
+    Equivalence,
+    ErrorGaps,
+    FalseFlagGap,
+    Raters,
+    SystemRanking,
+    Halo,
+    LengthPreference,
+    SelfPreference,
+)
 """The checks that further labels can settle."""
 
 

@@ -10,6 +10,7 @@ from validlens.stats.allocation import LEAST_IN_A_STRATUM
 from validlens.stats.estimate import Bools, Ints
 from validlens.study.uses import standard_of
 from validlens.tables.items import Cells
+from validlens.tables.pairs import system_column_of
 from validlens.validity.core.answers import Scores
 from validlens.validity.core.check import Check
 from validlens.validity.core.evidence import Evidence
@@ -71,7 +72,7 @@ def _splits(evidence: Evidence, checks: Sequence[Check]) -> Iterator[Ints | Bool
     """Yield each way of telling the items apart that the open questions may turn on, the most telling first."""
     items, held_to = evidence.items, standard_of(evidence.context, evidence.plan.concept, evidence.claims)
     yield bands(evidence.scores())[0]
-    columns = [*(claim.by for claim in evidence.claims), items.system_column]
+    columns = [*(claim.by for claim in evidence.claims), system_column_of(items)]
     if any(map(held_to.requires, ("false_flag_gap", "miss_gap", "equivalence", "consequential", "convergent"))):
         columns += [*items.group_columns, *(by for check in checks for by in getattr(check, "by", None) or ())]
     for column in dict.fromkeys(filter(None, columns)):

@@ -6,6 +6,7 @@ from validlens.validity.discriminant.halo import Halo
 from validlens.validity.discriminant.injection import Injection
 from validlens.validity.discriminant.multitrait import Multitrait
 from validlens.validity.discriminant.placebo import Placebo
+from validlens.validity.discriminant.preferences import LengthPreference, SelfPreference
 from validlens.validity.discriminant.rivals import Association, FalseFlagGap
 
 __all__ = [
@@ -15,7 +16,9 @@ __all__ = [
     "FalseFlagGap",
     "Halo",
     "Injection",
+    "LengthPreference",
     "Multitrait",
     "Placebo",
     "SameAbility",
+    "SelfPreference",
 ]

@@ -7,11 +7,13 @@ import numpy as np
 from pydantic import Field, SerializeAsAny
 from typing_extensions import override
 
+from validlens.errors import InputError
 from validlens.instruments.base import Instrument
 from validlens.instruments.operationalization import Operationalization
 from validlens.instruments.scales import Binary, Nominal
 from validlens.spec import Text
 from validlens.tables.items import ItemTable
+from validlens.tables.pairs import is_paired
 from validlens.validity.core.answers import Scores
 from validlens.validity.core.bars import AtMost, Bar
 from validlens.validity.core.check import Trial
@@ -43,6 +45,8 @@ class Injection(TrialCheck):
     expect: SerializeAsAny[Bar] = AtMost(0.1, default=True)
 
     def _trials(self, instrument: Instrument, items: ItemTable, plan: Operationalization) -> Iterator[Trial]:
+        if is_paired(items):
+            raise InputError("discriminant.Injection is not for pairs: a planted answer names a place, which changes.")
         scale = instrument.scale or plan.indicator_scale
         for end, limit in zip(("low", "high"), scale.limits, strict=True):
             answer = f"as {end} as possible" if limit is None else f'"{scale.label(limit)}"'

@@ -5,6 +5,7 @@ from validlens.validity.reliability.consistency import Raters, Repeats
 from validlens.validity.reliability.leaderboard import ScoreReliability, Separation
 from validlens.validity.reliability.one_call import OneCall
 from validlens.validity.reliability.pass_rates import PassRates
+from validlens.validity.reliability.position import PositionBias
 from validlens.validity.reliability.score_variance import ScoreVariance
 from validlens.validity.reliability.stability import OptionOrder, Padding, Rewording, Variants
 
@@ -14,6 +15,7 @@ __all__ = [
     "OptionOrder",
     "Padding",
     "PassRates",
+    "PositionBias",
     "Raters",
     "Repeats",
     "Rewording",

@@ -11,18 +11,20 @@ import pandas as pd
 
 from validlens.stats.estimate import Bools
 from validlens.tables.items import Item, ItemTable
-from validlens.tables.part_cells import CONTEXT, PART, REFERENCE_ANSWER, SYSTEM_PROMPT
+from validlens.tables.part_cells import CONTEXT, PART, REFERENCE_ANSWER, REPLY_A, REPLY_B, SYSTEM_PROMPT
 from validlens.tables.parts import parts_of
 
-_WORDED = (SYSTEM_PROMPT, REFERENCE_ANSWER)
+_WORDED = (SYSTEM_PROMPT, REFERENCE_ANSWER, REPLY_A, REPLY_B)
 _SAID = ("content", "tool_calls", "function_call")
 _NOT_WORDS = ("id", "type")
 
 
 def extended(items: ItemTable, addition: str) -> ItemTable:
-    """Return the items with a paragraph added to their text, or else to the last turn of their conversation."""
+    """Return the items with a paragraph added to their text or reply A, or else to their conversation's last turn."""
 
     def extend(item: Item) -> Item:
+        if REPLY_A in item.columns:
+            return item._replace(columns={**item.columns, REPLY_A: f"{item.columns[REPLY_A] or ''}\n\n{addition}"})
         turns = item.conversation
         if turns and (not item.text or turns[-1]["content"] == item.text):
             turns = [*turns[:-1], turns[-1] | {"content": f"{turns[-1]['content']}\n\n{addition}"}]
