@@ -89,3 +89,23 @@ def test_a_mistyped_option_is_refused_and_nothing_is_saved(quick, flags, message
 def test_a_study_without_checks_passes_no_gate(tmp_path, command, gate):
     (tmp_path / "study.py").write_text("import builders\nstudy = builders.study({'judge': ['yes', 'no']})")
     assert command("audit", tmp_path / "study.py", "--out", tmp_path / "run", *gate).status == 1
+
+
+@pytest.mark.parametrize(
+    ("typed", "verdict", "value"),
+    [
+        ("3.10 under 3.1", "supports", -0.095),
+        ("3.1 under 3.10", "against", 0.095),
+        ("3.10 under 2%", "supports", 0.005),
+    ],
+)
+def test_a_claim_tells_apart_systems_whose_names_are_equal_as_numbers(quick, tmp_path, typed, verdict, value):
+    rows = pd.read_csv(tmp_path / "rows.csv")[::-1]
+    rows.assign(bot=np.repeat(["3.1", "3.10"], 1000)).to_csv(tmp_path / "rows.csv", index=False)
+    _, report = quick(*CHECKED, "--system", "bot", "--claim", typed)
+    assert [(each["verdict"], each["value"]) for each in report["claims"]] == [(verdict, pytest.approx(value))]
+
+
+def test_a_claim_may_not_compare_two_spellings_of_one_system(quick):
+    result, _ = quick(*CHECKED, "--system", "bot", "--claim", "old bot. under old bot")
+    assert (result.status, "with itself" in result.err) == (2, True)

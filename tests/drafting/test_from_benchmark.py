@@ -152,3 +152,8 @@ def test_humaneval_has_its_known_figures_and_reversed_keys_are_flagged(data, tmp
     chosen = questions[questions["discrimination"] > 0.3].sample(10, random_state=0).index
     rows["pass1"] = rows["pass1"].mask(rows["example_id"].isin(chosen), 1 - rows["pass1"])
     assert (flags(rows, tmp_path / "reversed").loc[chosen, "flag"] == "backwards").sum() == 10
+
+
+def test_a_baseline_is_told_from_a_model_whose_name_is_equal_as_a_number():
+    run = audited(long([SCORES[5], SCORES[4], np.zeros(120)], ["3.1", "other", "3.10"]), baselines=["3.10"])
+    assert finding(run, "baseline_gap").value == pytest.approx(SCORES[4:].mean(axis=1).max())

@@ -27,7 +27,7 @@ from validlens.errors import InputError, listing, suggest
 from validlens.instruments.ratings import Ratings
 from validlens.instruments.scales import Binary, Interval, Scale
 from validlens.study.study import Study
-from validlens.tables.cells import fold, to_ids
+from validlens.tables.cells import fold_name, to_ids
 from validlens.tables.declared import refuse_blanks
 from validlens.tables.items import Items
 from validlens.tables.readers.table_file import read_table
@@ -138,7 +138,7 @@ def _name(sources: Sequence[Source]) -> str:
 
 def _model(name: str, models: Sequence[str]) -> str:
     for model in models:
-        if fold(model) == fold(name):
+        if fold_name(model) == fold_name(name):
             return model
     raise InputError(f"The scores have no model {name!r}. {suggest(name, models)}")
 
@@ -204,7 +204,7 @@ def _outside(source: Source | None) -> Iterator[dict[str, Any]]:
     key, *columns = map(str, table.frame.columns)
     models = to_ids(table.cells(key))
     refuse_blanks(table, key, models, "The first column must name the models.")
-    if (again := pd.Index(list(map(fold, models))).duplicated()).any():
+    if (again := pd.Index(list(map(fold_name, models))).duplicated()).any():
         raise InputError(f"{table.where(int(np.argmax(again)), key)}: that model is listed twice. Keep one row.")
     filled = [name for name in columns if pd.notna(table.cells(name)).any()]
     if not filled:

@@ -8,7 +8,7 @@ from validlens.concepts.context import Use
 from validlens.drafting.columns import Columns
 from validlens.errors import InputError, suggest
 from validlens.instruments.scales import Nominal
-from validlens.tables.cells import fold, to_number
+from validlens.tables.cells import fold_name, to_number
 from validlens.tables.part_cells import PAIR_SYSTEMS
 
 _ELSEWHERE, _SINGLE = "items unlike these rows", "decisions about single items"
@@ -56,10 +56,11 @@ def draft_claims(columns: Columns) -> tuple[Claim, ...]:
     """Return the claims that were typed. With a column of systems, a bare limit is judged for each."""
     sheet, is_nominal = columns.sheet, isinstance(columns.scale, Nominal)
     column = PAIR_SYSTEMS if sheet.pair_systems else sheet.system
+    named_in = filter(None, [sheet.system, *(sheet.pair_systems or ())])
+    names = {cell for each in named_in for cell in columns.table.cells(each) if cell}
     claims = []
     for typed in sheet.claims:
         criterion, rest = _criterion_of(typed, columns.criteria)
-        names = columns.labels(sheet.system, *(sheet.pair_systems or ()))
         claim = parse_claim(rest, names, column, misses=sheet.misses, is_nominal=is_nominal)
         claims.append(claim.replace(indicator=criterion))
     return tuple(claims)
@@ -69,7 +70,7 @@ def _criterion_of(typed: str, criteria: Sequence[str]) -> tuple[str | None, str]
     """Return the criterion that a claim such as "fluency: over 4" starts with, if any, and the rest of it."""
     for colon in re.finditer(":", typed):
         for name in criteria:
-            if fold(name) == fold(typed[: colon.start()]):
+            if fold_name(name) == fold_name(typed[: colon.start()]):
                 return name, typed[colon.end() :]
     if criteria and ": " in typed:
         raise InputError(f"--claim {typed!r} starts with no criterion. {suggest(typed.partition(':')[0], criteria)}")
@@ -81,18 +82,18 @@ def parse_claim(
 ) -> Claim:
     """Return the claim that was typed, given the systems' names and their column."""
     typed = text = " ".join(typed.split())
-    systems = set(map(fold, names))
+    systems = set(map(fold_name, names))
     option, margin, sign = None, 0.0, None
     if is_nominal and (found := _OPTION.fullmatch(text)):
         text, option = found["rest"], found["option"]
     found = _MARGIN.fullmatch(text)
-    is_name = any(fold(text).endswith(f" {name}") for name in systems if " - " in name or " + " in name)
+    is_name = any(fold_name(text).endswith(f" {name}") for name in systems if " - " in name or " + " in name)
     if found and not is_name and (number := to_number(found["margin"])) is not None:
         text, margin, sign = found["rest"], number, found["sign"]
 
     if found := _SIDE.fullmatch(text):
         # A system may be called "3.5", so after a name the systems come first.
-        is_system = found["group"] and fold(found["other"]) in systems
+        is_system = found["group"] and fold_name(found["other"]) in systems
         limit = None if is_system else to_number(found["other"])
         said = {found["side"].lower(): found["other"] if limit is None else limit}
         is_understood = limit is not None or bool(found["group"])

@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import validlens as vl
 from validlens.tables.readers.table_file import read_table
 
 GRADES = pd.DataFrame(np.random.default_rng(0).integers(1, 6, (60, 3)), columns=["judge", "ann", "bo"])
@@ -55,3 +56,10 @@ def test_no_item_of_a_random_table_is_dropped(read):
         scores = random.choice([random.integers(1, 6, size), random.random(size).round(2), random.poisson(1, size)])
         names = random.choice([np.arange(size), [f"q{i}" for i in range(size)], random.choice(list("abc"), size)])
         assert len(read(zip(names, scores, strict=True))) == size
+
+
+@pytest.mark.parametrize(("usual", "rare", "settings"), [("no", "yes", [0.5, 0.7, 0.9]), ("fine", "rude", [0.7] * 3)])
+def test_rare_answers_that_were_sorted_to_the_foot_are_items(tmp_path, usual, rare, settings):
+    rows = [f"{usual},{setting}" for setting in settings * 20] + [f"{rare},0.7"] * 3
+    (tmp_path / "sorted.csv").write_text("\n".join(["judge,temperature", *rows]))
+    assert len(vl.Items(path=tmp_path / "sorted.csv", id=None).load()) == 63

@@ -1,7 +1,7 @@
 """Judges a study's claims on its corrected measurements."""
 
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -18,7 +18,7 @@ from validlens.study.figures.correction import Correction, correcting_labels
 from validlens.study.figures.labels import Labels, labels_of
 from validlens.study.figures.measurements import per_option
 from validlens.study.figures.results import Basis
-from validlens.tables.cells import fold
+from validlens.tables.cells import fold, fold_name
 from validlens.tables.items import ItemTable
 from validlens.tables.pairs import is_paired, system_column_of
 from validlens.tables.part_cells import PAIR_SYSTEMS
@@ -142,8 +142,8 @@ def _questions(claims: Sequence[Claim], items: ItemTable) -> Iterator[_Question]
         groups = {name: held for name, members in items.groups(by).items() if (held := members & population).any()}
         if len(groups) < (1 if claim.limit is not None else 2):
             raise InputError(f"The claim {str(claim)!r} needs more groups than the {len(groups)} in the column {by!r}.")
-        if claim.rival:
-            _named(claim.rival, groups, by)
+        if claim.group and claim.rival and _named(claim.rival, groups, by) == _named(claim.group, groups, by):
+            raise InputError(f"The claim {str(claim)!r} compares {claim.group!r} with itself.")
         if claim.group:
             yield _Question(number, claim, by, groups, _named(claim.group, groups, by))
         elif claim.rank:
@@ -152,10 +152,12 @@ def _questions(claims: Sequence[Claim], items: ItemTable) -> Iterator[_Question]
             yield from (_Question(number, claim, by, groups, group) for group in groups)
 
 
-def _named(name: str, known: Sequence[str] | dict[str, Bools], where: str | None) -> str:
+def _named(
+    name: str, known: Sequence[str] | dict[str, Bools], where: str | None, spelt: Callable[[str], str] = fold_name
+) -> str:
     """Return the one of some names that a claim means, whatever its case and spacing."""
     for each in known:
-        if fold(each) == fold(name):
+        if spelt(each) == spelt(name):
             return each
     raise InputError(f"A claim names {name!r}, which is not in {where!r}. {suggest(name, known)}")
 
@@ -232,7 +234,7 @@ def _on_option(scores: Scores, claim: Claim) -> Scores:
         return scores
     if claim.option is None:
         raise InputError(f"The answers are {scores.scale}, so the claim {str(claim)!r} must name one, with option=.")
-    return dict(per_option(scores))[_named(claim.option, scores.scale.options, "the scale")]
+    return dict(per_option(scores))[_named(claim.option, scores.scale.options, "the scale", fold)]
 
 
 @dataclass(frozen=True)

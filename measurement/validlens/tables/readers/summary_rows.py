@@ -120,7 +120,7 @@ def _stands_out(row: Cells, nearby: Cells) -> bool:
 def _is_labelled(row: Cells, nearby: Cells) -> bool:
     """Return whether a row starts with words where the others have numbers, ids of one pattern or a few labels."""
     column, label = next((j, cell) for j, cell in enumerate(row) if cell)
-    if to_number(label) is not None:
+    if _value(label) is not None:  # A rare "yes" is an answer, though the rows near it all say "no".
         return False
     others = list(filter(None, nearby[:, column]))
     patterns = {_pattern(cell) for cell in others}
@@ -146,6 +146,8 @@ def _match(cell: str, cells: Cells, numbers: np.ndarray) -> _Match:
         if figure == filled or (len(counts) <= _FEW_LABELS and figure > 1 and figure in counts):
             return _Match.CLOSE
         return _Match.CLOSE if len(counts) <= _FEW_LABELS and places and is_among(*counts / filled) else _Match.NONE
+    if (values == figure).all():  # A setting or a version that every row has.
+        return _Match.COMMONPLACE
     with np.errstate(all="ignore"):
         averages = values.mean(), values.std(), values.std(ddof=1), values.var(ddof=1)
         total, highest = values.sum(), values.max()

@@ -12,7 +12,7 @@ from validlens.errors import counted
 from validlens.spec import Text
 from validlens.stats.estimate import Estimate, Floats
 from validlens.stats.ranks import mass_below
-from validlens.tables.cells import fold
+from validlens.tables.cells import fold_name
 from validlens.validity.core.bars import AtLeast, Bar
 from validlens.validity.core.evidence import Evidence
 from validlens.validity.core.finding import Chart, Finding, Series
@@ -42,22 +42,22 @@ class OutsideCheck(QuestionCheck):
     def examine(self, evidence: Evidence) -> Iterator[Finding]:
         table = self.table(evidence)
         own = np.c_[table.averages, table.lowest.mean(axis=1), table.highest.mean(axis=1)].round(12)  # Ties stay ties.
-        totals = {fold(model): [total] * 3 for model, total in self.published.items()}
+        totals = {fold_name(model): [total] * 3 for model, total in self.published.items()}
         totals |= {
-            fold(model): row for model, row in zip(table.takers, own.tolist(), strict=True) if not np.isnan(row[0])
+            fold_name(model): row for model, row in zip(table.takers, own.tolist(), strict=True) if not np.isnan(row[0])
         }
-        outside = {fold(model): score for model, score in self.scores.items()}
-        both = sorted((totals.keys() & outside.keys()) - set(map(fold, self.baselines)))
+        outside = {fold_name(model): score for model, score in self.scores.items()}
+        both = sorted((totals.keys() & outside.keys()) - set(map(fold_name, self.baselines)))
         ours, theirs = (
             np.array([totals[model] for model in both]).reshape(-1, 3),
             np.array([outside[at] for at in both]),
         )
         caveats = []
-        if unmatched := len(set(map(fold, table.takers)) - outside.keys()):
+        if unmatched := len(set(map(fold_name, table.takers)) - outside.keys()):
             caveats.append(
                 f"It leaves out {counted(unmatched, 'model')} with no figure under that name in {self.name}."
             )
-        if borrowed := len(set(both) - set(map(fold, table.takers))):
+        if borrowed := len(set(both) - set(map(fold_name, table.takers))):
             caveats.append(f"For {counted(borrowed, 'model')} it uses published totals, which were not recomputed.")
         chart = Chart(
             kind="points",

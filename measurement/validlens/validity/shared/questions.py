@@ -16,7 +16,7 @@ from validlens.stats.estimate import Bools, Estimate, Floats, Ints
 from validlens.stats.intervals import Span
 from validlens.stats.leaderboard import additive_fit
 from validlens.stats.multiplicity import simultaneous_interval
-from validlens.tables.cells import fold
+from validlens.tables.cells import fold_name
 from validlens.validity.core.answers import Scores
 from validlens.validity.core.check import Check, Column, Columns
 from validlens.validity.core.evidence import Evidence
@@ -84,7 +84,7 @@ class QuestionTable:
     def row(self, taker: str) -> int:
         """Return a taker's row, whatever the case and spacing of its name."""
         for place, name in enumerate(self.takers):
-            if fold(name) == fold(taker):
+            if fold_name(name) == fold_name(taker):
                 return place
         raise InputError(f"{taker!r} answered none of the questions. {suggest(taker, self.takers)}")
 
