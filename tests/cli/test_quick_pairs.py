@@ -121,5 +121,8 @@ def test_a_raters_sheet_cannot_be_read_as_if_it_were_in_the_items_order(quick, c
     quick(frame, *JUDGE)
     command("label", "run", "--out", "round", "--budget", "30")
     in_csv(None)
-    with pytest.raises(InputError, match="maps the answers back"):
-        study(frame, references=[vl.Ratings(name="people", path="round/rater.csv", raters="answer")]).interrogate()
+    sheet = vl.Ratings(name="people", path="round/rater.csv", raters="answer")
+    for table in (frame, frame.assign(text_a=frame["left"])):
+        with pytest.raises(InputError, match="maps the answers back"):
+            study(table, references=[sheet]).interrogate()
+    assert study(frame.assign(text_a=frame["right"])).interrogate().ranks

@@ -285,9 +285,11 @@ class Ratings(Instrument, Source):
 
 def _refuse_reordered(table: Table, ids: Cells, items: ItemTable) -> None:
     """Refuse a sheet that raters filled in with some pairs the other way round, since A would name the wrong reply."""
-    if not (is_paired(items) and table.has("text_a")) or header_key("text_a") in map(header_key, items.columns):
+    if not (is_paired(items) and table.has("text_a")):
         return
-    a, b = (items.cells(side)[items.positions(ids)] for side in (REPLY_A, REPLY_B))
+    # The items' own column of that name is what such a column should hold, even if it was declared as reply B.
+    usual = "text_a" if header_key("text_a") in map(header_key, items.columns) else REPLY_A
+    a, b = (items.cells(side)[items.positions(ids)] for side in (usual, REPLY_B))
     if (reordered := (table.cells("text_a") == b) & (a != b)).any():
         raise InputError(
             f"{table.where(int(reordered.argmax()), 'text_a')} holds that pair's reply B. Raters are shown the two in "
