@@ -109,3 +109,20 @@ def test_a_claim_tells_apart_systems_whose_names_are_equal_as_numbers(quick, tmp
 def test_a_claim_may_not_compare_two_spellings_of_one_system(quick):
     result, _ = quick(*CHECKED, "--system", "bot", "--claim", "old bot. under old bot")
     assert (result.status, "with itself" in result.err) == (2, True)
+
+
+def test_a_split_panel_is_a_disagreement_and_a_failure_is_none(quick, tmp_path):
+    (tmp_path / "rows.csv").write_text("id,judge,ann,bo\na,yes,yes,no\nb,error,no,no\nc,no,yes,\nd,no,no,no\ne,yes,,\n")
+    quick("--humans", "ann,bo")
+    listed = pd.read_csv(tmp_path / "run/disagreements.csv")
+    assert listed.iloc[:, :3].to_numpy().tolist() == [["a", "yes", "split"], ["c", "no", "yes"]]
+
+
+def test_an_exact_figure_is_given_no_range(quick):
+    assert "plausibly" not in quick("--system", "bot", "--these-items")[0].out
+
+
+def test_grades_that_are_read_as_yes_or_no_get_a_hint(quick, tmp_path):
+    assert "--scale ordinal" not in quick()[0].err
+    pd.DataFrame({"judge": [1, 2, 3, 4, 5] * 10}).to_csv(tmp_path / "rows.csv", index=False)
+    assert "--scale ordinal" in quick()[0].err

@@ -95,7 +95,7 @@ class Columns:
             cluster=sheet.cluster or self._shared_prompts(),
             system=sheet.system,
             group=sheet.group,
-            notes=(*notes, *self._range.notes),
+            notes=(*notes, *self._range.notes, *self._if_graded()),
         )
         return reading(items, self._file)
 
@@ -189,6 +189,17 @@ class Columns:
         if sheet.options or sheet.pair or sheet.level in ("binary", "nominal"):
             return Range()
         return range_without_strays(self.table, sheet.judge, sheet.humans, level=sheet.level, parser=sheet.judge_parser)
+
+    def _if_graded(self) -> tuple[str, ...]:
+        """Return a note if a column of grades is about to be read as yes or no, where its 1 would count as yes."""
+        if self.sheet.level != "binary" or self.translation:
+            return ()
+        if sum((to_number(label) or 0) > 1 for label in self.labels(self.sheet.judge)) < 2:
+            return ()
+        return (
+            f"Column {self.sheet.judge!r} seems to hold grades, but is read as yes or no, with 1 as yes. For grades, "
+            "give --scale ordinal.",
+        )
 
     def _ends(self) -> list[float | None]:
         ends = [to_number(option) for option in self.sheet.options]

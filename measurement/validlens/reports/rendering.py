@@ -13,6 +13,7 @@ from validlens.reports.writers.pdf import to_pdf
 from validlens.study.notebook import as_html
 from validlens.study.run import Run
 from validlens.study.saved import reviews, run_folder
+from validlens.study.saved.disagreements import disagreements
 from validlens.study.saved.question_flags import question_flags
 from validlens.tables.write import to_delimited
 
@@ -71,6 +72,8 @@ def texts(run: Run) -> dict[str, str]:
     """Return the full reports, and the tables, that are saved with a run, by file name."""
     edition = Edition(run)
     files = {"report.html": to_html(outline(edition)), "report.json": to_json(edition)}
+    if (differing := disagreements(run)) is not None:
+        files["disagreements.csv"] = to_delimited(differing)
     if (questions := question_flags(run)) is not None:
         files["questions.csv"] = to_delimited(questions)
     return files

@@ -46,6 +46,7 @@ class Batch:
         self.shares: dict[str, set[str]] = {}
         for share in (share for each in rounds.rounds for shares in each.handed for share in shares) if rounds else ():
             self.shares.setdefault(share.rater, set()).update(share.items)
+        self.drawn = rounds.drawn(len(rounds.rounds)).keys() if rounds else None
         self.arriving: dict[str, tuple[Path, Submission]] = {}
         self.clause_keys: dict[str, tuple[str, ...]] = {}
         self._receipts: dict[Path, Receipt] = {}
@@ -88,6 +89,11 @@ class Batch:
             if self.run and new.review and not new.review.is_of(self.run.concept):
                 earlier = f"It reviews an earlier wording (version {new.review.version}), and is marked so."
                 receipt = receipt.replace(message=f"{receipt.message} {earlier}")
+            if undrawn := self._undrawn(new):
+                held = (
+                    f"It rates {counted(undrawn, 'text')} that no round drew. Those count only if a round draws them."
+                )
+                receipt = receipt.replace(message=f"{receipt.message} {held}")
             self._receipts[path] = receipt
         return accepted
 
@@ -104,6 +110,12 @@ class Batch:
             seen.add(path)
             receipts.append(receipt)
         return tuple(receipts)
+
+    def _undrawn(self, new: Submission) -> int:
+        """Return how many of the items that a file rates lie outside the rounds' sample."""
+        if self.drawn is None or new.review is None:
+            return 0
+        return len({each.item for each in new.review.ratings} - self.drawn)
 
     def _refuse(self, path: Path, message: str) -> None:
         self._receipts[path] = Receipt(file=path, outcome="refused", message=message)

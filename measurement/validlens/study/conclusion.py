@@ -166,7 +166,7 @@ def _labels_would_bring(run: "Run", name: str) -> bool:
     """Return whether reviewers' ratings would call for the check behind a part that has no findings yet."""
     if name == "system_order":
         return run.items.system_column is not None and REVIEWERS not in run.profiles
-    if name in ("agreement", "sample", "qualified_raters", "rater_agreement"):
+    if name in ("agreement", "sample", "qualified_raters", "narrow_range", "rater_agreement"):
         return run.profiles[run.instrument].scale is None
     if REVIEWERS in run.profiles or not standard(run).declared:
         return False

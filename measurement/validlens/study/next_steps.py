@@ -38,7 +38,7 @@ def next_steps(run: "Run") -> list[Step]:
     if run.conclusion == "fit":
         steps += [_remedy(each) for each in problems(run)[:1]]
         if not any(each.status == "valid" for each in run.signatures):
-            steps.append(Step("review", "read the report, and sign it if you will answer for it"))
+            steps.append(Step("review", "read the report, and sign it if they will answer for it"))
     return steps
 
 
@@ -99,6 +99,8 @@ def _labelling(run: "Run", unmet: Sequence[Requirement]) -> Iterator[Step]:
     best = min(raters, key=references.drawbacks, default=None)
     if best and best.qualified is None and best.provenance.kind == "human":
         yield Step("study", f"check {best.label} against the definition, and record who did")
+    if run.labelling.state == "unvouched":  # The labels that are in may be enough.
+        return
     if missing := max((each.n_missing for each in claims if each.obstacle == "missing"), default=0):
         yield Step("labels", f"give the {counted(missing, 'missing label')}")
     claims = [each for each in claims if each.obstacle != "missing"]

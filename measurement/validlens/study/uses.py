@@ -41,6 +41,7 @@ PARTS: dict[str, Part] = {
         "labels",
         "get labels from independent raters who were checked against the definition",
     ),
+    "narrow_range": Part("a range narrow enough to use", None, ("range_width",), "labels", "label a random sample"),
     "blind_raters": Part(
         "raters who could not tell the systems apart",
         None,
@@ -170,7 +171,7 @@ PARTS: dict[str, Part] = {
 
 _ADDED: dict[Use, dict[Stakes, tuple[str, ...]]] = {
     "estimate": {
-        "low": ("sample", "qualified_raters"),
+        "low": ("sample", "qualified_raters", "narrow_range"),
         "medium": ("rater_agreement", "definition_review", "blind_raters"),
         "high": ("answer_key", "miss_margin", "harms_review"),
     },
@@ -224,8 +225,8 @@ def standard_of(context: Context, concept: SystematizedConcept, claims: Sequence
         stakes = "low"  # A first look from `quick` or `import`, whose stakes nobody set.
     levels = list(_ADDED[use])
     parts = [name for level in levels[: levels.index(stakes) + 1] for name in _ADDED[use][level]]
-    if not claims:
-        parts = [name for name in parts if name != "miss_margin"]
+    # A claim's own limit says how narrow its range must be.
+    parts = [name for name in parts if name != ("narrow_range" if claims else "miss_margin")]
     named = tuple(dict.fromkeys([*parts, *context.requires]))
     return Standard(use, stakes, declared, named, {name: why for name, why in context.waives.items() if name in named})
 

@@ -257,3 +257,51 @@ def test_bad_options_write_nothing(audit, options, message):
     assert (result.status, message in result.err) == (2, True)
     assert not Path("one").exists()
     assert not Path("run/rounds.json").exists()
+
+
+def test_ratings_of_items_that_no_round_drew_are_held_back_with_a_notice(audit):
+    rows = audit.sheet()
+    audit.quick("--claim", "under 0.5")
+    drawn = audit.label("one")["rater"]
+    extra = rows.drop(drawn)[:5]
+    pd.concat([rows.loc[drawn], extra])[["text"]].assign(answer=rows["truth"]).to_csv("one/rater.csv")
+    assert "It rates 5 texts that no round drew." in audit.run("review", "import", "run", "one", *VOUCHED)
+    assert audit.labelling[1] == 100
+
+
+def test_unvouched_labels_are_not_called_enough_nor_asked_for_afresh(audit):
+    audit.sheet()
+    audit.quick("--claim", "under 0.1")
+    audit.round("one", vouched=())
+    assert "Do that before getting more." in audit.said
+    (step,) = audit.report["next_steps"]
+    assert "check the reviewers against the definition" in step
+
+
+def test_an_estimate_without_a_claim_is_labelled_until_its_range_is_narrow(audit):
+    audit.sheet(rate=0.5, catches=0.5, false_flags=0.5)
+    audit.quick("--use", "estimate")
+    audit.round("one")
+    # A judge that guesses leaves 100 labels with a range of over 2 * 1.96 * 0.05.
+    assert (audit.report["conclusion"], audit.labelling) == ("open", ("open", 100, 100))
+    report = audit.to_the_end()
+    corrected = next(each for each in report["measurements"] if each["kind"] == "corrected")
+    assert (report["conclusion"], corrected["high"] - corrected["low"] <= 0.2) == ("fit", True)
+    assert vl.verify("run").intact
+
+
+def test_a_handful_of_labels_is_no_estimate_however_narrow_its_range(audit):
+    rows = audit.sheet(rate=0)
+    rows["ann"] = rows["truth"][:25]
+    audit.quick("--use", "estimate", "--humans", "ann", "--humans-checked", "a key", "--random-labels")
+    assert (audit.report["conclusion"], audit.labelling[0]) == ("open", "open")
+
+
+def test_the_folder_lists_the_labelled_items_on_which_the_judge_differs(audit):
+    rows = audit.sheet(rate=0.3, catches=0.7, false_flags=0.2)
+    audit.quick("--claim", "under 0.9")
+    assert pd.read_csv("run/disagreements.csv").empty
+    labelled = rows.loc[audit.round("one")["rater"]]
+    expected = labelled[labelled["judge"] != labelled["truth"]].rename(columns={"truth": "reviewers"})
+    listed = pd.read_csv("run/disagreements.csv", index_col="id")
+    assert listed.to_dict("index") == expected.to_dict("index") != {}

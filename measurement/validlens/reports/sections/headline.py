@@ -73,7 +73,7 @@ def _criteria(edition: Edition) -> list[str]:
 
 
 def _range(measurement: Measurement) -> str:
-    if finer := _small_share(measurement):
+    if measurement.low != measurement.high and (finer := _small_share(measurement)):
         return f" (plausibly {finer[1]} to {finer[2]})"
     return plausibly(measurement.low, measurement.high, measurement.unit)
 

@@ -45,13 +45,14 @@ def evaluate(evidence: Evidence, checks: Sequence[Check], keep: Callable[[Any], 
     findings, claims = examine(evidence, checks, keep), tuple(map(keep, judge_claims(evidence)))
     differences, ranks = compare_systems(evidence)
     win_rates, leads, places = compare_in_pairs(evidence)
+    measurements = (*measure(evidence), *win_rates, *measure_criteria(evidence))
     return Figures(
-        measurements=(*measure(evidence), *win_rates, *measure_criteria(evidence)),
+        measurements=measurements,
         uncorrected=why_uncorrected(evidence),
         differences=leads + differences,
         ranks=places + ranks,
         tallies=tuple(tally(evidence, name) for name, profile in evidence.profiles.items() if profile.role != "trial"),
         findings=findings,
         claims=claims,
-        label_findings=examine_labels(evidence, checks, findings, claims),
+        label_findings=examine_labels(evidence, checks, findings, claims, measurements),
     )

@@ -3,24 +3,36 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from validlens.errors import counted
 from validlens.stats.estimate import Bools
 from validlens.study.blind_ratings import REVIEWERS
 from validlens.study.figures.claims import ClaimResult
-from validlens.study.figures.correction import why_uncorrected
+from validlens.study.figures.correction import correcting_labels, why_uncorrected
 from validlens.study.figures.labels import Labels, labels_of
+from validlens.study.figures.results import Measurement
 from validlens.study.uses import standard_of
 from validlens.tables.cells import fold
 from validlens.tables.pairs import system_column_of
 from validlens.validity.core import references
+from validlens.validity.core.bars import AtMost
 from validlens.validity.core.check import Check
 from validlens.validity.core.evidence import Evidence
 from validlens.validity.core.finding import Finding
 from validlens.validity.reliability import AnswerKey
 from validlens.wording import figure, quoted, sentence, series
 
+_WIDEST = 0.2
+"""The most of the scale that an estimate's range may span: 10 points in 100 to either side."""
+_FEWEST_LABELS = 30
+"""With fewer labels than this, the range itself is too rough to go by."""
+
 
 def examine_labels(
-    evidence: Evidence, checks: Sequence[Check], findings: Sequence[Finding], claims: Sequence[ClaimResult]
+    evidence: Evidence,
+    checks: Sequence[Check],
+    findings: Sequence[Finding],
+    claims: Sequence[ClaimResult],
+    measurements: Sequence[Measurement],
 ) -> tuple[Finding, ...]:
     """Return the findings on the labels that the study's use requires. They belong to no lens."""
     required = standard_of(evidence.context, evidence.plan.concept, evidence.claims).named
@@ -30,6 +42,8 @@ def examine_labels(
         found.append(_sample(evidence, labels))
         if labels:
             found += [_qualified(evidence, labels), _blind(evidence, labels)]
+    if "narrow_range" in required and (labels := labels_of(evidence)):
+        found.append(_narrow_range(evidence, labels, measurements))
     if "answer_key" in required:
         found += _key_covers_systems(evidence, checks)
     if "miss_margin" in required:
@@ -53,6 +67,33 @@ def _sample(evidence: Evidence, labels: Labels | None) -> Finding:
     count, total = int(labelled.sum()), int(evidence.population.sum())
     summary = f"{sentence(evidence.label(labels.reference))} labelled {count:,} of {total:,} {evidence.noun}."
     return Finding(verdict="supports" if count > 1 else "inconclusive", summary=summary, n=count, **fields)
+
+
+def _narrow_range(evidence: Evidence, labels: Labels, measurements: Sequence[Measurement]) -> Finding:
+    """Return whether the overall figure is known closely enough to be of use where no claim sets a limit."""
+    key = (evidence.instrument, labels.reference, None, None)
+    overall = [at for at in measurements if (at.instrument, at.reference, at.group, at.indicator) == key]
+    given = correcting_labels(evidence, labels.reference) if labels.reference else evidence.scores()
+    lowest, highest = given.extremes
+    widths = [
+        (at.high - at.low) / (1 if at.unit == "share" else highest - lowest or 1)
+        for at in overall
+        if at.low is not None and at.high is not None
+    ]
+    width, count = max(widths, default=1.0), int((given.known & evidence.population).sum())
+    is_enough = count >= min(_FEWEST_LABELS, int(evidence.population.sum()))
+    return Finding(
+        statistic="range_width",
+        question="Is the figure known closely enough to use?",
+        summary=f"Its range spans {width:.0%} of the scale, and rests on {counted(count, 'label')}. "
+        f"A yes needs at most {_WIDEST:.0%}, from at least {_FEWEST_LABELS} labels.",
+        verdict="supports" if width <= _WIDEST and is_enough else "inconclusive",
+        unit="share",
+        value=width,
+        bar=AtMost(_WIDEST),
+        n=count,
+        reference=labels.reference,
+    )
 
 
 def _qualified(evidence: Evidence, labels: Labels) -> Finding:

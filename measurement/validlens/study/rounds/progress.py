@@ -32,7 +32,7 @@ class Labelling(Spec):
             - `spent`: so is the budget;
             - `exhausted`: every item has been drawn;
             - `changed`: the instrument or the items are not those that the rounds were drawn for;
-            - `unvouched`: there are enough labels, but nobody has vouched for some rater;
+            - `unvouched`: nobody has vouched for some rater, and more labels cannot help until somebody does;
             - `elsewhere`: what is open needs other evidence than labels.
         labels: How many items have been labelled so far.
         next: How many items `label` would hand out now. Zero if it is settled or out of budget.
@@ -59,7 +59,7 @@ class Labelling(Spec):
             "exhausted": f"Not settled, and every item has been handed out: there are {labels}.{self._beyond}",
             "changed": "The instrument or the items have changed since the rounds began, so their labels cannot "
             "support. Restore them, or save the new run in another folder and label that.",
-            "unvouched": f"No more labels are needed. The {labels} cannot support until every rater is vouched for.",
+            "unvouched": f"The {labels} cannot support until every rater is vouched for. Do that before getting more.",
             "elsewhere": "More labels would not settle what is open.",
         }[self.state]
 
