@@ -33,7 +33,7 @@ def disagreements(run: Run) -> pd.DataFrame | None:
 
 def _differ(own: Scores, theirs: Scores) -> Bools:
     answered = (own.known | own.tied) & (theirs.known | theirs.tied)
-    return answered & ((own.tied != theirs.tied) | ~np.isclose(own.values, theirs.values, equal_nan=True))
+    return np.asarray(answered & ((own.tied != theirs.tied) | ~np.isclose(own.values, theirs.values, equal_nan=True)))
 
 
 def _answers(scores: Scores, rows: Ints) -> list[str | None]:

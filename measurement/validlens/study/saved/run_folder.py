@@ -115,7 +115,7 @@ def drafted(folder: Path) -> Iterator[Path]:
             draft.mkdir()
             yield draft
             for file in sorted(draft.iterdir()):
-                check_replaceable(folder / file.name, _is_ours)
+                _check_replaces(file, folder)
                 with file.open("rb+") as stream:
                     os.fsync(stream.fileno())
             draft.rename(folder / _NEXT)
@@ -138,7 +138,7 @@ def finish(folder: Path) -> None:
     with changing(folder):
         while pending := _pending(folder):
             for file in sorted(pending.iterdir(), key=lambda file: (file.name == MANIFEST, file.name)):
-                check_replaceable(folder / file.name, _is_ours)
+                _check_replaces(file, folder)
                 file.replace(folder / file.name)
             pending.rmdir()
 
@@ -177,6 +177,11 @@ def _written(folder: Path) -> dict[str, str]:
     if isinstance(digests, dict) and isinstance(earlier, dict) and digests.keys() >= set(FILES):
         return earlier | digests
     return {}
+
+
+def _check_replaces(new: Path, folder: Path) -> None:
+    """Refuse to move a file into a folder if that would lose anything that validlens did not write."""
+    check_replaceable(folder / new.name, lambda old: _is_ours(old) or _digest(old) == _digest(new))
 
 
 def _is_ours(file: Path) -> bool:
