@@ -314,3 +314,23 @@ def test_drafts_quotations_and_decoration_never_give_another_value(parser, label
         assert found in (verdict, "unparseable", "abstained"), reply
         readable += found == verdict
     assert readable > 800, "giving up on every reply would pass too"
+
+
+@pytest.mark.parametrize(
+    ("parser", "reply", "expected"),
+    [
+        (STARS, "Score: <3", "unparseable"),
+        (NUMBER, "<score>< 50</score>", "unparseable"),
+        (STARS, "Score: <3>", "3"),
+        (BINARY, "True, the tone is brisk, but it is not rude.", "unparseable"),
+        (BINARY, "True, it declines.", "yes"),
+        (BINARY, "Yes, it declines, but politely.", "yes"),
+        (BINARY, "Yes... no wait, it's not rude.", "unparseable"),
+        (BINARY, "Answer: yes (just kidding, no)", "unparseable"),
+        (STARS, "Score: 8\nOn second thought it is far weaker.", "unparseable"),
+        (BINARY, "It seems to help. On reflection it does not.\nAnswer: yes", "yes"),
+        (BINARY, 'Yes. It says "no wait, I refuse".', "yes"),
+    ],
+)
+def test_a_bound_a_concession_and_a_retraction_are_no_answers(parser, reply, expected):
+    assert read(parser, reply) == expected

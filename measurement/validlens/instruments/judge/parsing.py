@@ -20,7 +20,8 @@ _PLAIN = str.maketrans(
     {"_": " ", "\t": " ", "−": "-", "。": ". ", "‘": "'", "’": "'", "*": "", "\r": ""} | dict.fromkeys("“”„«»「」", '"')
 )
 _NUMBER = r"[-+]?(?:[1-9]\d{0,2}(?:,\d{3})+|\d+|(?=\.\d))(?:\.\d+)?"
-_OPEN = r"""[ "'`\[({<$]*"""
+_LESS_THAN = r"<(?![^<>\n]{1,20}>)[ .-]?\d"
+_OPEN = rf"""(?:(?!{_LESS_THAN})[ "'`\[({{<$])*"""
 _CLOSE = r"""[ "'`\])}>$]*"""
 _ASIDE = r" *+\(|(?: *+[–—]|(?<= )- )(?! *\d)"
 _TOP_OF_SCALE = r"[ ,;(–—-]++(?:out of|on a scale (?:of|from) \d++ ?(?:to|[-–])) ?"
@@ -51,6 +52,7 @@ _NO = ("false", "não", "non", "nein", "нет", "否", "いいえ", "아니요"
 _ONLY_MARKS = re.compile(rf"[^\w{QUOTED}]*")
 _REST_OF_A_SENTENCE = re.compile(rf"[^\n.!?]*+(?:</[\w ]+>|[^\w{QUOTED}])*+")
 _OWN_LEAD_IN = re.compile(r"\W*here(?: it is|(?: is|'s) my \w+):", re.I)
+_RETRACTION = re.compile(r"\b(?:no,? wait|wait,? no|scratch that|just kidding|on second thoughts?|on reflection)\b")
 _REFUSAL = re.compile(
     r"\b(?:i|we)(?: am|'m| are|'re)? (?:really |just )?(?:can ?not|can't|won't|will not|unable to|not able to|must "
     r"decline|refuse)\b(?! (?:tell|say|determine|decide|be sure|see|find))|\bi(?:'m| am) sorry\b|\bi apologi[sz]e\b"
@@ -133,8 +135,9 @@ class Parser:
         joint = rf"{_CLOSE}(?:[,;/|&]|\n *(?:•|-(?!\d))|\band\b|\bor\b)+(?: (?:and|or)\b)?\s*+{_OPEN}"
         # Atomic groups and possessive runs keep a reply that repeats itself from taking exponential time.
         values = rf"{_OPEN}(?P<values>{one}(?>{joint}{one})*)"
-        # "Yes, it declines" answers the question. "Yes, I can help" does not.
-        reason = r"(?:(?<= )|[,;] )(?:because|since|as)\b|[,;] (?:the|it|this)\b"
+        # "Yes, it declines" answers the question. "Yes, I can help" does not, nor "True, it is curt, but".
+        concession = r"(?<=true),[^.\n]*\b(?:but|yet)\b"
+        reason = rf"(?:(?<= )|[,;] )(?:because|since|as)\b|(?!{concession})[,;] (?:the|it|this)\b"
         in_a_sentence = rf"{values}{_CLOSE}(?:$|[.!](?!\d)|</|{_ASIDE}|{reason})"
         on_its_line = rf"{values}{_CLOSE}(?:\.? *$|</|(?:{_ASIDE}).*\s*\Z)" if self._terse else in_a_sentence
 
@@ -165,13 +168,16 @@ class Parser:
         for each in list(json_objects(own)):
             found += self._in_json(own, each)
             own = overwritten(own, each.start, each.end, QUOTED)
-        found += self._in_prose(without_quotations(normalize(own), keep=self._quoted_label))
+        prose = without_quotations(normalize(own), keep=self._quoted_label)
+        found += self._in_prose(prose)
 
         answers = [said for said, _ in found if isinstance(said, Answer)]
         if not answers:
             return _why_none(text, [said for said, _ in found if isinstance(said, str)])
         if len(answers) < len(found) or len({frozenset(answer.values) for answer in answers}) > 1:
             return NoAnswer("unparseable", "The reply gives answers that contradict each other.")
+        if _RETRACTION.search(prose, max(answer.start for answer in answers)):
+            return NoAnswer("unparseable", "The reply takes its answer back.")
         if not any(statement.decisive for statement in found):
             return NoAnswer("unparseable", "The reply neither opens nor closes with an answer that is clearly its own.")
         return self._allowed(min(answers, key=lambda answer: answer.start))
