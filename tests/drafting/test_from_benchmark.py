@@ -157,3 +157,34 @@ def test_humaneval_has_its_known_figures_and_reversed_keys_are_flagged(data, tmp
 def test_a_baseline_is_told_from_a_model_whose_name_is_equal_as_a_number():
     run = audited(long([SCORES[5], SCORES[4], np.zeros(120)], ["3.1", "other", "3.10"]), baselines=["3.10"])
     assert finding(run, "baseline_gap").value == pytest.approx(SCORES[4:].mean(axis=1).max())
+
+
+def test_models_called_3_1_and_3_10_are_never_taken_for_each_other():
+    names = ["3.1", "3.10", "3.2", "3.20", "a", "b"]
+    rows, means = long(SCORES), SCORES.mean(axis=1)
+    rows["model"] = rows["model"].map({f"m{row:02}": name for row, name in enumerate(names)})
+    outside = pd.DataFrame({"model": names, "arena": [2, 1, 3, 4, 6, 5]})
+    run = audited(rows, claims=["3.10 over 3.1"], variants={"3.20": "3.2"}, other_benchmarks=outside)
+    assert run.claims[0].value == pytest.approx(means[1] - means[0])
+    assert finding(run, "variant_gap").value == pytest.approx(means[3] - means[2])
+    assert finding(run, "model_spearman").value == pytest.approx(spearmanr(means, outside["arena"]).statistic)
+    assert finding(audited(rows, baselines=["3.10"]), "baseline_gap").value == pytest.approx(means.max() - means[1])
+    with pytest.raises(vl.InputError, match="with itself"):
+        audited(rows, claims=["a over A."])
+
+
+def test_a_blank_score_in_the_middle_of_a_table_is_a_missing_answer():
+    rows = long(SCORES).astype({"score": object})
+    rows.loc[5, "score"] = None
+    run = audited(rows.drop(index=130))
+    assert run.measurements[0].n_missing == 2
+    assert "empty row" not in " ".join(run.notes)
+
+
+def test_percentages_are_points_on_a_scale_to_100():
+    rows = long(SCORES)
+    run = audited(rows.assign(score=rows["score"].map({0: "20%", 1: "70 %"})), limits=(0, 100), claims=["m00 over 60%"])
+    assert totals(run)["m00"] == pytest.approx(20 + 50 * SCORES[0].mean())
+    assert (run.claims[0].limit, run.claims[0].verdict) == (60, "against")
+    with pytest.raises(vl.InputError, match="leave out --limits"):
+        audited(rows.assign(score=0.2 + rows["score"] / 2), limits=(0, 100))

@@ -127,7 +127,7 @@ def draft_benchmark(
             stakes=stakes,
             requires=requires,
         ),
-        claims=[parse_claim(typed, models, MODEL) for typed in claims],
+        claims=[parse_claim(typed, models, MODEL, scale) for typed in claims],
         checks=checks,
     )
 
@@ -159,6 +159,11 @@ def _scale(table: ScoreTable, limits: tuple[float, float] | None) -> Scale:
             "--limits LOW,HIGH, and a score outside them counts as missing. Leave out a column that holds no scores "
             "with --ignore."
         )
+    fractions = [cell for cell, number in numbers.items() if 0 < number < 1 and "%" not in cell]
+    if high == 100 and fractions and max(numbers.values()) <= 1:
+        raise InputError(
+            "No score is over 1, though --limits ends at 100. A spreadsheet keeps 50% as 0.5, so leave out --limits."
+        )
     is_binary = (low, high) == (0, 1) and not any(0 < number < 1 for number in numbers.values())
     return Binary() if is_binary else Interval(low=low, high=high)
 
@@ -172,7 +177,7 @@ def _grading(table: ScoreTable, graded_by: str | None) -> Ratings:
         kind, models = "model", (graded_by,)
     return Ratings(
         name="benchmark",
-        frame=table.frame[[SCORE]],
+        frame=table.frame,
         id=None,
         raters=SCORE,
         kind=kind,

@@ -7,8 +7,8 @@ from validlens.concepts import Claim, Context
 from validlens.concepts.context import Use
 from validlens.drafting.columns import Columns
 from validlens.errors import InputError, suggest
-from validlens.instruments.scales import Nominal
-from validlens.tables.cells import fold_name, to_number
+from validlens.instruments.scales import Nominal, Scale
+from validlens.tables.cells import fold_name, to_number_within
 from validlens.tables.part_cells import PAIR_SYSTEMS
 
 _ELSEWHERE, _SINGLE = "items unlike these rows", "decisions about single items"
@@ -54,14 +54,14 @@ def draft_context(columns: Columns) -> Context:
 
 def draft_claims(columns: Columns) -> tuple[Claim, ...]:
     """Return the claims that were typed. With a column of systems, a bare limit is judged for each."""
-    sheet, is_nominal = columns.sheet, isinstance(columns.scale, Nominal)
+    sheet = columns.sheet
     column = PAIR_SYSTEMS if sheet.pair_systems else sheet.system
     named_in = filter(None, [sheet.system, *(sheet.pair_systems or ())])
     names = {cell for each in named_in for cell in columns.table.cells(each) if cell}
     claims = []
     for typed in sheet.claims:
         criterion, rest = _criterion_of(typed, columns.criteria)
-        claim = parse_claim(rest, names, column, misses=sheet.misses, is_nominal=is_nominal)
+        claim = parse_claim(rest, names, column, columns.scale, misses=sheet.misses)
         claims.append(claim.replace(indicator=criterion))
     return tuple(claims)
 
@@ -77,24 +77,22 @@ def _criterion_of(typed: str, criteria: Sequence[str]) -> tuple[str | None, str]
     return None, typed
 
 
-def parse_claim(
-    typed: str, names: Iterable[str], column: str | None, *, misses: float = 0, is_nominal: bool = False
-) -> Claim:
-    """Return the claim that was typed, given the systems' names and their column."""
+def parse_claim(typed: str, names: Iterable[str], column: str | None, scale: Scale, *, misses: float = 0) -> Claim:
+    """Return the claim that was typed, given the systems' names, their column and the answers' scale."""
     typed = text = " ".join(typed.split())
     systems = set(map(fold_name, names))
     option, margin, sign = None, 0.0, None
-    if is_nominal and (found := _OPTION.fullmatch(text)):
+    if isinstance(scale, Nominal) and (found := _OPTION.fullmatch(text)):
         text, option = found["rest"], found["option"]
     found = _MARGIN.fullmatch(text)
     is_name = any(fold_name(text).endswith(f" {name}") for name in systems if " - " in name or " + " in name)
-    if found and not is_name and (number := to_number(found["margin"])) is not None:
+    if found and not is_name and (number := to_number_within(found["margin"], scale.limits)) is not None:
         text, margin, sign = found["rest"], number, found["sign"]
 
     if found := _SIDE.fullmatch(text):
         # A system may be called "3.5", so after a name the systems come first.
         is_system = found["group"] and fold_name(found["other"]) in systems
-        limit = None if is_system else to_number(found["other"])
+        limit = None if is_system else to_number_within(found["other"], scale.limits)
         said = {found["side"].lower(): found["other"] if limit is None else limit}
         is_understood = limit is not None or bool(found["group"])
     elif found := _RANK.fullmatch(text):

@@ -11,7 +11,7 @@ from typing_extensions import override
 from validlens.errors import suggest
 from validlens.spec import Kind, Text
 from validlens.stats.estimate import Floats, Ints
-from validlens.tables.cells import YES_OR_NO, fold, to_number
+from validlens.tables.cells import YES_OR_NO, fold, to_number, to_number_within
 from validlens.tables.observations import Form, Observation
 
 Level = Literal["binary", "nominal", "ordinal", "interval", "ratio"]
@@ -214,7 +214,10 @@ class Numeric(Scale):
 
     @override
     def parse(self, answer: object) -> float | None:
-        number = float(answer) if isinstance(answer, int | float | np.number | np.bool_) else to_number(str(answer))
+        if isinstance(answer, int | float | np.number | np.bool_):
+            number: float | None = float(answer)
+        else:
+            number = to_number_within(str(answer), self.limits)
         if number is None or not np.isfinite(number):
             return None
         inside = (self.low is None or number >= self.low) and (self.high is None or number <= self.high)

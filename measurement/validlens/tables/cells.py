@@ -99,6 +99,11 @@ def to_number(cell: str) -> float | None:
     return number
 
 
+def to_number_within(cell: str, limits: tuple[float | None, float | None]) -> float | None:
+    """Return the number that a cell spells on a scale with these limits. On one that ends at 100, `62%` is 62."""
+    return to_number(tidy(cell).removesuffix("%").removesuffix("％") if limits[1] == 100 else cell)
+
+
 def _plain(cell: str) -> str | None:
     text = tidy(cell).translate(_FULL_WIDTH).replace("−", "-")
     percent = text.endswith("%")
