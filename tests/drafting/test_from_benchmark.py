@@ -188,3 +188,17 @@ def test_percentages_are_points_on_a_scale_to_100():
     assert (run.claims[0].limit, run.claims[0].verdict) == (60, "against")
     with pytest.raises(vl.InputError, match="leave out --limits"):
         audited(rows.assign(score=0.2 + rows["score"] / 2), limits=(0, 100))
+
+
+def test_an_open_claim_asks_for_questions_or_answers_and_never_for_labels():
+    (step,) = audited(long([*SCORES, SCORES[-1]]), claims=["m06 over m05"]).next_steps
+    assert "add questions" in step
+
+
+def test_the_first_screen_bounds_the_score_of_a_model_that_lacks_answers(tmp_path, command):
+    long([[1] * 30 + [0] * 70, [1] * 40 + [0] * 60])[:150].to_csv(tmp_path / "half.csv", index=False)
+    columns = ["--system", "model", "--question", "task", "--score", "score"]
+    command("benchmark", tmp_path / "half.csv", "--concept", "sums", *columns, "--out", tmp_path / "run")
+    page = (tmp_path / "run/report.html").read_text()
+    assert "“m01” lacks 50, so its score could be anywhere from 40 to 90 in 100." in page
+    assert "The two models would keep their order" in page  # At worst it wins 10 questions and loses none.

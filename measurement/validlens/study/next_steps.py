@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from validlens.errors import counted
 from validlens.study.conclusion import Requirement, broken_checks, is_refused, problems, vetoes
+from validlens.study.figures.claims import ClaimResult
 from validlens.study.uses import PARTS, Work
 from validlens.validity.core import references
 from validlens.validity.core.finding import Finding
@@ -59,7 +60,9 @@ def _mending(run: "Run") -> Iterator[Step]:
     failed = [each for each in run.requirements if each.waived is None and each.verdict == "against"]
     yield from map(_remedy, vetoes(run)[:1])
     if unmet := [each.words for each in failed if not any(found in vetoes(run) for found in each.findings)]:
-        yield Step("study", f"find out why it fails on {series(unmet)}, mend that, and check again on fresh items")
+        yield Step(
+            "study", f"find out why it misses the bar for {series(unmet)}, mend that, and check again on fresh items"
+        )
     if is_refused(run):
         yield Step("study", "answer the signer who found it not good enough to use")
     if claims := [each for each in run.claims if each.verdict == "against"]:
@@ -76,7 +79,18 @@ def _remedy(finding: Finding) -> Step:
 
 
 def _gathering(run: "Run", unmet: Sequence[Requirement]) -> Iterator[Step]:
-    yield from _labelling(run, [each for each in unmet if each.work == "labels"])
+    claims = [each for each in run.claims if each.verdict == "inconclusive"]
+    # A benchmark's marks stand as given, so no label would settle a claim about them.
+    marked = [
+        each for each in claims if run.context.use == "rank" and each.kind == "raw" and each.obstacle != "unchecked"
+    ]
+    if any(each.n_missing for each in marked):
+        yield Step("study", f"get the missing {run.context.items_are}")
+    if any(each.obstacle == "range" and each.value is not None for each in marked):
+        yield Step("study", "add questions like these, since the present ones cannot settle every claim")
+    yield from _labelling(
+        run, [each for each in unmet if each.work == "labels"], [each for each in claims if each not in marked]
+    )
     if reviews := [PARTS[each.name].how for each in unmet if each.work == "review"]:
         yield Step("review", series(reviews))
     if changes := [_change(each) for each in unmet if each.work == "study"]:
@@ -91,8 +105,8 @@ def _change(requirement: Requirement) -> str:
     return PARTS[requirement.name].how if requirement.name in PARTS else f"add a check for {requirement.words}"
 
 
-def _labelling(run: "Run", unmet: Sequence[Requirement]) -> Iterator[Step]:
-    claims, noun = [each for each in run.claims if each.verdict == "inconclusive"], run.context.items_are
+def _labelling(run: "Run", unmet: Sequence[Requirement], claims: Sequence[ClaimResult]) -> Iterator[Step]:
+    noun = run.context.items_are
     if not unmet and not claims:
         return
     raters = [each for each in run.profiles.values() if each.role == "reference" and each.scale is None]

@@ -77,7 +77,7 @@ PARTS: dict[str, Part] = {
         "the same order of systems as the raters", "convergent", ("system_tau",), "labels", "label a random sample"
     ),
     "completeness": Part(
-        "an answer for nearly every item",
+        "enough usable answers",
         "content",
         ("failure_rate",),
         "study",

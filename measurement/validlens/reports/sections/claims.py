@@ -46,6 +46,10 @@ def _by_claim(run: Run) -> Iterator[tuple[Claim, list[ClaimResult]]]:
 
 
 def _standing(result: ClaimResult) -> tuple[str, str]:
+    if result.obstacle == "range" and result.value is None:
+        return "Cannot be judged", "cannot be judged without a figure"
+    if result.obstacle == "missing" and result.kind == "raw":
+        return "Turns on missing answers", "turns on missing answers"
     return _STANDING[result.obstacle or result.verdict]
 
 
@@ -110,8 +114,9 @@ def _label(noun: str, result: ClaimResult) -> str:
 
 def _missing(result: ClaimResult) -> str:
     where = f" for {names([result.group])}" if result.group else ""
+    missing = counted(result.n_missing, "answer" if result.kind == "raw" else "label")
     return (
-        f"With {counted(result.n_missing, 'label')} missing{where}, it is unsettled if "
+        f"With {missing} missing{where}, it is unsettled if "
         f"{result.tipping_missing or 'even none'} of them would go the other way."
     )
 

@@ -8,7 +8,7 @@ from validlens.reports.document import Line, Paragraph
 from validlens.reports.edition import Edition
 from validlens.reports.phrases import column, names
 from validlens.reports.sections.claims import claim_sentences
-from validlens.reports.sections.leaderboard import leaders, ranking_points
+from validlens.reports.sections.leaderboard import incomplete_scores, leaders, ranking_points
 from validlens.reports.sections.pairs import winner
 from validlens.study.conclusion import broken_checks, declared_claims, is_refused, problems, standard, vetoes
 from validlens.study.figures.results import Measurement
@@ -139,7 +139,7 @@ def _reasons(edition: Edition, headline: Measurement) -> Iterator[str]:
     if is_refused(run):
         yield "A signer found this measurement not good enough to use."
     elif failed := _failed(run):
-        yield f"The evidence for {use} fails on {series(failed)}."
+        yield f"It falls short of what {use} requires: {series(failed)}."
         yield from _failed_criteria(run)
     elif vetoes(run):
         yield "There is a problem with the definition, its harms or the raters, and that bears on every use."
@@ -249,7 +249,7 @@ def _limits(edition: Edition, headline: Sequence[Measurement]) -> Iterator[str]:
     if not is_ranking:
         yield from _spread(edition, first)
     if first.n_missing and first.kind == "raw":
-        yield missing_answers(edition, first)
+        yield (is_ranking and incomplete_scores(edition)) or missing_answers(edition, first)
     yield from (caveat for each in headline for caveat in each.caveats)
     if edition.run.uncorrected and not is_ranking:
         yield edition.run.uncorrected

@@ -5,7 +5,7 @@ from validlens.reports.edition import Edition
 from validlens.reports.phrases import names
 from validlens.study.run import Run
 from validlens.validity.core.finding import Finding
-from validlens.wording import amount, plausibly
+from validlens.wording import UNITS, amount, ends, plausibly, quoted
 
 _MOST_OUTSIDE = 2
 
@@ -29,6 +29,22 @@ def leaders(edition: Edition) -> str | None:
             f"{text} On other questions like these, first place could go to {names(rivals, most=2, conjunction='or')}."
         )
     return text
+
+
+def incomplete_scores(edition: Edition) -> str | None:
+    """Return the sentences on which systems lack answers, and how far those could move the most incomplete score."""
+    run = edition.run
+    key = (run.instrument, "raw", run.items.system_column, None)
+    scores = [each for each in run.measurements if (each.instrument, each.kind, each.by, each.indicator) == key]
+    lacking = sorted((each for each in scores if each.group and each.n_missing), key=lambda each: -each.n_missing)
+    if not lacking:
+        return None
+    text = f"Missing {edition.noun} are left out for {names([each.group or '' for each in lacking], most=3)}."
+    most = lacking[0]
+    if most.worst_case is None:
+        return text
+    bounds = ends(*most.worst_case, most.unit) + UNITS[most.unit]
+    return f"{text} {quoted(most.group or '')} lacks {most.n_missing:,}, so its score could be anywhere from {bounds}."
 
 
 def ranking_points(run: Run) -> list[Line]:

@@ -114,14 +114,19 @@ def _neighbours(table: QuestionTable, neighbours: list[tuple[int, int]]) -> Find
         columns=("Pair", "Lead on these questions", "On questions like these", "Really ahead?"),
         rows=tuple(rows),
     )
+    summary = (
+        f"Of {counted(len(neighbours), 'pair')} of neighbours, {separated:,} can be trusted to keep their order on "
+        f"questions like these. Of all {counted(pairs, 'pair')} of models, {int(ahead.sum()):,} can."
+    )
+    if pairs == 1:
+        summary = f"The two models {'would' if separated else 'might not'} keep their order on questions like these."
     return Finding.described(
         Estimate(value=separated / len(neighbours), method="paired, for all pairs at once", n=len(neighbours)),
         statistic="separated_neighbours",
         label="share of neighbours that really differ",
         unit="share",
         question="Which neighbours on the leaderboard really differ?",
-        summary=f"Of {counted(len(neighbours), 'pair')} of neighbours, {separated:,} would keep their order on "
-        f"questions like these. Of all {counted(pairs, 'pair')} of models, {int(ahead.sum()):,} would.",
+        summary=summary,
         n_missing=table.unanswered,
         caveats=["A lead on these questions is that of the recorded answers. Running a model again may change it."],
         exhibits=(exhibit,),
