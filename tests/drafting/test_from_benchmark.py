@@ -57,6 +57,7 @@ def test_a_log_of_several_systems_gives_its_own_means():
         (lambda rows: rows.assign(task=rows["model"] + rows["task"]), {}, "share too few questions"),
         (lambda rows: rows[:120], {}, "at least two models"),
         (lambda rows: rows, {"baselines": ["m6"]}, "no model 'm6'"),
+        (lambda rows: rows.assign(score=rows["score"] * 100), {"limits": (0, 100), "guess": 0.25}, "give 25"),
         (lambda rows: rows, {"score": None}, "name --system, --question and --score"),
     ],
 )
@@ -202,3 +203,10 @@ def test_the_first_screen_bounds_the_score_of_a_model_that_lacks_answers(tmp_pat
     page = (tmp_path / "run/report.html").read_text()
     assert "“m01” lacks 50, so its score could be anywhere from 40 to 90 in 100." in page
     assert "The two models would keep their order" in page  # At worst it wins 10 questions and loses none.
+
+
+def test_a_model_without_any_score_is_named_as_why_there_is_no_ranking(tmp_path, command):
+    long([*SCORES[:2], [np.nan] * 120]).to_csv(tmp_path / "none.csv", index=False)
+    columns = ["--system", "model", "--question", "task", "--score", "score"]
+    command("benchmark", tmp_path / "none.csv", "--concept", "sums", *columns, "--out", tmp_path / "run")
+    assert "There is no ranking, for lack of any score for “m02”." in (tmp_path / "run/report.html").read_text()

@@ -100,6 +100,8 @@ def draft_benchmark(
     if len(set(models) - set(baselines)) < 2:
         raise InputError(f"It takes at least two models besides any baselines, and there are {listing(models)}.")
     scale, name = _scale(table, limits), _name(sources)
+    if guess and guess < 1 and scale.limits[1] == 100:
+        raise InputError(f"--guess is a score on the scale to 100. For {guess:.0%}, give {100 * guess:g}.")
 
     shared: dict[str, Any] = {"question": QUESTION, "facets": table.facets, "baselines": baselines}
     checks = list(_checks(table, shared, gap, is_binary=isinstance(scale, Binary)))

@@ -3,6 +3,7 @@
 from validlens.reports.document import Line
 from validlens.reports.edition import Edition
 from validlens.reports.phrases import names
+from validlens.study.figures.results import Measurement
 from validlens.study.run import Run
 from validlens.validity.core.finding import Finding
 from validlens.wording import UNITS, amount, ends, plausibly, quoted
@@ -14,8 +15,11 @@ def leaders(edition: Edition) -> str | None:
     """Return the sentences on who leads, and who else could. None unless the study ranks systems for its use."""
     run = edition.run
     ranks = [each for each in run.ranks if each.among == "systems"]
-    if run.context.use != "rank" or not ranks:
+    if run.context.use != "rank":
         return None
+    if not ranks:
+        unscored = [each.group or "" for each in _scores(run) if each.value is None]
+        return f"There is no ranking, for lack of any score for {names(unscored, most=3)}." if unscored else None
     key = (run.instrument, ranks[0].kind, run.items.system_column, ranks[0].system)
     top = next(each for each in run.measurements if (each.instrument, each.kind, each.by, each.group) == key)
     first = [each.system for each in ranks if each.rank == 1]
@@ -33,10 +37,7 @@ def leaders(edition: Edition) -> str | None:
 
 def incomplete_scores(edition: Edition) -> str | None:
     """Return the sentences on which systems lack answers, and how far those could move the most incomplete score."""
-    run = edition.run
-    key = (run.instrument, "raw", run.items.system_column, None)
-    scores = [each for each in run.measurements if (each.instrument, each.kind, each.by, each.indicator) == key]
-    lacking = sorted((each for each in scores if each.group and each.n_missing), key=lambda each: -each.n_missing)
+    lacking = sorted((each for each in _scores(edition.run) if each.n_missing), key=lambda each: -each.n_missing)
     if not lacking:
         return None
     text = f"Missing {edition.noun} are left out for {names([each.group or '' for each in lacking], most=3)}."
@@ -45,6 +46,11 @@ def incomplete_scores(edition: Edition) -> str | None:
         return text
     bounds = ends(*most.worst_case, most.unit) + UNITS[most.unit]
     return f"{text} {quoted(most.group or '')} lacks {most.n_missing:,}, so its score could be anywhere from {bounds}."
+
+
+def _scores(run: Run) -> list[Measurement]:
+    key = (run.instrument, "raw", run.items.system_column, None)
+    return [at for at in run.measurements if at.group and (at.instrument, at.kind, at.by, at.indicator) == key]
 
 
 def ranking_points(run: Run) -> list[Line]:
