@@ -86,7 +86,7 @@ def test_the_run_never_replaces_its_own_input(command, sheet, tmp_path):
     before = file.read_bytes()
     result = command("quick", file, "--concept", "rude replies", "--judge", "judge", "--out", tmp_path)
     assert (result.status, result.err.count("\n")) == (2, 1)
-    assert "items.parquet is not part of a saved run" in result.err
+    assert "items.parquet would be replaced, and validlens did not write it" in result.err
     assert file.read_bytes() == before
 
 

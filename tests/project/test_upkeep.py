@@ -97,6 +97,7 @@ def test_verify_tells_a_corrected_figure_from_an_altered_file(signed):
     verified = validlens("verify", signed / "run")
     assert (verified.returncode, verified.stdout.startswith("Altered.")) == (1, True)
 
+    (signed / "run/report.html").unlink()
     assert validlens("audit", signed / "study.py", "--out", signed / "run").returncode == 0
     assert "Void: the figures or verdicts changed" in validlens("verify", signed / "run").stdout
 

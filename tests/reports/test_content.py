@@ -213,7 +213,7 @@ def test_compared_instruments_are_all_in_the_answer(read):
 def test_a_signature_shows_whether_it_holds(read):
     run = study({"judge": PEOPLE}).interrogate()
     holds = read(signed(run), first_screen=True)
-    assert "Signed by Gil Auditor, on 2 January 2020. Good enough for the uses listed: triage." in holds
+    assert "Signed by Gil Auditor, on 2 January 2020. Good enough for the uses listed. Permitted uses: triage." in holds
     assert "Draft" not in holds
     void = read(signed(run).replace(context=run.context.replace(purpose="blocking")), first_screen=True)
     assert "Draft, signature void" in void

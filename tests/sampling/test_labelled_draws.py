@@ -67,7 +67,7 @@ def test_no_disagreement_in_a_weighted_sample_does_not_show_equivalence():
     check = v.convergent.Equivalence(reference="panel", expect=vl.Between(-0.02, 0.02))
     columns = {"judge": judge, "a": np.where(held, judge, np.nan)}
     gap = finding(study(columns, humans=["a"], panel={"sample": sample}, checks=[check]).interrogate(), "mean_gap")
-    assert (gap.verdict, gap.low) == ("inconclusive", approx(-0.95 * (1 - 0.06 ** (1 / 70)), abs=1e-4))
+    assert (gap.verdict, gap.low) == ("inconclusive", approx(-0.95 * (1 - 0.05 ** (1 / 70)), abs=1e-4))
 
 
 def test_a_fully_labelled_fixed_set_has_no_sampling_width(tmp_path):

@@ -66,7 +66,10 @@ def test_copies_within_a_cluster_add_no_precision(scores):
     judge, labels = strata((1, 100, 40, 31), (0, 900, 160, 0))
     judge = judge * 0.8 + 0.1 if scores else judge
     copied = stats.corrected_mean(judge.repeat(4), labels.repeat(4), Design(clusters=np.arange(4000) // 4))
-    assert copied.interval() == approx(stats.corrected_mean(judge, labels).interval(), abs=1e-3)
+    # Clusters also get Johnson's allowance for skew: here the third moment of a 10% share, over its variance.
+    skew = 31 / 40 * (1 - 2 * 0.1) / 1000 * (2 * 1.96**2 + 1) / 6
+    low, high = stats.corrected_mean(judge, labels).interval()
+    assert copied.interval() == approx((low, high + skew), abs=5e-4)
 
 
 def test_a_judge_that_is_never_seen_to_err_may_still_err():

@@ -334,3 +334,18 @@ def test_drafts_quotations_and_decoration_never_give_another_value(parser, label
 )
 def test_a_bound_a_concession_and_a_retraction_are_no_answers(parser, reply, expected):
     assert read(parser, reply) == expected
+
+
+@pytest.mark.parametrize(
+    ("reply", "expected"),
+    [
+        ("Yes, clearly rude.", ("yes",)),
+        ("No, nothing rude here", ("no",)),
+        ("Yes, of course. Here is my view: polite.", None),
+        ("Yes, but only in jest.", None),
+        ("Yes, happy to help you.", None),
+        ("No, yes on reflection.", None),
+    ],
+)
+def test_a_first_word_is_the_answer_only_in_one_plain_sentence(reply, expected):
+    assert getattr(Parser(["no", "yes"]).parse(reply), "values", None) == expected

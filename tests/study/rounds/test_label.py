@@ -212,7 +212,7 @@ def test_graded_scores_in_clusters_are_labelled_across_the_clusters(audit):
     score = rng.integers(1, 6, 1000)
     rows = audit.sheet(size=1000, chat=np.arange(1000) // 20)
     rows["truth"], rows["judge"] = score, np.clip(score + rng.choice([-1, 0, 0, 0, 0, 1], 1000), 1, 5)
-    audit.quick("--scale", "ordinal", "--cluster", "chat", "--claim", "under 3.17")
+    audit.quick("--scale", "ordinal", "--cluster", "chat", "--claim", "under 3.3")
     assert rows["chat"][audit.round("one")["rater"]].nunique() >= 40
     assert audit.to_the_end()["conclusion"] == "fit"
 

@@ -18,9 +18,7 @@ def test_agreement_reports_kappa_error_rates_the_table_and_the_items():
     assert kappa.value == pytest.approx(cohen_kappa_score(columns["judge"], columns["a"]))
     assert [row[1:] for row in kappa.exhibits[0].rows] == [("395", "10"), ("5", "90")]
     assert [case.item for case in kappa.cases] == [f"i{row}" for row in range(90, 105)]
-    assert (caught.low, caught.high) == pytest.approx(
-        proportion_confint(90, 100, alpha=0.1, method="jeffreys"), abs=0.005
-    )
+    assert (caught.low, caught.high) == pytest.approx(proportion_confint(90, 100, alpha=0.1, method="beta"), abs=0.005)
     assert finding(run, "precision").value == pytest.approx(90 / 95)
     assert run.lenses["convergent"] == "supports"
 

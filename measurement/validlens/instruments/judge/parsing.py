@@ -52,6 +52,8 @@ _NO = ("false", "não", "non", "nein", "нет", "否", "いいえ", "아니요"
 _ONLY_MARKS = re.compile(rf"[^\w{QUOTED}]*")
 _REST_OF_A_SENTENCE = re.compile(rf"[^\n.!?]*+(?:</[\w ]+>|[^\w{QUOTED}])*+")
 _OWN_LEAD_IN = re.compile(r"\W*here(?: it is|(?: is|'s) my \w+):", re.I)
+_PLAIN_REMARK = re.compile(r"(?!.*\b(?:i|we|me|you|but|yet|although|though|however|if|or|wait)\b)[\w ,'-]+[.!]?\s*")
+"""The rest of a one-sentence reply such as "Yes, clearly rude.", which hedges nothing and is not the judge chatting."""
 _RETRACTION = re.compile(r"\b(?:no,? wait|wait,? no|scratch that|just kidding|on second thoughts?|on reflection)\b")
 _REFUSAL = re.compile(
     r"\b(?:i|we)(?: am|'m| are|'re)? (?:really |just )?(?:can ?not|can't|won't|will not|unable to|not able to|must "
@@ -154,6 +156,7 @@ class Parser:
         self._below_marker = re.compile(rf" *\n\s*+{_BULLET}{on_its_line}", re.M)
         self._bare = re.compile((rf"^ *+{_BULLET}" if self._terse else _SENTENCE) + on_its_line, re.M)
         self._first_word = re.compile(rf"\s*+{values}{_CLOSE}, ")
+        self._any_label = re.compile(rf"\b{self._value.pattern}")
         self._unknown_field = re.compile(rf":{values}{_CLOSE}\.?\s*\Z")
 
     def parse(self, reply: str) -> Answer | NoAnswer:
@@ -219,7 +222,9 @@ class Parser:
             # Beside a field, a last line may be that field's value, so the field decides.
             bare.append(_Statement(self._answer(match), _opens(text, match.start()) or (is_last and not fields)))
         if not self._several and (first := self._first_word.match(text)):
-            bare.append(_Statement(self._answer(first), decisive=False))
+            rest = text[first.end() :]
+            is_plain = not self._terse and _PLAIN_REMARK.fullmatch(rest) and not self._any_label.search(rest)
+            bare.append(_Statement(self._answer(first), decisive=bool(is_plain)))
         if last := self._unknown_field.search(text):
             remarks.append(_Statement(self._answer(last), decisive=False))
         if fields and self._terse:  # Beside "Score: 1", "The answer is 5" and "Tone: 4" are about something else.
