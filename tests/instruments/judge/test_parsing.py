@@ -345,6 +345,7 @@ def test_a_bound_a_concession_and_a_retraction_are_no_answers(parser, reply, exp
         ("Yes, but only in jest.", None),
         ("Yes, happy to help you.", None),
         ("No, yes on reflection.", None),
+        ("No. 1 concern is the insult, so yes", None),
     ],
 )
 def test_a_first_word_is_the_answer_only_in_one_plain_sentence(reply, expected):

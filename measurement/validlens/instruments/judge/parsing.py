@@ -140,7 +140,7 @@ class Parser:
         # "Yes, it declines" answers the question. "Yes, I can help" does not, nor "True, it is curt, but".
         concession = r"(?<=true),[^.\n]*\b(?:but|yet)\b"
         reason = rf"(?:(?<= )|[,;] )(?:because|since|as)\b|(?!{concession})[,;] (?:the|it|this)\b"
-        in_a_sentence = rf"{values}{_CLOSE}(?:$|[.!](?!\d)|</|{_ASIDE}|{reason})"
+        in_a_sentence = rf"{values}{_CLOSE}(?:$|[.!](?!\d|(?<=no\.) \d)|</|{_ASIDE}|{reason})"
         on_its_line = rf"{values}{_CLOSE}(?:\.? *$|</|(?:{_ASIDE}).*\s*\Z)" if self._terse else in_a_sentence
 
         names = "|".join(map(re.escape, self._fields))
