@@ -131,3 +131,12 @@ def test_the_published_chances_of_passing_every_trial_of_tau_bench(quick, data):
     assert [found[f"pass_all_{k}"]["value"] for k in (1, 2, 3, 4)] == approx([0.420, 0.273, 0.220, 0.200], abs=5e-4)
     ever = pd.read_json(path).groupby("task_id")["reward"].max()
     assert (found["pass_any_4"]["value"], found["pass_any_4"]["n"]) == (approx(ever.mean()), 50)
+
+
+def test_a_missing_row_is_one_missing_label_and_its_criterion_is_still_corrected(quick, tmp_path):
+    frame = rubric(n=60).drop(index=60)
+    _, report = quick(frame, *RUBRIC, *CHECKED, "--claim", "polite: over 0.1")
+    corrected = by_criterion(report["measurements"], kind="corrected")["polite"]
+    assert corrected["value"] == approx(frame.query("aspect == 'polite'")["ann"].mean(), abs=1 / 60)
+    (claim,) = vl.Run.load(tmp_path / "out").claims
+    assert (claim.verdict, claim.n_labelled, claim.n_missing) == ("supports", 59, 1)

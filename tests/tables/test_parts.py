@@ -244,6 +244,23 @@ def test_a_batch_file_holds_the_images(command, serve, tmp_path):
     assert "Label what the images show." in file.read_text()
 
 
+def test_a_prompt_that_the_judge_is_not_shown_is_warned_of(serve):
+    frame = pd.DataFrame({"chat": json.dumps([ASK, DONE]), "ask": [ASK["content"], "Be brief.", None]})
+    items = vl.Items(frame=frame, id=None, conversation="chat", prompt="ask")
+    run = judged(items, vl.OpenAIModel(id="m", url=serve(lambda _: "no").url)).interrogate()
+    assert "was not shown the prompt of 1 item," in " ".join(run.notes)
+
+
+def test_a_local_classifier_refuses_tool_calls_before_it_loads(tmp_path):
+    frame = pd.DataFrame({"chat": [json.dumps(FORMS["OpenAI"])], "reply": "Done."})
+    items = vl.Items(frame=frame, id=None, conversation="chat", text="reply")
+    classifier = vl.Classifier(name="sorter", model=vl.LocalModel(id=str(tmp_path)), labels="bad")
+    with pytest.raises(vl.InputError, match="these conversations have tool calls"):
+        vl.Study(
+            operationalization=plan(), instrument=classifier, items=items, context=CONTEXT, checks=[]
+        ).interrogate()
+
+
 def test_a_model_that_takes_no_images_or_tool_calls_refuses_them(tmp_path):
     picture(tmp_path / "a.png")
     with pytest.raises(vl.InputError, match="has an image, which 'm' cannot be shown"):

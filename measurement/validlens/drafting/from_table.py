@@ -15,7 +15,7 @@ from validlens.instruments.operationalization import Operationalization
 from validlens.instruments.ratings import Ratings
 from validlens.instruments.sample import Sample
 from validlens.instruments.scales import Ratio
-from validlens.reports.claim_words import question
+from validlens.reports.claim_words import Kind, question
 from validlens.study.study import Study
 from validlens.study.uses import standard_of
 
@@ -56,8 +56,12 @@ def _title(columns: Columns, claims: Sequence[Claim]) -> str:
     if len(claims) > 1:
         return f"Do the claims about {columns.table.name} hold?"
     is_average = bool(columns.criteria) and not claims[0].indicator
-    is_rate = columns.sheet.level in ("binary", "nominal") and not is_average
-    return f"In {columns.table.name}, {question(claims[0], is_rate=is_rate)}?"
+    kind: Kind = "score"
+    if columns.sheet.pair:
+        kind = "win rate"
+    elif columns.sheet.level in ("binary", "nominal") and not is_average:
+        kind = "rate"
+    return f"In {columns.table.name}, {question(claims[0], kind=kind)}?"
 
 
 def _judge(columns: Columns) -> Instrument:

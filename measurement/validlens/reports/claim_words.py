@@ -1,25 +1,29 @@
 """A claim, its figures and its tipping point in plain words."""
 
 from decimal import ROUND_DOWN, Context
+from typing import Literal
 
 from validlens.concepts import Claim
 from validlens.reports.phrases import column, names
 from validlens.study.figures.claims import ClaimResult
 from validlens.wording import UNITS, Unit, beside_limit, quoted
 
+Kind = Literal["rate", "win rate", "score"]
+"""What a claim calls its figure."""
 
-def statement(claim: Claim, *, is_rate: bool) -> str:
+
+def statement(claim: Claim, *, kind: Kind) -> str:
     """Return a claim as a clause, such as "the rate is under 2 in 100 for each language"."""
     if claim.rank and not claim.group:
-        return f"one {column(claim.by or 'system')} has the {claim.rank} {_noun(claim, is_rate)}"
-    return " is ".join(_parts(claim, is_rate))
+        return f"one {column(claim.by or 'system')} has the {claim.rank} {_noun(claim, kind)}"
+    return " is ".join(_parts(claim, kind))
 
 
-def question(claim: Claim, *, is_rate: bool) -> str:
+def question(claim: Claim, *, kind: Kind) -> str:
     """Return a claim as a question, without a capital or a question mark."""
     if claim.rank and not claim.group:
-        return f"which {column(claim.by or 'system')} has the {claim.rank} {_noun(claim, is_rate)}"
-    return f"is {' '.join(_parts(claim, is_rate))}"
+        return f"which {column(claim.by or 'system')} has the {claim.rank} {_noun(claim, kind)}"
+    return f"is {' '.join(_parts(claim, kind))}"
 
 
 def figure_and_range(result: ClaimResult) -> tuple[str, str]:
@@ -36,7 +40,10 @@ def tipping_point(result: ClaimResult) -> str | None:
         return None
     if result.tipped_by == "shift":
         whose = f" for {names([result.first])} alone" if result.first else ""
-        return f"were off by more than {_rounded_down(result.tipping_point)} on average{whose}"
+        shift = _rounded_down(result.tipping_point)
+        if result.unit != "number":
+            shift = f"{_rounded_down(100 * result.tipping_point)} in 100"
+        return f"were off by more than {shift} on average{whose}"
     count = _rounded_down(100 * result.tipping_point)
     if result.tipped_by == "false_flags":
         return f"wrongly flagged more than {count} in 100 of the cases that do not count"
@@ -45,24 +52,27 @@ def tipping_point(result: ClaimResult) -> str | None:
     return f"missed more than {count} in 100 true cases{alone}"
 
 
-def _parts(claim: Claim, is_rate: bool) -> tuple[str, str]:
-    subject = f"the {_noun(claim, is_rate)}" + (f" for {names([claim.group])}" if claim.group else "")
+def _parts(claim: Claim, kind: Kind) -> tuple[str, str]:
+    subject = f"the {_noun(claim, kind)}" + (f" for {names([claim.group])}" if claim.group else "")
     if claim.limit is not None:
         each = f" for each {column(claim.by)}" if claim.by and not claim.group else ""
-        limit = _exactly(claim.limit, "share" if is_rate else "number")
+        limit = _exactly(claim.limit, "number" if kind == "score" else "share")
         return subject, f"{'under' if claim.is_low else 'over'} {limit}{each}"
     other = f"that for {names([claim.rival])}" if claim.rival else "every other"
+    if kind == "win rate":
+        other += " where they met"
     if claim.margin:
-        margin = _exactly(claim.margin, "gap" if is_rate else "number")
+        margin = _exactly(claim.margin, "number" if kind == "score" else "gap")
         return subject, f"at most {margin} {'above' if claim.is_low else 'below'} {other}"
     return subject, f"{'lower' if claim.is_low else 'higher'} than {other}"
 
 
-def _noun(claim: Claim, is_rate: bool) -> str:
+def _noun(claim: Claim, kind: Kind) -> str:
     if claim.option:
         return f"share of {quoted(claim.option)}"
-    noun = "rate" if is_rate else "score"
-    return f"{noun} on {quoted(claim.indicator)}" if claim.indicator else noun
+    if kind == "win rate" and not (claim.group or claim.by or claim.rank):
+        return "win rate of reply A"
+    return f"{kind} on {quoted(claim.indicator)}" if claim.indicator else kind
 
 
 def _exactly(value: float, unit: Unit) -> str:

@@ -89,6 +89,12 @@ def can_be_judged(item: Item) -> bool:
     return has_something_to_judge(parts_of(item))
 
 
+def hides_its_prompt(item: Item) -> bool:
+    """Return whether an item has a prompt that none of its parts shows."""
+    prompt = (item.prompt or "").strip()
+    return bool(prompt and item.conversation) and all(prompt not in part.text for part in parts_of(item))
+
+
 def transcript(parts: Iterable[Part]) -> str:
     """Return parts as plain text, each after its label."""
     return "\n\n".join(f"{part.label}: {part.text}" for part in parts)

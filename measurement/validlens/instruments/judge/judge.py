@@ -7,7 +7,7 @@ from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 from pydantic import Field, model_validator
 from typing_extensions import override
 
-from validlens.errors import InputError
+from validlens.errors import InputError, counted
 from validlens.instruments.backends import AnthropicModel, Reply, Request
 from validlens.instruments.backends.asking import ask
 from validlens.instruments.backends.local import ChatModel, as_backend
@@ -27,7 +27,7 @@ from validlens.tables.items import Item, ItemTable, OneOrMore
 from validlens.tables.observations import Form, Observation, Observations
 from validlens.tables.pairs import swapped
 from validlens.tables.part_cells import REPLY_A
-from validlens.tables.parts import parts_of
+from validlens.tables.parts import hides_its_prompt, parts_of
 
 _LONG_REPLY, _LOCAL_RATIONALE, _LOCAL_ANSWER = 1024, 256, 16
 _HALF_PRECISION_ERROR = 0.04  # The most that bfloat16 has been seen to move a probability.
@@ -145,7 +145,14 @@ class Judge(Instrument):
             for row in _rows(way, shown[item, order], calls, list(islice(remaining, len(calls))))
         ]
         rows = [turned_back(row) if row.rater == B_FIRST else row for row in rows]
-        return Observations.of(self.name, rows, details=self._details(replies, runtime))
+        details = self._details(replies, runtime)
+        if hidden := [item.id for item in items if hides_its_prompt(item)]:
+            note = (
+                f"{self.name!r} was not shown the prompt of {counted(len(hidden), 'item')}, since a conversation in "
+                "plain text that is judged as a whole is shown alone. Make the prompt its first turn."
+            )
+            details["notes"] = [*details.get("notes", ()), note]
+        return Observations.of(self.name, rows, details=details)
 
     @override
     def rehearse(self, items: ItemTable, plan: Operationalization, runtime: Runtime) -> None:

@@ -48,7 +48,7 @@ class LocalInstrument(Instrument):
             raise InputError(
                 f"{self.name!r} reads each item's text, and none has any. Name the column with Items(text=)."
             )
-        notes = self._unread_parts(items)
+        self._refuse_unread_parts(items)
         engine = self.model.open(replace(runtime, progress=lambda _, *counts: runtime.progress(self.name, *counts)))
         rows = list(self.answer(engine, items, self.scales(plan)))
         settings = self.model_dump(mode="json", exclude={*LocalInstrument.model_fields, "saved_as"})
@@ -58,18 +58,20 @@ class LocalInstrument(Instrument):
             **settings,
             "transformers": version("transformers"),
         }
-        return Observations.of(self.name, rows, details=details | {"notes": notes} if notes else details)
+        return Observations.of(self.name, rows, details=details)
 
-    def _unread_parts(self, items: ItemTable) -> list[str]:
-        """Refuse items that declare a part that the model cannot read. Return a warning if conversations have one."""
+    def _refuse_unread_parts(self, items: ItemTable) -> None:
+        """Refuse items with a part that the model cannot read."""
         if any(name.startswith(PART) for name in items.frame.columns):
             raise InputError(
                 f"{self.name!r} reads an item's text alone, and these items have images, context, a system prompt or a "
                 "reference answer. Use a Judge, or leave those columns out of Items."
             )
         if any(part.kind not in PLAIN for item in items if item.conversation for part in parts_of(item)):
-            return [f"{self.name!r} read each item's text alone, and not the tool calls in its conversation."]
-        return []
+            raise InputError(
+                f"{self.name!r} reads an item's text alone, and these conversations have tool calls or other parts "
+                "that are not plain text. Use a Judge, or leave the conversation out of Items."
+            )
 
     def _only_indicator(self, scales: dict[str, Scale], *allowed: type[Scale]) -> tuple[str, Scale]:
         """Return the one indicator that an instrument of one answer an item has to answer."""

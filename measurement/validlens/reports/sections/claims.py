@@ -12,6 +12,7 @@ from validlens.reports.sections.topics import urgency
 from validlens.study.conclusion import declared_claims
 from validlens.study.figures.claims import ClaimResult
 from validlens.study.run import Run
+from validlens.tables.pairs import is_paired
 from validlens.validity.core.bars import AtLeast, AtMost
 from validlens.wording import sentence, series
 
@@ -29,7 +30,7 @@ _STANDING = {
 
 def claim_sentences(run: Run) -> list[str]:
     """Return a sentence on how each claim stands."""
-    return [_sentence(claim, results, is_fit=run.conclusion == "fit") for claim, results in _by_claim(run)]
+    return [_sentence(run, claim, results) for claim, results in _by_claim(run)]
 
 
 def claim_blocks(edition: Edition) -> Iterator[Block]:
@@ -53,23 +54,25 @@ def _standing(result: ClaimResult) -> tuple[str, str]:
     return _STANDING[result.obstacle or result.verdict]
 
 
-def _statement(claim: Claim, result: ClaimResult) -> str:
-    return statement(claim, is_rate=result.unit != "number")
+def _statement(run: Run, claim: Claim, result: ClaimResult) -> str:
+    if result.unit == "number":
+        return statement(claim, kind="score")
+    return statement(claim, kind="win rate" if is_paired(run.items) else "rate")
 
 
-def _sentence(claim: Claim, results: Sequence[ClaimResult], *, is_fit: bool) -> str:
+def _sentence(run: Run, claim: Claim, results: Sequence[ClaimResult]) -> str:
     first = results[0]
     if first.contenders and first.verdict == "supports":
         claim = claim.replace(group=first.group)
-    if is_fit:
-        return f"{sentence(_statement(claim, first))}."
+    if run.conclusion == "fit":
+        return f"{sentence(_statement(run, claim, first))}."
     if first.contenders and first.verdict != "supports":
         return f"It is not settled which is {claim.rank}: it could be {names(first.contenders, conjunction='or')}."
     groups: dict[str, list[str]] = {}
     for each in sorted(results, key=lambda each: -urgency(each.verdict)):
         groups.setdefault(_standing(each)[1], []).append(each.group or "")
     stands = [f"{words} for {names(those, most=3)}" for words, those in groups.items()]
-    return f"The claim that {_statement(claim, first)} {series(stands if len(groups) > 1 else groups)}."
+    return f"The claim that {_statement(run, claim, first)} {series(stands if len(groups) > 1 else groups)}."
 
 
 def _plot(edition: Edition, claim: Claim, results: Sequence[ClaimResult]) -> Plot:
@@ -102,7 +105,7 @@ def _plot(edition: Edition, claim: Claim, results: Sequence[ClaimResult]) -> Plo
     ]
     heading = sentence(column(first.by)) if first.by else "Counted"
     number = f" {first.number}" if len(declared_claims(edition.run)) > 1 else ""
-    title = f"Claim{number}: {_statement(claim, first)}"
+    title = f"Claim{number}: {_statement(edition.run, claim, first)}"
     return Plot(title, heading, first.unit, rows, caption=" ".join(list(dict.fromkeys(notes))[:8]), explained=True)
 
 

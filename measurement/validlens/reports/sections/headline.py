@@ -216,6 +216,7 @@ def _figure(edition: Edition, headline: Sequence[Measurement], raw: Measurement)
         found = f"counted about {series(shares)}"
     elif first.unit == "share" and is_paired(edition.run.items):
         found = f"counted reply A as the winner of about {_amount(first)} {edition.noun}{_range(first)}"
+        found += ", with a tie as half"
     elif first.unit == "share":
         found = f"counted about {_amount(first)} {edition.noun}{_range(first)}"
     else:

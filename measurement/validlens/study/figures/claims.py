@@ -327,6 +327,8 @@ class _Comparison:
         """
         at = self.levels[0] if self.as_labelled == "supports" else self.levels[1]
         room = self.room(under=self.under, at=at)
+        if self.source.is_one_side and self.second is not None:
+            return room / 2, "shift"  # What a system no longer wins it loses, so the gap moves twice as far.
         if not self.source.is_rate:
             return room, "shift"
         if self.second is None and not self.under:
@@ -363,7 +365,7 @@ def _answer(source: _Source, question: _Question, shared_by: int) -> ClaimResult
     estimate = deciding.estimate
     low, high = estimate.interval(levels[0]) or (None, None)
     unit: Unit = "number"
-    if source.is_rate:
+    if source.is_rate or is_paired(evidence.items):
         unit = "share" if rival is None else "gap"
     members = np.logical_or.reduce([each.members for each in comparisons.values()])
     return ClaimResult(
@@ -427,7 +429,7 @@ def _caveats(source: _Source, question: _Question, estimate: Estimate) -> Iterat
     if source.is_one_side and question.claim.limit is None:
         yield "The figure is the share won less the share lost, in the pairs where the two systems met."
     elif source.is_one_side:
-        yield "The score is the share of its pairs that the system won, with a tie as half."
+        yield "The win rate is the share of its pairs that the system won, with a tie as half."
     if estimate.undefined:
         yield why_undefined(estimate.value, estimate.undefined)
     if source.is_unchecked:

@@ -72,7 +72,7 @@ class Labelling(Spec):
             return "Nobody has labelled any item yet."
         if self.expected is None:
             return f"Not settled with {labels}, and it is too early to say how many it will take."
-        beyond = f", and the budget has {self.left:,} left" if self.expected > self.left else ""
+        beyond = f", but only {self.left:,} can still be handed out" if self.expected > self.left else ""
         return f"Not settled with {labels}. Expect about {self.expected:,} more{beyond}."
 
 

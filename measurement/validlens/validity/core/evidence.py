@@ -53,6 +53,7 @@ class Evidence:
     reviews: tuple[Review, ...] = ()
     seed: int = 0
     claims: tuple[Claim, ...] = ()
+    _rated_on_rubric: Mapping[str, Bools] = field(default_factory=dict, repr=False)
     _memo: dict[tuple[Any, ...], Any] = field(default_factory=dict, repr=False)
 
     def about(self, instrument: str | None) -> Self:
@@ -232,7 +233,17 @@ class Evidence:
         plan, frame = self.plan.on(indicator), self.observations.frame
         others = [name for name, profile in self.profiles.items() if profile.scale is not None]
         kept = frame[(frame["indicator"] == indicator) | frame["instrument"].isin(others)]
-        return replace(self, plan=plan, observations=replace(self.observations, frame=kept), _memo={})
+        observations = replace(self.observations, frame=kept)
+        # Whoever rated an item on a rubric owes every criterion, unless a recorded sample says which items they owe.
+        rated = {
+            name: self._given(name) & self.population
+            for name in kept["instrument"].unique()
+            if self.plan.is_rubric
+            and name in self.profiles
+            and self.profiles[name].role == "reference"
+            and self.profiles[name].provenance.sample is None
+        }
+        return replace(self, plan=plan, observations=observations, _rated_on_rubric=rated, _memo={})
 
     def _weights(self, reference: str) -> Floats | None:
         """Return one over each item's recorded chance of being labelled, and NaN where it was not drawn."""
@@ -275,7 +286,7 @@ class Evidence:
         if self.profile(name).role in ("instrument", "compared"):
             return self.population
         weights = self._weights(name) if self.profile(name).role == "reference" else None
-        return False if weights is None else ~np.isnan(weights) & self.population
+        return self._rated_on_rubric.get(name, False) if weights is None else ~np.isnan(weights) & self.population
 
     def _follows_plan(self, name: str | None, indicator: str | None) -> bool:
         return indicator is None and self.profile(name).scale is None
