@@ -107,7 +107,7 @@ class Source(Spec):
         expected = self._expected(indicators)
         table = self._file.table(expected) if self._file else read_table(source, columns=expected)
         table = replace(table, notes=(*self.notes, *table.notes))
-        ids = to_ids(table.cells(id)) if id else np.arange(1, len(table) + 1).astype(str).astype(object)
+        ids = to_ids(table.cells(id)) if id else np.array(list(map(str, range(1, len(table) + 1))), dtype=object)
         if self.where:
             notes = list(table.notes)
             keep = np.logical_and.reduce([_equals(table, name, value, notes) for name, value in self.where.items()])

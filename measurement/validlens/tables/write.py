@@ -45,15 +45,20 @@ def write_texts(frame: pd.DataFrame, path: Path) -> None:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-    columns = {str(name): cells.tolist() for name, cells in frame.items()}
+    columns = {str(name): cells.to_numpy(dtype=object) for name, cells in frame.items()}
     characters = sum(sum(map(len, filter(None, cells))) for cells in columns.values())
     step = max(1, len(frame) // (1 + characters // _GROUP_CHARACTERS))
     schema = pa.schema([(name, pa.string()) for name in columns])
+
+    def to_arrow(cells: list[str | None]) -> Any:
+        # Given a string beyond ASCII, Arrow makes Python keep a UTF-8 copy of it for good.
+        is_ascii = all(map(str.isascii, filter(None, cells)))
+        return pa.array(cells if is_ascii else [cell and cell.encode() for cell in cells], pa.string())
+
     with pq.ParquetWriter(path, schema, write_statistics=False) as writer:
         for start in range(0, len(frame), step):
-            # Given a string, Arrow makes Python keep a UTF-8 copy of it for good.
-            group = [[cell and cell.encode() for cell in cells[start : start + step]] for cells in columns.values()]
-            writer.write_table(pa.table([pa.array(cells, pa.string()) for cells in group], schema=schema))
+            group = [to_arrow(cells[start : start + step].tolist()) for cells in columns.values()]
+            writer.write_table(pa.table(group, schema=schema))
 
 
 def check_writable(path: Path) -> None:

@@ -180,7 +180,8 @@ def _as_text(name: str, names: list[str], columns: list[list[Any]], rows: int) -
     body = np.empty((rows, len(columns)), dtype=object)
     for position, values in enumerate(columns):
         try:
-            body[:, position] = [to_cell(value) for value in values]
+            is_text = set(map(type, values)) == {str} and all(map(str.strip, values))
+            body[:, position] = values if is_text else [to_cell(value) for value in values]
         except RecursionError:
             raise limits.too_deep(f"{name}, column {names[position]!r}") from None
         except (TypeError, ValueError) as error:

@@ -72,9 +72,12 @@ def _summaries_at_end(grid: Cells) -> tuple[int, bool]:
         codes, cells = pd.factorize(grid[:, column])
         return np.array([*map(_value, cells), None], dtype=float)[codes]
 
+    def is_figure(row: int) -> np.ndarray:
+        return np.array([bool(cell) and to_number(cell) is not None for cell in grid[row]])
+
     def matches(row: int, items: int) -> list[_Match]:
         """Return how well each figure in a row sums up the first `items` rows, or nothing if one of them does not."""
-        figures = [j for j, cell in enumerate(grid[row]) if cell and to_number(cell) is not None]
+        figures = np.flatnonzero(is_figure(row)).tolist()
         found = []
         for j in sorted(figures, key=lambda j: len(set(grid[:_NEARBY, j]))):  # Columns of few values are quickest.
             found.append(_match(grid[row, j], grid[:items, j], numbers(j)[:items]))
@@ -88,6 +91,9 @@ def _summaries_at_end(grid: Cells) -> tuple[int, bool]:
         nearby, rows = grid[max(0, items - _NEARBY) : items], range(items, len(grid))
         if not all(_stands_out(grid[row], nearby) for row in rows):
             continue
+        first_is_labelled = _is_labelled(grid[items], nearby)
+        if count > 1 and not first_is_labelled and (grid[items] == nearby).any(axis=0)[is_figure(items)].all():
+            continue  # Every figure of the first row is one that the items have too, so none of them is telling.
         found = [matches(row, items) for row in rows]
         if not all(found):
             continue

@@ -1,6 +1,7 @@
 """From observations to one value an item: indicators first, then repeats, then raters."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -112,12 +113,16 @@ class Scores:
     @property
     def known(self) -> Bools:
         """Which items have a value."""
+        return self._known.copy()
+
+    @cached_property
+    def _known(self) -> Bools:
         return ~np.isnan(self.values)
 
     @property
     def missing(self) -> Bools:
         """Which items were asked about and have no value."""
-        return self.asked & ~self.known
+        return self.asked & ~self._known
 
     @property
     def extremes(self) -> tuple[float, float]:
