@@ -9,7 +9,7 @@ import pandas as pd
 
 from validlens.errors import InputError, counted, listing
 from validlens.instruments.scales import Binary
-from validlens.tables.cells import Cells, to_cell, to_number, unify
+from validlens.tables.cells import Cells, repeated, to_cell, to_number, unify
 from validlens.tables.declared import refuse_blanks
 from validlens.tables.logs import read_log
 from validlens.tables.logs.log import graders_of
@@ -108,10 +108,7 @@ def _names(sources: Sequence[Source]) -> list[str]:
 def _long(source: Source, name: str, layout: Layout) -> ScoreTable:
     named = {MODEL: layout.system, QUESTION: layout.question, **layout.facets}
     table = read_table(source, columns=[column for column in (*named.values(), layout.score) if column])
-    columns = {
-        ours: _labels(table, theirs) if theirs else np.full(len(table), name, dtype=object)
-        for ours, theirs in named.items()
-    }
+    columns = {ours: _labels(table, theirs) if theirs else repeated(name, len(table)) for ours, theirs in named.items()}
     return ScoreTable(pd.DataFrame(columns | {SCORE: table.cells(layout.score or "")}, dtype=object), table.notes)
 
 

@@ -44,6 +44,11 @@ def to_id(cell: str) -> str:
     return whole[1] if text.endswith("0") and (whole := _WHOLE.fullmatch(text)) else text
 
 
+def repeated(text: str, count: int) -> Cells:
+    """Return a column of one text. `np.full` would make a copy of it for each row."""
+    return np.array([text], dtype=object).repeat(count)
+
+
 def to_ids(cells: Cells) -> Cells:
     """Return the id in each cell, and None for a blank."""
     ids = [cell if not cell or (cell.isascii() and cell.isalnum()) else to_id(cell) or None for cell in cells.tolist()]

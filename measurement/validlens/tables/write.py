@@ -17,7 +17,7 @@ from validlens.tables.readers.delimited import guard
 
 _NEEDS_ESCAPE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
 _XLSX_ROWS, _XLSX_COLUMNS, _XLSX_CHARACTERS = 1_048_576, 16_384, 32_767
-_GROUP_CHARACTERS = 2**24
+_GROUP_CHARACTERS = 20_000_000
 
 
 def write_table(frame: pd.DataFrame, path: str | Path) -> None:
@@ -57,7 +57,11 @@ def write_texts(frame: pd.DataFrame, path: Path) -> None:
 
     with pq.ParquetWriter(path, schema, write_statistics=False) as writer:
         for start in range(0, len(frame), step):
-            group = [to_arrow(cells[start : start + step].tolist()) for cells in columns.values()]
+            # The items hold a column of texts twice: under the user's name for it, and under ours.
+            parts = [cells[start : start + step].tolist() for cells in columns.values()]
+            firsts = [parts.index(part) for part in parts]
+            arrays = {first: to_arrow(parts[first]) for first in set(firsts)}
+            group = [arrays[first] for first in firsts]
             writer.write_table(pa.table(group, schema=schema))
 
 

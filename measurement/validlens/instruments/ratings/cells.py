@@ -13,7 +13,7 @@ from validlens.errors import InputError, listing, suggest
 from validlens.instruments.judge.declared import ReplyParser, answer_in
 from validlens.instruments.ratings.yes_or_no import yes_or_no_words
 from validlens.instruments.scales import Binary, Categorical, Scale
-from validlens.tables.cells import YES_OR_NO, Cells, fold, is_ambiguous_number, to_number
+from validlens.tables.cells import YES_OR_NO, Cells, fold, is_ambiguous_number, repeated, to_number
 from validlens.tables.observations import Reason
 from validlens.tables.table import Table
 
@@ -79,7 +79,7 @@ class CellReader:
         if self.note:
             given = table.cells(self.note)[rows]
             note = np.where(pd.isna(given) | (note != ""), note, given)
-        forms = np.full(len(option), form, dtype=object)
+        forms = repeated(form, len(option))
         answers = {"option": option, "value": value.astype(float), "missing": missing, "note": note, "form": forms}
         return answers | {"row": rows}
 

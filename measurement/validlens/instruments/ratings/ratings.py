@@ -18,7 +18,7 @@ from validlens.instruments.runtime import Runtime
 from validlens.instruments.sample import Sample
 from validlens.instruments.scales import Preference, Scale
 from validlens.spec import Text
-from validlens.tables.cells import Cells, fold, unify
+from validlens.tables.cells import Cells, fold, repeated, unify
 from validlens.tables.declared import Source, refuse_blanks
 from validlens.tables.items import ItemTable, OneOrMore
 from validlens.tables.logs import Log
@@ -161,10 +161,10 @@ class Ratings(Instrument, Source):
         for block in blocks:
             answers = reader.answers(table, block, notes)
             rows = answers.pop("row")
-            who = np.full(len(rows), block.rater, dtype=object) if block.rater else raters[rows]
+            who = repeated(block.rater, len(rows)) if block.rater else raters[rows]
             part = answers | {"item": ids[rows], "rater": who, "repeat": repeats[rows]}
             self._refuse_duplicates(table, block, part, rows)
-            parts.append(part | {"indicator": np.full(len(rows), block.indicator, dtype=object)})
+            parts.append(part | {"indicator": repeated(block.indicator, len(rows))})
         columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
         if not len(columns["item"]):
             raise InputError(f"{table.name} holds no ratings for {self.name!r}: every answer is blank.")
@@ -201,7 +201,7 @@ class Ratings(Instrument, Source):
 
     def _raters(self, table: Table) -> Cells:
         if (column := self._optional(table, "rater")) is None:
-            return np.full(len(table), self.name, dtype=object)
+            return repeated(self.name, len(table))
         raters = unify(table.cells(column))
         refuse_blanks(table, column, raters, "Say who gave this rating.")
         return raters

@@ -10,9 +10,11 @@ from validlens.study.run import Run
 from validlens.study.saved.rebuild import evidence_of
 from validlens.validity.core.answers import Scores
 
+_MOST_CHARACTERS = 500
+
 
 def disagreements(run: Run) -> pd.DataFrame | None:
-    """Return a row an item: its `id`, the answers of the instrument and of each reference, and its `text`.
+    """Return a row an item: its `id`, the answers of the instrument and of each reference, and how its `text` begins.
 
     A missing answer differs from nothing. There is no table if answers are combined by a class that is not loaded.
     """
@@ -22,12 +24,17 @@ def disagreements(run: Run) -> pd.DataFrame | None:
         return None
     names = [name for name, each in run.profiles.items() if each.role == "reference" and each.scale is None]
     references = {name: evidence.scores(name) for name in names if evidence.profile().scale is None}
+    if not references:
+        return pd.DataFrame(columns=["id", run.instrument, "text"])
     own, differs = evidence.scores(), np.zeros(len(run.items), dtype=bool)
     for theirs in references.values():
         differs |= _differ(own, theirs)
     rows = np.flatnonzero(differs)
     answers = [_answers(each, rows) for each in (own, *references.values())]
-    table = pd.DataFrame(dict(enumerate([run.items.ids[rows], *answers, run.items.texts[rows]])))
+    texts = [
+        text if len(text or "") <= _MOST_CHARACTERS else f"{text[:_MOST_CHARACTERS]}…" for text in run.items.texts[rows]
+    ]
+    table = pd.DataFrame(dict(enumerate([run.items.ids[rows], *answers, texts])))
     return table.set_axis(["id", run.instrument, *references, "text"], axis="columns")
 
 
