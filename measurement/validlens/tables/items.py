@@ -295,7 +295,8 @@ class Items(Source):
         if self.criterion:
             table.column(self.criterion)
             table, ids = one_row_an_item(table, ids, [name for name in self._columns(()) if name and name != self.id])
-        _refuse_duplicates(table, self.id, ids)
+        if self.id:
+            _refuse_duplicates(table, self.id, ids)
         columns: dict[str, Any] = {"@id": ids, "@role": role}
         columns |= {own: table.cells(name) if name else None for own, name in named.items()} | {"@cluster": None}
         columns["@place"] = [f"{table.name}, {table.unit} {row}" for row in table.rows.tolist()]

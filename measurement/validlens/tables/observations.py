@@ -153,6 +153,8 @@ def _repeated(columns: Sequence[NDArray[Any]]) -> NDArray[np.bool_]:
     key = np.zeros(len(columns[0]), dtype=np.intp)
     for cells in columns:
         codes, distinct = pd.factorize(cells, use_na_sentinel=False)
+        if len(distinct) == len(cells):
+            return np.zeros(len(cells), dtype=bool)
         if len(distinct) > 1:
             key = pd.factorize(key * len(distinct) + codes)[0]
     # Codes are given in order of first appearance, so a new row's code passes all those before it.

@@ -17,7 +17,7 @@ from validlens.tables.readers.delimited import guard
 
 _NEEDS_ESCAPE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
 _XLSX_ROWS, _XLSX_COLUMNS, _XLSX_CHARACTERS = 1_048_576, 16_384, 32_767
-_GROUP_CHARACTERS = 20_000_000
+_GROUP_CHARACTERS = 2**24
 
 
 def write_table(frame: pd.DataFrame, path: str | Path) -> None:

@@ -258,6 +258,8 @@ class Ratings(Instrument, Source):
             yield np.flatnonzero(np.isin(codes, spellings)), indicator, scale
 
     def _refuse_duplicates(self, table: Table, block: Block, part: dict[str, Any], rows: Any) -> None:
+        if self.id is None:  # Each row is an item of its own.
+            return
         first_of_row = np.diff(rows, prepend=-1) != 0
         keys = pd.DataFrame({name: part[name][first_of_row] for name in ("item", "rater", "repeat")}, dtype=object)
         if (again := keys.duplicated().to_numpy()).any():

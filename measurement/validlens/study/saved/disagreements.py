@@ -31,9 +31,7 @@ def disagreements(run: Run) -> pd.DataFrame | None:
         differs |= _differ(own, theirs)
     rows = np.flatnonzero(differs)
     answers = [_answers(each, rows) for each in (own, *references.values())]
-    texts = [
-        text if len(text or "") <= _MOST_CHARACTERS else f"{text[:_MOST_CHARACTERS]}…" for text in run.items.texts[rows]
-    ]
+    texts = list(map(_opening, run.items.texts[rows]))
     table = pd.DataFrame(dict(enumerate([run.items.ids[rows], *answers, texts])))
     return table.set_axis(["id", run.instrument, *references, "text"], axis="columns")
 
@@ -52,3 +50,7 @@ def _answers(scores: Scores, rows: Ints) -> list[str | None]:
         return scores.scale.label(value) if isinstance(scores.scale, Categorical) else f"{value:.10g}"
 
     return list(map(answer, scores.values[rows], scores.tied[rows]))
+
+
+def _opening(text: str | None) -> str | None:
+    return f"{text[:_MOST_CHARACTERS]}…" if text and len(text) > _MOST_CHARACTERS else text
