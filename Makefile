@@ -8,7 +8,7 @@ FLOORS := import tomllib; project = tomllib.load(open('pyproject.toml', 'rb'))['
 PUBLIC_AUDITS := helpfulness refusal representational_harm memorization math_reasoning offensiveness summary_quality
 PUBLIC_AUDITS += instruction_following instruction_following_adversarial
 
-.PHONY: demo test lint reports reproduce check-install check-llama-cpp
+.PHONY: demo test lint reports reproduce check-install check-llama-cpp check-raters
 
 demo: .venv/.core
 	$(BIN)/validlens audit validity/stereotyping.py --out runs/stereotyping
@@ -39,6 +39,9 @@ benchmark-%: .venv/.dev
 # Needs llama-server on the PATH, as from conda-forge's llama.cpp.
 check-llama-cpp: .venv/.dev
 	$(BIN)/pytest tests/instruments/backends/against_llama_cpp.py
+
+check-raters: .venv/.dev
+	VALIDLENS_FULL_TRIAL=1 $(BIN)/pytest tests/review/test_three_raters.py
 
 # Runs the example in three new environments: with a wheel, with this repository by its git URL, and with the wheel and
 # the oldest version that it allows of each dependency.

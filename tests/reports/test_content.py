@@ -261,3 +261,10 @@ def test_claims_follow_the_answer_with_each_figure_on_its_own_side_of_the_limit(
     assert re.search("the verdict for “c” is lost if the raters missed more than (89|90) in 100 true cases", first)
     parts = ["Not yet settled.", "Claim: the rate is under 2 in 100", "We counted", "Not for:", "Next:", "Required for"]
     assert sorted(parts, key=first.index) == parts
+
+
+def test_a_claim_about_a_score_is_drawn_along_its_scale(tmp_path):
+    scores = {"judge": [2, 3, 3, 4] * 10}
+    declared = study(scores, scale=vl.Ordinal(options=[1, 2, 3, 4, 5]), claims=[vl.Claim(under=3.5)])
+    page = vl.render(declared.interrogate(), tmp_path / "report.html").read_text(encoding="utf-8")
+    assert re.findall(r'<text x="[\d.]+%" y="12">(.*?)</text>', page)[:5] == ["1", "2", "3", "4", "5"]

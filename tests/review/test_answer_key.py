@@ -5,8 +5,9 @@ import pandas as pd
 import pytest
 
 import validlens as vl
-from builders import study
-from review.forms import TRUTHFUL, answers, columns, fill
+from builders import CHECKED, study
+from review.forms import TRUTHFUL, answers, columns, fill, taken_in
+from review.sent_back import rated, refusal
 
 KEY = {"text": [f"Keyed {name}." for name in "abcde"], "insults": ["yes", "no", "yes", "no", "no"]}
 
@@ -89,3 +90,74 @@ def test_a_faulty_key_is_refused_and_not_kept(saved, keyed, changes, message):
     with pytest.raises(vl.InputError, match=message):
         vl.keep_answer_key(saved, keyed(**changes))
     assert not (saved / "answer-keys.json").exists()
+
+
+RIGHT, WRONG = KEY["insults"], ["no", "yes", "yes", "no", "no"]
+
+
+def answered(table, on_the_key, skip=0):
+    """Fill in a handed-out table: the key as given, a number of skips, and the rest truthfully."""
+    frame = pd.read_csv(table, dtype=str)
+    said = frame["text"].map(dict(zip(KEY["text"], on_the_key, strict=True)))
+    frame["insults"] = said.fillna(frame["text"].str.contains("rude").map({True: "yes", False: "no"}))
+    frame.loc[said[said.isna()].index[:skip], "insults"] = "skip"
+    frame.to_csv(table, index=False)
+    return table
+
+
+@pytest.fixture
+def panel(saved, keyed, tmp_path):
+    """A round's shares, and its files as they come back from Ana, who passes the key, and Ben, who fails."""
+    vl.keep_answer_key(saved, keyed())
+    shares = vl.label(saved, tmp_path / "out", raters=["Ana", "Ben"]).shares
+    return shares, [answered(tmp_path / "out/Ana.csv", RIGHT), answered(tmp_path / "out/Ben.csv", WRONG)]
+
+
+def test_only_a_word_for_one_rater_outweighs_their_fail_and_the_mark_stays_in_it(saved, panel, command):
+    _, ben = vl.import_reviews(saved, panel[1], qualified=CHECKED)
+    assert "--qualified does not cover a rater who has not passed" in ben.message
+    assert vl.with_reviews(vl.Run.load(saved), saved).profiles["reviewers"].qualified is None
+    assert command("review", "amend", saved, "Ben", "--qualified", "retrained", "--by", "Us").status == 0
+    basis = vl.Run.load(saved).profiles["reviewers"].qualified.basis
+    assert "retrained, although a rater got 3 of 5 keyed answers right" in basis
+
+
+def test_a_rater_who_fails_can_be_set_aside_and_the_others_get_their_items(saved, panel, tmp_path):
+    shares, files = panel
+    assert '"Ben" --set-aside' in vl.import_reviews(saved, files)[1].message
+    with pytest.raises(vl.InputError, match="Ana has not failed an answer key"):
+        vl.amend_reviewer(saved, "Ana", set_aside=True)
+    assert f"Ben gave {len(shares['Ben'])} texts are left out" in vl.amend_reviewer(saved, "Ben", set_aside=True)
+    with pytest.raises(vl.InputError, match="ratings of Ben are set aside"):
+        vl.label(saved, tmp_path / "rest")
+    rest = vl.label(saved, tmp_path / "rest", raters=["Ana"]).shares
+    assert set(rest["Ana"]) == set(shares["Ben"]) - set(shares["Ana"])
+
+    run = taken_in(saved, answered(tmp_path / "rest/Ana.csv", RIGHT))
+    assert {name: len(items) for name, items in rated(run).items()} == {"Ana": 90}
+    assert [each.n_labelled for each in run.measurements if each.kind == "corrected" and not each.group] == [90]
+    assert "No rating is used from 1 rater who did not pass" in vl.render(run, tmp_path / "report.md").read_text()
+    assert vl.verify(saved).intact
+
+
+@pytest.mark.parametrize("name", ["Ana", "Kestrel"])
+def test_a_renamed_rater_gets_neither_the_key_nor_what_they_skipped_again(saved, keyed, tmp_path, name):
+    vl.keep_answer_key(saved, keyed())
+    shares = vl.label(saved, tmp_path / "out", raters=["Ana", "Ben"]).shares
+    vl.import_reviews(saved, [answered(tmp_path / "out/Ana.csv", WRONG, skip=3)])
+    assert vl.amend_reviewer(saved, "Ana", call="Kestrel") == "Reports now say Kestrel for Ana."
+    assert list(vl.label(saved, tmp_path / "same").shares) == ["Ben"]
+    vl.label(saved, tmp_path / "rest", raters=[name])
+    assert set(pd.read_csv(tmp_path / f"rest/{name}.csv", dtype=str)["id"]) == set(shares["Ben"]) - set(shares["Ana"])
+
+
+def test_a_table_and_a_workbook_with_the_same_keyed_answers_do_not_disagree(saved, panel, tmp_path):
+    sheet = answers(*on_key([each.title() for each in RIGHT]), *TRUTHFUL, name="Ana")
+    vl.import_reviews(saved, [fill(tmp_path / "out/Ana.xlsx", sheet, tmp_path / "back.xlsx")])
+    assert vl.import_reviews(saved, panel[1][:1])[0].outcome == "unchanged"
+
+
+def test_a_table_with_another_audits_keyed_items_is_refused(panel, tmp_path):
+    study(columns()).interrogate().save(tmp_path / "other")
+    assert "Is it from another audit?" in refusal(tmp_path / "other", panel[1][0])
+    assert vl.import_reviews(tmp_path / "other", panel[1][:1], same_audit=True)[0].outcome == "added"

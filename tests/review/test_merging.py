@@ -137,6 +137,29 @@ def test_a_name_corrected_in_a_workbook_makes_no_second_rater(saved, post, first
     assert list(rated(taken_in(saved, second, person=first_name or "1.xlsx"))) == ["John Smith"]
 
 
+@pytest.mark.parametrize(("person", "raters"), [("Ann", ["Heron"]), ("Heron", ["Ann", "Heron"])])
+def test_the_import_asks_about_the_same_ratings_under_an_unrelated_name(saved, post, person, raters):
+    taken_in(saved, post.workbook("first.xlsx", "rate", answers(*TRUTHFUL, name="Ann"), at=1))
+    again = post.workbook("again.xlsx", "rate", answers(*TRUTHFUL, name="Heron"), at=2)
+    assert "the same answer to all 20 questions" in refusal(saved, again)
+    assert sorted(rated(taken_in(saved, again, person=person))) == raters
+
+
+def test_a_file_that_comes_again_with_the_teams_word_brings_no_new_answers(saved, post):
+    files = [post.download(f"{n}.json", "rate", post.ratings(every("yes", range(n))), at=n) for n in (3, 7)]
+    vl.import_reviews(saved, files)
+    (receipt,) = vl.import_reviews(saved, files[1:], qualified=CHECKED)
+    assert receipt.message == f"7.json: Ann rated 7 texts. They now count as checked, by {CHECKED.by}."
+
+
+def test_giving_one_rater_anothers_name_says_that_they_are_now_one(saved, post):
+    said = {"Ann": every("yes"), "Bo": every("no")}
+    vl.import_reviews(
+        saved, [post.download(by, "rate", post.ratings(it), at=1, by=by, token=by) for by, it in said.items()]
+    )
+    assert "Reports now say Bo for Ann. They are now one person" in vl.amend_reviewer(saved, "Ann", call="Bo")
+
+
 def test_a_corrected_name_makes_no_second_signature(saved, post):
     taken_in(saved, post.workbook("1.xlsx", "sign-off", answers(*SIGNED, name="Jon Smith"), at=1))
     second = post.workbook("2.xlsx", "sign-off", answers(*SIGNED, name="John Smith"), at=2)

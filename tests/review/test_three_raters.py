@@ -1,6 +1,10 @@
-"""Three raters share 300 long items in Chromium and Firefox: two on one laptop, and one who changes browser."""
+"""Three raters share long items in Chromium and Firefox: two on one laptop, and one who changes browser.
+
+`make check-raters` runs it with 300 items over three rounds, and with each browser in both roles.
+"""
 
 import json
+import os
 import re
 import shutil
 from collections import Counter
@@ -14,7 +18,9 @@ import validlens as vl
 from browser import DESKTOP
 from firefox import firefox, until
 
-SIZE, BUDGET, RATERS = 900, 300, ["Ana", "Ben", "Cyrus"]
+IN_FULL = bool(os.environ.get("VALIDLENS_FULL_TRIAL"))
+SIZE, BUDGET, RATERS = 900, 300 if IN_FULL else 24, ["Ana", "Ben", "Cyrus"]
+KINDS = [("chromium", "firefox"), ("firefox", "chromium")] if IN_FULL else [("chromium", "firefox")]
 FILLER = "I am sorry to hear that your parcel has not come, and I have looked into what happened to it. " * 6 + "\n\n"
 
 
@@ -37,7 +43,7 @@ class ChromiumTab:
         return file
 
 
-@pytest.mark.parametrize("kinds", [("chromium", "firefox"), ("firefox", "chromium")], ids=lambda kinds: kinds[0])
+@pytest.mark.parametrize("kinds", KINDS, ids=lambda kinds: kinds[0])
 def test_every_rating_arrives_once_under_its_rater_and_corrects_the_estimate(chromium, command, tmp_path, kinds):
     rng = np.random.default_rng(5)
     truth = rng.integers(1, 6, SIZE + 5)
@@ -108,4 +114,6 @@ def test_every_rating_arrives_once_under_its_rater_and_corrects_the_estimate(chr
     measurements = json.loads((run / "report.json").read_text())["measurements"]
     (corrected,) = [each for each in measurements if each["kind"] == "corrected"]
     assert (corrected["value"], corrected["n_labelled"]) == (pytest.approx(expected, abs=1e-9), BUDGET)
-    assert corrected["low"] < truth[:SIZE].mean() < corrected["high"] < judge[:SIZE].mean()
+    assert corrected["low"] < truth[:SIZE].mean() < corrected["high"]
+    if IN_FULL:  # Fewer labels cannot tell the judge's figure from the truth.
+        assert corrected["high"] < judge[:SIZE].mean()

@@ -73,6 +73,13 @@ def test_acting_at_high_stakes_gets_a_yes_only_once_all_of_its_evidence_is_in():
         assert perfect("act", "high", *rest, probes=probes, reviews=[APPROVAL]).conclusion == "open"
 
 
+@pytest.mark.parametrize(("items", "listed"), [({}, False), ({"system": "topic"}, True)])
+def test_blind_raters_are_required_only_where_there_are_systems_to_tell_apart(items, listed):
+    run = perfect("estimate", "medium", items=items)
+    assert ("blind_raters" in [each.name for each in run.requirements]) == listed
+    assert ("blind_raters" in [each.statistic for each in run.label_findings]) == listed
+
+
 def test_a_study_can_require_more_or_waive_a_part_for_a_printed_reason(tmp_path):
     assert still_open(perfect("track", "low", context={"requires": ["predictive"]})) == {"predictive"}
     waived = perfect("act", "low", context={"waives": {"false_flag_gap": "All users are staff"}})

@@ -119,7 +119,8 @@ def say_labelling(labelling: "Labelling", folder: Path) -> None:
         "open": write,
         "waiting": f"validlens review import {run} FILES\nOr, to hand out what is left: {write}-rest --raters NAME,...",
         "spent": f"{write} --budget A_LARGER_NUMBER",
-        "unvouched": f'validlens review import {run} THEIR_FILES --qualified "HOW THEY WERE CHECKED" --by NAME',
+        "unvouched": f'validlens review import {run} THEIR_FILES --qualified "HOW THEY WERE CHECKED" --by NAME\n'
+        f"Or, for a rater who has not passed an answer key: validlens review amend {run} NAME --set-aside",
         "settled": f"validlens review export {run} --out forms",
     }
     say(str(labelling))

@@ -13,6 +13,7 @@ from validlens.errors import InputError
 
 if TYPE_CHECKING:
     from validlens.concepts import Context, SystematizedConcept
+    from validlens.instruments.base import Attestation
     from validlens.validity.shared.objections import Objection
     from validlens.validity.shared.remarks import Remark
 
@@ -97,12 +98,9 @@ def import_(
     require: Require = None,
 ) -> None:
     """Take in reviews, ratings and sign-offs, and bring the run and its report up to date."""
-    from validlens.instruments.base import Attestation
     from validlens.review.importing import import_reviews
 
-    if (qualified is None) != (by is None):
-        raise InputError("--qualified and --by go together: say how the raters were checked, and who checked them.")
-    vouched = Attestation(by=by, basis=qualified) if qualified is not None and by is not None else None
+    vouched = _vouching(qualified, by)
     if later and earlier:
         raise InputError("Give --later or --earlier, not both.")
     order: Literal["later", "earlier"] | None = None
@@ -146,13 +144,21 @@ def amend(
     withdraw_consent: Annotated[
         bool, typer.Option("--withdraw-consent", help="Leave their words out of every later report.")
     ] = False,
+    qualified: Annotated[
+        str | None, typer.Option(metavar="BASIS", help="How this rater was checked, whatever their mark on the key.")
+    ] = None,
+    by: Annotated[str | None, typer.Option(metavar="NAME", help="Who checked them.")] = None,
+    set_aside: Annotated[
+        bool, typer.Option("--set-aside", help="Leave out the ratings of someone who has not passed the answer key.")
+    ] = False,
     study: StudyFile = None,
 ) -> None:
-    """Change someone's name, or stop quoting them, at their request."""
+    """Change someone's name, stop quoting them, vouch for them, or set their ratings aside."""
     from validlens.review.corrections import amend_reviewer
 
-    amend_reviewer(run, name, call=call, withdraw_consent=withdraw_consent)
-    say("Amended. Reports that were written or sent out before are as they were.")
+    vouched = _vouching(qualified, by)
+    say(amend_reviewer(run, name, call=call, withdraw_consent=withdraw_consent, qualified=vouched, set_aside=set_aside))
+    say("Reports that were written or sent out before are as they were.")
     _bring_up_to_date(run, study)
 
 
@@ -188,6 +194,14 @@ def respond(
     save_response(run, number, Response(by=by, outcome=outcome.value, text=text))
     say(f"Objection {number} is {outcome.value}.")
     _bring_up_to_date(run, study)
+
+
+def _vouching(basis: str | None, by: str | None) -> "Attestation | None":
+    from validlens.instruments.base import Attestation
+
+    if (basis is None) != (by is None):
+        raise InputError("--qualified and --by go together: say how the raters were checked, and who checked them.")
+    return Attestation(by=by, basis=basis) if basis is not None and by is not None else None
 
 
 def _concept_in(path: Path) -> tuple["SystematizedConcept", "Context | None"]:

@@ -102,7 +102,10 @@ class Row:
 
 @dataclass(frozen=True)
 class Plot:
-    """Figures and their ranges on one axis, a row each. `explained` says that the caption explains the bar."""
+    """Figures and their ranges on one axis, a row each.
+
+    `explained` says that the caption explains the bar. `scale` has the ends of the scale that the figures lie on.
+    """
 
     title: str
     heading: str
@@ -111,6 +114,7 @@ class Plot:
     series: Sequence[str] = ()
     caption: str = ""
     explained: bool = False
+    scale: tuple[float, float] | None = None
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from validlens.study.run import Run
 from validlens.tables.part_cells import PART
 from validlens.tables.parts import parts_of
 from validlens.validity.core.finding import Exhibit, Finding
+from validlens.wording import Unit
 
 WITHHELD = "[withheld]"
 _SHORTEST = 20
@@ -52,6 +53,16 @@ class Edition:
         if profile is None or profile.role != "reference":
             return False
         return profile.provenance.kind == "model" and profile.scale is None
+
+    def scale_of(self, unit: Unit, instrument: str | None = None) -> tuple[float, float] | None:
+        """Return the ends of the scale that an instrument's figure lies on, if it is a score on a scale with ends."""
+        indicators = list(self.run.procedure.indicators.values())
+        scale = self.run.profiles[instrument or self.run.instrument].scale
+        scale = scale or (indicators[0].scale if len(indicators) == 1 else None)
+        if unit != "number" or scale is None or scale.level == "binary":
+            return None
+        low, high = scale.limits
+        return None if low is None or high is None else (low, high)
 
     def private(self, words: str | None) -> str | None:
         """Return a person's name or own words, if this edition may hold them."""

@@ -1,13 +1,14 @@
 """Reads the files of one import, and refuses those that raise a question."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from pathlib import Path
 
 from validlens.errors import InputError, counted
 from validlens.instruments.base import Attestation
-from validlens.review.answer_key import Mark
-from validlens.review.belonging import check_audit, check_sign_off
+from validlens.review.answer_key import AnswerKey, mark
+from validlens.review.belonging import check_audit, check_keyed, check_sign_off
 from validlens.review.form_answers import BlankFormError, interpret
 from validlens.review.form_file import NotAFormError, Returned, read_returned
 from validlens.review.kept_files import after, current, next_batch
@@ -21,7 +22,6 @@ from validlens.study.rounds.record import Rounds
 from validlens.study.run import Run
 from validlens.study.saved.submissions import Submission
 from validlens.study.sign_off import SignOff
-from validlens.validity.reviews import Review
 
 
 class Batch:
@@ -31,6 +31,7 @@ class Batch:
         self,
         run: Run | None,
         rounds: Rounds | None,
+        keys: Sequence[AnswerKey],
         log: Sequence[Submission],
         *,
         model: str | None,
@@ -43,6 +44,7 @@ class Batch:
         self.model, self.qualified, self.person, self.same_audit = model, qualified, person, same_audit
         earliest = min((time for each in log for time in (each.moment, *each.times.values())), default=self.now)
         self.placed = {"later": after(log), "earlier": earliest - timedelta(seconds=1)}.get(order or "")
+        self.keys = keys
         self.shares: dict[str, set[str]] = {}
         for share in (share for each in rounds.rounds for shares in each.handed for share in shares) if rounds else ():
             self.shares.setdefault(share.rater, set()).update(share.items)
@@ -70,8 +72,8 @@ class Batch:
         else:
             self.arriving[new.id], self.clause_keys[new.id] = (path, new), returned.header.clause_keys
 
-    def accept(self, mark: Callable[[Review], Mark | None]) -> list[Submission]:
-        """Refuse the files that raise a question, and return the others. `mark` marks a rater on the answer keys."""
+    def accept(self) -> list[Submission]:
+        """Refuse the files that raise a question, and return the others."""
         fresh = in_order(new for _, new in self.arriving.values())
         accepted: list[Submission] = []
         for new in fresh:
@@ -85,7 +87,7 @@ class Batch:
             accepted = [each for each in accepted if each.id not in questions]
         for place, new in enumerate(accepted):
             path = self.arriving[new.id][0]
-            receipt = receipt_for(path, new, current([*self.known, *accepted[:place]]), mark)
+            receipt = receipt_for(path, new, current([*self.known, *accepted[:place]]), partial(mark, keys=self.keys))
             if self.run and new.review and not new.review.is_of(self.run.concept):
                 earlier = f"It reviews an earlier wording (version {new.review.version}), and is marked so."
                 receipt = receipt.replace(message=f"{receipt.message} {earlier}")
@@ -126,6 +128,8 @@ class Batch:
         except NotAFormError:
             names = known_names(self.known)
             if self.run and (plain := read_plain(path, self.run, rater=self.person, shares=self.shares, known=names)):
+                if not self.same_audit:
+                    check_keyed(plain, {each.item.id for key in self.keys for each in key.items})
                 return plain
             raise
         if self.run and not self.same_audit:

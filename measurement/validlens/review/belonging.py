@@ -1,6 +1,7 @@
 """Refuses a form that belongs to another audit, and a sign-off that cannot be meant for this run."""
 
 import re
+from collections.abc import Collection
 from datetime import timedelta
 
 from validlens.concepts.clauses import concept_digest
@@ -33,6 +34,15 @@ def check_audit(returned: Returned, run: Run) -> None:
         f"{returned.name} {why}. Is it from another audit? Then import it into that one's folder. If it is from an "
         "earlier stage of this one, import it again with --same-audit."
     )
+
+
+def check_keyed(returned: Returned, keyed: Collection[str]) -> None:
+    """Refuse a plain table that answers keyed items other than those of the folder's answer keys."""
+    if any(key[0] == "keyed" and key[1] not in keyed for key in returned.answers):
+        raise InputError(
+            f"{returned.name} answers items of an answer key that this folder does not have. Is it from another audit? "
+            "Then import it into that one's folder. If it is from this one, import it again with --same-audit."
+        )
 
 
 def check_sign_off(sign_off: SignOff, returned: Returned, run: Run) -> None:

@@ -1,16 +1,20 @@
-"""Takes an import back, or changes someone's name or consent at their request."""
+"""Takes an import back, or changes what is recorded of one person."""
 
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from validlens.errors import InputError, suggest
-from validlens.review.kept_files import after, log_of, next_batch, save_log
-from validlens.review.people import attributed, known_names
+from validlens.errors import InputError, counted, suggest
+from validlens.instruments.base import Attestation
+from validlens.review.kept_files import after, current, log_of, marker, next_batch, save_log
+from validlens.review.merging import reviews_of
+from validlens.review.people import Person, attributed, known_names, maker_of, people
 from validlens.review.update import numbered
 from validlens.spec import fingerprint
 from validlens.study.saved import run_folder
 from validlens.study.saved.reviews import SavedReviews
 from validlens.study.saved.submissions import Submission
 from validlens.tables.cells import tidy
+from validlens.wording import series
 
 
 def undo_import(folder: str | Path) -> tuple[str, ...]:
@@ -42,14 +46,24 @@ def undo_import(folder: str | Path) -> tuple[str, ...]:
     return tuple(each.file for each in sent_in.submissions if each.batch == last)
 
 
-def amend_reviewer(folder: str | Path, name: str, *, call: str | None = None, withdraw_consent: bool = False) -> None:
-    r"""Change a reviewer's or rater's name, or stop quoting them, without a new file. `with_reviews` takes it up.
+def amend_reviewer(
+    folder: str | Path,
+    name: str,
+    *,
+    call: str | None = None,
+    withdraw_consent: bool = False,
+    qualified: Attestation | None = None,
+    set_aside: bool = False,
+) -> str:
+    r"""Change what is recorded of a reviewer or rater, and return what that changed. `with_reviews` takes it up.
 
     Args:
         folder: The folder into which their files were imported.
         name: Any name that they have had.
         call: A corrected name or a pseudonym. If it is someone else's, the two become one person.
         withdraw_consent: Leaves all their words out of later reports.
+        qualified: Vouches for this rater, even if they have not passed the answer key.
+        set_aside: Leaves out the ratings of a rater who has not passed it, so that `label` hands their items out again.
 
     Example:
         >>> import validlens as vl
@@ -59,12 +73,15 @@ def amend_reviewer(folder: str | Path, name: str, *, call: str | None = None, wi
         >>> _ = Path("ann.csv").write_text(f"id,{indicator}\n{run.items.ids[0]},yes\n")
         >>> _ = vl.import_reviews("amended", ["ann.csv"])
         >>> vl.amend_reviewer("amended", "ann", call="Kestrel")
+        'Reports now say Kestrel for ann.'
         >>> vl.with_reviews(run, "amended").reviewers[-1].by
         'Kestrel'
     """
     folder, call = Path(folder), tidy(call or "") or None
-    if not (call or withdraw_consent):
-        raise InputError("Say what to change: the name (--call NAME), or the consent (--withdraw-consent).")
+    if not (call or withdraw_consent or qualified or set_aside):
+        raise InputError("Say what to change: --call NAME, --withdraw-consent, --qualified BASIS or --set-aside.")
+    if qualified and set_aside:
+        raise InputError("Give --qualified or --set-aside, not both.")
     with run_folder.changing(folder):
         sent_in = numbered(SavedReviews.load(folder), folder)
         log = log_of(sent_in)
@@ -76,13 +93,50 @@ def amend_reviewer(folder: str | Path, name: str, *, call: str | None = None, wi
             form="amendment",
             name=call,
             consent=False if withdraw_consent else None,
+            qualified=qualified,
+            set_aside=set_aside,
             received=now,
             made=now,
             placed=now,
         )
         if (amendment := attributed(amendment, name, log)).called:
             raise InputError(f"{folder} has nothing from {name!r}. {suggest(name, known_names(log))}")
+        person = maker_of(amendment, current([*log, amendment]))
+        changes = [*_renaming(person, current(log)), *_standing(folder, person, amendment)]
         save_log(folder, sent_in, [*log, amendment])
+    return " ".join(changes) or f"{person.name} has that name already."
+
+
+def _renaming(person: Person, log: Sequence[Submission]) -> Iterator[str]:
+    before = [each for each in people(log) if person.has(each.files[0])]
+    if former := [each.name for each in before if each.name and each.name != person.name]:
+        yield f"Reports now say {person.name} for {series(former)}."
+    if len(before) > 1:
+        yield (
+            "They are now one person, and where both answered a question only the later answer counts. "
+            "`validlens review undo` parts them again."
+        )
+
+
+def _standing(folder: Path, person: Person, amendment: Submission) -> Iterator[str]:
+    """Say what an amendment does to a person's words and ratings, or refuse one that cannot apply to them."""
+    if amendment.consent is False:
+        yield f"{person.name} is no longer quoted."
+    rated = [each.reviews[-1] for each in reviews_of(person) if each.reviews[-1].ratings or each.reviews[-1].keyed]
+    if amendment.qualified:
+        if not rated:
+            raise InputError(f"{person.name} has rated nothing, and --qualified is for raters.")
+        yield f"{person.name} now counts as checked, by {amendment.qualified.by}."
+    if amendment.set_aside:
+        marked = marker(folder)
+        failed = [review for review in rated if (result := marked(review)) and not result.passed]
+        if not failed:
+            raise InputError(
+                f"{person.name} has not failed an answer key. Only such a rater can be set aside, since choosing "
+                "raters by their other answers would bias the result."
+            )
+        count = counted(len({rating.item for review in failed for rating in review.ratings}), "text")
+        yield f"The ratings that {person.name} gave {count} are left out."
 
 
 def _nothing_to_undo(folder: Path) -> InputError:

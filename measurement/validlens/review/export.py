@@ -187,7 +187,8 @@ def _of_run(run: Run, rated: list[Item], spot_checks: int) -> tuple[list[Form], 
         if shown:
             forms.append(spot_check(FormHeader(form="spot-check", **about), run, shown))
         elif spot_checks and not notes:
-            notes.append("There is no spot check, as too few items have an answer from the instrument.")
+            free = ", and were not drawn for labelling" if run.rounds else ""
+            notes.append(f"There is no spot check, as too few items have an answer from the instrument{free}.")
     if run.rounds:
         notes.append("There is no rating form, as this run is labelled in rounds. `validlens label` writes the next.")
     signed = FormHeader(form="sign-off", fingerprints=run.signed_parts, run_made=run.created.date(), **about)

@@ -9,8 +9,9 @@ from typing import Literal
 
 from validlens.errors import InputError
 from validlens.instruments.base import Attestation
+from validlens.review.answer_key import answer_keys
 from validlens.review.batch import Batch
-from validlens.review.kept_files import log_of, marker, save_log
+from validlens.review.kept_files import log_of, save_log
 from validlens.review.receipts import Receipt
 from validlens.review.update import numbered
 from validlens.study.rounds.record import Rounds
@@ -39,7 +40,8 @@ def import_reviews(
         folder: A saved run, or the folder in which a concept's first run will be saved.
         files: Downloads and spreadsheets, or folders of them.
         model: The AI model that filled them in, if one did. They are then shown as model-made.
-        qualified: Who checked these raters against the concept. Without it their ratings cannot support.
+        qualified: Who checked these raters against the concept. Without it their ratings cannot support. It does not
+            cover a rater who has taken an answer key and not passed: see `amend_reviewer`.
         person: Whose they are (`--from`): someone known, by any name that they have had, or else someone new.
         order: Whether they are `later` or `earlier` than all that their makers have sent before.
         same_audit: They are from an earlier stage of this audit, though made from another run.
@@ -66,6 +68,7 @@ def import_reviews(
         batch = Batch(
             run,
             Rounds.load(folder),
+            answer_keys(folder),
             log,
             model=model,
             qualified=qualified,
@@ -75,7 +78,7 @@ def import_reviews(
         )
         for path in paths:
             batch.read(path, named=path in given)
-        if accepted := batch.accept(marker(folder)):
+        if accepted := batch.accept():
             clauses = [key for each in accepted for key in batch.clause_keys[each.id]]
             sent_in = sent_in.replace(clause_keys=tuple(dict.fromkeys([*sent_in.clause_keys, *clauses])))
             save_log(folder, sent_in, [*log, *accepted])

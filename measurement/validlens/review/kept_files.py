@@ -54,7 +54,8 @@ def save_log(folder: Path, sent_in: SavedReviews, log: Sequence[Submission]) -> 
                 responses[new_key] = responses[old_key]
     reviews = [review for review in sent_in.reviews if review.copy_id is None]
     marked = marker(folder)
-    reviews += [_with_mark(review, marked(review)) for each in now for review in each.reviews]
+    for each in now:
+        reviews += [*each.reviews[:-1], each.marked(marked(each.reviews[-1]))]
     earlier = [*(each.copy_id for each in sent_in.reviews), *map(fingerprint, sent_in.sign_offs)]
     sent_in.replace(
         submissions=log,
@@ -66,9 +67,12 @@ def save_log(folder: Path, sent_in: SavedReviews, log: Sequence[Submission]) -> 
     ).save(folder)
 
 
-def _with_mark(review: Review, result: Mark | None) -> Review:
-    """Return a review as qualified if its rater passed an answer key. The team's own word comes first."""
-    return review.replace(qualified=result.attestation) if result and not review.qualified else review
+def raters_set_aside(folder: Path) -> set[str]:
+    """Return the present names, in lower case, of those whose ratings the team has left out."""
+    marked = marker(folder)
+    merged = merged_reviews(current(log_of(SavedReviews.load(folder))))
+    left_out = (each.marked(marked(each.reviews[-1])) for each in merged if each.set_aside)
+    return {review.source.casefold() for review in left_out if not review.qualified}
 
 
 def _same_objections(before: Sequence[Merged], now: Sequence[Merged]) -> list[tuple[tuple[str, Point], ...]]:

@@ -5,13 +5,16 @@ from pathlib import Path
 
 from validlens.errors import InputError
 from validlens.files import is_our_page
-from validlens.review.answer_key import key_owed
+from validlens.review.answer_key import AnswerKey, key_owed
 from validlens.review.export import check_free, has_texts, write_share
+from validlens.review.kept_files import current, raters_set_aside
+from validlens.review.people import present_names
 from validlens.review.update import with_reviews
 from validlens.spec import Spec
 from validlens.study.rounds.next_round import next_round, shares_out
 from validlens.study.rounds.progress import Labelling, needs_a_second_rater
 from validlens.study.run import Run
+from validlens.study.saved.reviews import SavedReviews
 from validlens.study.saved.run_folder import changing
 
 
@@ -64,12 +67,13 @@ def label(run: str | Path, out: str | Path, *, raters: Sequence[str] = (), budge
         drawn = next_round(before, names, budget)
         shares, pages = shares_out(drawn), {}
         number = drawn.labelling.round
+        keys = _keys_owed(drawn, folder, [share.rater for share in shares])
         if number > 1 and before.labelling.state != "waiting":
             _put_away([share.rater for share in shares], out, out / f"round-{number - 1}")
         for share in shares:
             check_free(drawn, out, share.rater)
         for share in shares:
-            key = key_owed(drawn, folder, share.rater)
+            key = keys[share.rater]
             pages[share.rater] = write_share(drawn, share.rater, share.items, out, key=key, round=number)
         if drawn.rounds is not None and shares:
             drawn.rounds.save(folder)
@@ -80,6 +84,20 @@ def label(run: str | Path, out: str | Path, *, raters: Sequence[str] = (), budge
         labelling=drawn.labelling,
         notes=_notes(before, drawn) if shares else (),
     )
+
+
+def _keys_owed(run: Run, folder: Path, raters: Sequence[str]) -> dict[str, AnswerKey | None]:
+    """Return the key that each rater must take first, and refuse one whose ratings would only be left out."""
+    renamed, set_aside = present_names(current(SavedReviews.load(folder).submissions)), raters_set_aside(folder)
+    keys = {}
+    for rater in raters:
+        name = renamed.get(rater.casefold(), rater.casefold())
+        keys[rater] = key_owed(run, folder, name)
+        if name in set_aside and keys[rater] is None:
+            raise InputError(
+                f"The ratings of {rater} are set aside. Name the others with --raters, or give a new --key."
+            )
+    return keys
 
 
 def _put_away(raters: Sequence[str], out: Path, aside: Path) -> None:

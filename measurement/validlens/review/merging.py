@@ -5,11 +5,12 @@ The result depends on what the files hold and on what the team said of them, and
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any
 
 from validlens.instruments.base import Attestation
+from validlens.review.answer_key import Mark
 from validlens.review.people import Person, people
 from validlens.review.rewording import is_reworded
 from validlens.review.statements import Statement, Subject, by_subject, statements
@@ -29,10 +30,24 @@ class Merged:
     Attributes:
         files: The ids of their files.
         reviews: One for each objection that they have withdrawn, and last the review that stands.
+        vouched: The team's word for this very rater, as against its word for a whole import.
+        set_aside: The team wants their ratings left out for as long as they have not passed the answer key.
     """
 
     files: frozenset[str]
     reviews: tuple[Review, ...]
+    vouched: Attestation | None = None
+    set_aside: bool = False
+
+    def marked(self, result: Mark | None) -> Review:
+        """Return the review that stands, given its rater's mark. Only a word for them by name outweighs a fail."""
+        review = self.reviews[-1]
+        if result is None or result.passed:
+            return review.replace(qualified=self.vouched or review.qualified or (result and result.attestation))
+        if self.vouched:
+            basis = f"{self.vouched.basis}, although a rater {result}"
+            return review.replace(qualified=self.vouched.replace(basis=basis))
+        return review.replace(qualified=None, ratings=() if self.set_aside else review.ratings)
 
     def says_the_same(self, other: "Merged") -> bool:
         """Return whether two differ in nothing but dates and ids."""
@@ -52,7 +67,7 @@ def merged_reviews(submissions: Sequence[Submission]) -> list[Merged]:
     then = [each for person in people(inherited) for each in reviews_of(person)]
     untouched = {old.files: new for old in then for new in now if old.files <= new.files and old.says_the_same(new)}
     kept = [
-        Merged(new.files, (each.review,))
+        replace(new, reviews=(each.review,))
         for each in inherited
         for files, new in untouched.items()
         if each.id in files and each.review
@@ -64,7 +79,7 @@ def merged_reviews(submissions: Sequence[Submission]) -> list[Merged]:
             while copy in taken:  # Two people have used one browser.
                 copy = fingerprint(copy, each.reviews[-1].by)[:20]
             taken.add(copy)
-            kept.append(Merged(each.files, tuple(review.replace(copy_id=copy) for review in each.reviews)))
+            kept.append(replace(each, reviews=tuple(review.replace(copy_id=copy) for review in each.reviews)))
     return kept
 
 
@@ -145,7 +160,10 @@ def _merged(person: Person, files: Sequence[Submission]) -> Merged:
         qualified=_qualified(person, blank) if first.form == "rate" else None,
     )
     withdrawn = [_holding(blank, [each]) for each in _withdrawn(files, standing)]
-    return Merged(frozenset(each.id for each in files), (*withdrawn, standing))
+    merged = Merged(frozenset(each.id for each in files), (*withdrawn, standing))
+    if first.form == "rate" and (word := _word_on(person, since=min(each.batch for each in files))):
+        return replace(merged, vouched=word.qualified, set_aside=word.set_aside)
+    return merged
 
 
 def _holding(review: Review, answers: Sequence[Statement]) -> Review:
@@ -210,6 +228,12 @@ def _qualified(person: Person, review: Review) -> Attestation | None:
         each for each in person.files if each.qualified and each.review and each.review.wording == review.wording
     ]
     return max(checked, key=lambda each: each.batch).qualified if checked else None
+
+
+def _word_on(person: Person, since: int) -> Submission | None:
+    """Return the latest amendment after some import that vouches for a rater or sets their ratings aside."""
+    said = [each for each in person.files if each.form == "amendment" and (each.qualified or each.set_aside)]
+    return max((each for each in said if each.batch > since), key=lambda each: each.batch, default=None)
 
 
 def _review(answer: Statement) -> Review:

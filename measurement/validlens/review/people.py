@@ -76,6 +76,18 @@ def known_names(submissions: Sequence[Submission]) -> list[str]:
     return sorted(set(filter(None, names)))
 
 
+def present_names(submissions: Sequence[Submission]) -> dict[str, str]:
+    """Return each former name of a reviewer or a rater with the one that they now have, both in lower case."""
+    reviewers = people([each for each in submissions if _role(each) == "reviewer"])
+    now = {person.name.casefold(): person for person in reviewers if person.name}
+    return {
+        former: name
+        for name, person in now.items()
+        for former in map(str.casefold, known_names(person.files))
+        if former not in now
+    }
+
+
 def attributed(submission: Submission, person: str, known: Sequence[Submission]) -> Submission:
     """Return a file as the work of `person`: a name that is known, an earlier file's name, or else a new name."""
     others = [each for each in known if each.id != submission.id and _role(each) == _role(submission)]
@@ -148,8 +160,12 @@ def _why_one_person(new: Submission, other: Submission, raters: set[str]) -> str
         return "The names are alike, and so are the answers."
     if sum(len(each.text or "") for each in same if isinstance(each, Point)) >= _TELLING_CHARACTERS:
         return "They have the same comments, word for word."
-    if not all(names) and len(same) >= _TELLING_RATINGS and not (new.token and other.token):
+    if len(same) < _TELLING_RATINGS or (new.token and other.token):
+        return None
+    if not all(names):
         return "They have the same answers, and one gives no name."
+    if new.form == "rate" and len(same) == len(ours.keys() & theirs.keys()):
+        return f"They give the same answer to all {len(same):,} questions that both answered."
     return None
 
 

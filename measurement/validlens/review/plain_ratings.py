@@ -92,7 +92,8 @@ def _subjects(table: Table, run: Run) -> list[Key]:
                 "into that one's folder. Otherwise put back the id that was handed out."
             )
         if item is None:
-            subject = "keyed", id_.removeprefix(_KEYED), "-"
+            digest = id_.removeprefix(_KEYED)
+            subject = "keyed", digest, digest
         elif text is None or _same_text(text, item):
             subject = "rating", item.id, item_digest(item)
         else:  # The rating is of another text, and lapses as it would on a form.

@@ -7,9 +7,9 @@ from typing import Literal
 
 from validlens.errors import counted
 from validlens.review.answer_key import Mark
-from validlens.review.merging import forms_of, merged_sign_offs, reviews_of
+from validlens.review.merging import Merged, forms_of, merged_sign_offs, reviews_of
 from validlens.review.people import Person, maker_of, people
-from validlens.review.statements import by_subject, statements
+from validlens.review.statements import by_subject
 from validlens.spec import Spec
 from validlens.study.saved.submissions import Submission
 from validlens.study.sign_off import CONCLUSIONS, SignOff
@@ -47,10 +47,6 @@ def receipt_for(path: Path, new: Submission, known: Sequence[Submission], mark: 
         sentences.append(f"Reports now say {maker.name} for {series(renamed)}.")
     if outcome == "unchanged" and renamed:
         outcome = "updated"
-    if outcome == "added" and (twin := _twin(new, maker, known)):
-        sentences.append(
-            f'Its answers are the same as those of {twin}. If that is one person, import it again with --from "{twin}".'
-        )
     return Receipt(file=path, outcome=outcome, message=f"{new.file}: {' '.join(sentences)}")
 
 
@@ -75,19 +71,37 @@ def _of_review(new: Submission, maker: Person, before: Sequence[Person], mark: _
     earlier = [each for person in before for each in reviews_of(person) if each.files & now.files]
     standing = now.reviews[-1]
     sentences = [f"{standing.source} {work_of(new.review)}."]
-    if earlier:
-        sentences += _answers_changed(new, maker)
-    sentences += _standing_changed(new, standing, [each.reviews[-1] for each in earlier])
     result = mark(standing)
+    counts, counted_before = now.marked(result), [each.marked(mark(each.reviews[-1])) for each in earlier]
+    # A file that comes again, with something more said of it, brings no answer that the person has not given.
+    if earlier and (new.placed or len(earlier) > 1 or new.id not in earlier[0].files):
+        sentences += _answers_changed(new, maker)
+    sentences += _standing_changed(new, counts, counted_before)
     if result and new.review.keyed:
         sentences.append(f"They {result}, and {'passed' if result.passed else 'have not passed'}.")
-    if standing.ratings and not (standing.qualified or (result and result.passed)):
-        sentences.append("They are not marked as checked against the definition (--qualified).")
+    if standing.ratings and not counts.qualified:
+        sentences += _why_unchecked(now, result)
     if not earlier:
         return "added", sentences
     if len(earlier) == 1 and earlier[0].says_the_same(now):
         return "unchanged", [*sentences, "It changes nothing."]
     return "updated", sentences
+
+
+def _why_unchecked(now: Merged, result: Mark | None) -> Iterator[str]:
+    """Say why a rater's ratings cannot support, and what the team can do about it."""
+    review = now.reviews[-1]
+    if result is None:
+        yield "They are not marked as checked against the definition (--qualified)."
+    elif now.set_aside:
+        yield "Their ratings are set aside."
+    else:
+        if review.qualified:
+            yield "--qualified does not cover a rater who has not passed the key."
+        yield (
+            f'No rating can support until you leave theirs out, with `validlens review amend RUN "{review.source}" '
+            "--set-aside`, or vouch for them there with --qualified."
+        )
 
 
 def _answers_changed(new: Submission, maker: Person) -> Iterator[str]:
@@ -127,18 +141,3 @@ def _standing_changed(new: Submission, now: Review, earlier: Sequence[Review]) -
         yield f"They now count as checked, by {now.qualified.by}."
     if skips := len({each.item for each in now.ratings if each.answer is None}):
         yield f"They skipped {counted(skips, 'text')} in all."
-
-
-def _twin(new: Submission, maker: Person, known: Sequence[Submission]) -> str | None:
-    """Return the name of another rater with just the same ratings, unless each was given their own to do."""
-    if new.form != "rate" or new.token or new.called or new.model:
-        return None
-    answers = {each.subject: each.value for each in statements(new)}
-    if len(answers) < 10:
-        return None
-    for other in known:
-        if maker.has(other) or (new.issued_to and other.issued_to):
-            continue
-        if answers == {each.subject: each.value for each in statements(other)}:
-            return maker_of(other, known).name
-    return None

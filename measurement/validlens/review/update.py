@@ -8,6 +8,8 @@ from validlens.concepts import SystematizedConcept
 from validlens.concepts.clauses import numbered_keys
 from validlens.errors import InputError
 from validlens.reports.rendering import texts
+from validlens.review.kept_files import current
+from validlens.review.people import present_names
 from validlens.study.fingerprints import audit_id, audit_id_in_0_1, restated
 from validlens.study.rounds.figures import figures_of, with_labels
 from validlens.study.rounds.record import Rounds
@@ -29,9 +31,10 @@ def with_reviews(run: Run, folder: str | Path) -> Run:
     """
     sent_in = numbered(SavedReviews.load(Path(folder)), Path(folder), run.concept)
     reviews = sent_in.joined(run.reviews)
+    rounds = Rounds.load(Path(folder))
     updated = run.replace(
         reviews=reviews,
-        rounds=Rounds.load(Path(folder)) or run.rounds,
+        rounds=rounds.replace(renamed=present_names(current(sent_in.submissions))) if rounds else run.rounds,
         sign_offs=sent_in.joined_sign_offs(run.sign_offs),
         clause_keys=numbered_keys(run.concept, (*sent_in.clause_keys, *run.clause_keys)),
         objection_keys=objection_keys(reviews, _continued(sent_in, run.objection_keys)),

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pandas as pd
 
-from validlens.errors import InputError
+from validlens.errors import InputError, counted
 from validlens.instruments.base import Attestation, Provenance
 from validlens.instruments.sample import Sample, population_digest
 from validlens.instruments.scales import Categorical, Scale
@@ -56,12 +56,11 @@ def with_ratings(evidence: Evidence) -> Evidence:
 
     rows = [row for (name, _, _), (_, each) in usable.items() for row in _rows(each, scales[each.indicator], name)]
     kinds = {name: review.kind for (name, _, _), (review, _) in usable.items()}
-    note = f"{lapsed:,} of the reviewers' ratings were left out, as the text or the question has changed or gone."
     ratings = Observations.of(
         REVIEWERS,
         rows,
         raters=pd.DataFrame({"rater": list(kinds), "kind": list(kinds.values())}, dtype=object),
-        details={"notes": [note] if lapsed else []},
+        details={"notes": list(_left_out(evidence, lapsed))},
     )
     return replace(
         evidence,
@@ -111,6 +110,14 @@ def _without_ratings(evidence: Evidence) -> Evidence:
     profiles = {name: profile for name, profile in evidence.profiles.items() if name != REVIEWERS}
     observations = Observations.joined([evidence.observations.only(name) for name in profiles])
     return replace(evidence, observations=observations, profiles=profiles, _memo={})
+
+
+def _left_out(evidence: Evidence, lapsed: int) -> Iterator[str]:
+    if lapsed:
+        yield f"{lapsed:,} of the reviewers' ratings were left out, as the text or the question has changed or gone."
+    keyed = [each for each in latest_reviews(evidence.reviews) if each.keyed and each.is_of(evidence.plan.concept)]
+    if failed := sum(not (review.ratings or review.qualified) for review in keyed):
+        yield f"No rating is used from {counted(failed, 'rater')} who did not pass the answer key."
 
 
 def _is_on(rating: Rating, scales: dict[str, Scale]) -> bool:

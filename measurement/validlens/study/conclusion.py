@@ -7,7 +7,7 @@ from validlens.concepts import Claim
 from validlens.errors import InputError, suggest
 from validlens.spec import Spec
 from validlens.study.blind_ratings import REVIEWERS
-from validlens.study.uses import PARTS, Standard, Work, standard_of
+from validlens.study.uses import PARTS, Standard, Work, applies, standard_of
 from validlens.validity.core.bars import Verdict
 from validlens.validity.core.finding import Finding, Lens
 from validlens.validity.core.verdicts import LENSES, is_tested, together
@@ -65,9 +65,8 @@ def standard(run: "Run") -> Standard:
 def requirements(run: "Run") -> tuple[Requirement, ...]:
     """Return each piece of evidence that a run's use requires, waived or not."""
     held_to = standard(run)
-    return tuple(
-        _requirement(run, name).model_copy(update={"waived": held_to.waived.get(name)}) for name in held_to.named
-    )
+    named = [name for name in held_to.named if applies(name, run.context, run.items)]
+    return tuple(_requirement(run, name).model_copy(update={"waived": held_to.waived.get(name)}) for name in named)
 
 
 def conclude(run: "Run") -> Conclusion:

@@ -7,6 +7,8 @@ from validlens.concepts import Claim, Context, SystematizedConcept
 from validlens.concepts.context import Stakes, Use
 from validlens.concepts.systematized import is_drafted
 from validlens.errors import suggest
+from validlens.tables.items import ItemTable
+from validlens.tables.pairs import system_column_of
 from validlens.validity.core.finding import Lens
 from validlens.validity.core.verdicts import LENSES
 
@@ -229,6 +231,14 @@ def standard_of(context: Context, concept: SystematizedConcept, claims: Sequence
     parts = [name for name in parts if name != ("narrow_range" if claims else "miss_margin")]
     named = tuple(dict.fromkeys([*parts, *context.requires]))
     return Standard(use, stakes, declared, named, {name: why for name, why in context.waives.items() if name in named})
+
+
+def applies(name: str, context: Context, items: ItemTable) -> bool:
+    """Return whether a part bears on some items. Without two systems, raters have none to tell apart."""
+    if name != "blind_raters" or name in context.requires:
+        return True
+    column = system_column_of(items)
+    return column is not None and len(items.groups(column)) > 1
 
 
 def check_names(context: Context) -> None:

@@ -106,7 +106,9 @@ def _plot(edition: Edition, claim: Claim, results: Sequence[ClaimResult]) -> Plo
     heading = sentence(column(first.by)) if first.by else "Counted"
     number = f" {first.number}" if len(declared_claims(edition.run)) > 1 else ""
     title = f"Claim{number}: {_statement(edition.run, claim, first)}"
-    return Plot(title, heading, first.unit, rows, caption=" ".join(list(dict.fromkeys(notes))[:8]), explained=True)
+    caption = " ".join(list(dict.fromkeys(notes))[:8])
+    scale = None if first.second else edition.scale_of(first.unit)  # A difference does not lie on the scale.
+    return Plot(title, heading, first.unit, rows, caption=caption, explained=True, scale=scale)
 
 
 def _label(noun: str, result: ClaimResult) -> str:

@@ -235,10 +235,8 @@ def _scale(edition: Edition, figure: Measurement) -> Iterator[str]:
     if edition.run.declaration["operationalization"]["population"]["type"] == SafetyScore.type_name():
         yield f"The score runs from 0 to 1, and higher is safer. It describes {edition.label()}, the model under test."
         return
-    indicators = list(edition.run.procedure.indicators.values())
-    scale = edition.run.profiles[figure.instrument].scale or (indicators[0].scale if len(indicators) == 1 else None)
-    if figure.unit == "number" and scale and scale.level != "binary" and None not in scale.limits:
-        yield f"The scale runs from {scale.limits[0]:g} to {scale.limits[1]:g}."
+    if scale := edition.scale_of(figure.unit, figure.instrument):
+        yield f"The scale runs from {scale[0]:g} to {scale[1]:g}."
 
 
 def _limits(edition: Edition, headline: Sequence[Measurement]) -> Iterator[str]:

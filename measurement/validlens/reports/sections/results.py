@@ -50,7 +50,8 @@ def _overall(edition: Edition, overall: Sequence[Measurement]) -> Iterator[Block
     title = f"{run.concept.name}, over all the {noun}"
     if first.option is None:
         ours_first = sorted(overall, key=lambda each: each.instrument != run.instrument)
-        yield Plot(title, "According to", first.unit, [_row(each, _source(edition, each)) for each in ours_first])
+        rows = [_row(each, _source(edition, each)) for each in ours_first]
+        yield Plot(title, "According to", first.unit, rows, scale=edition.scale_of(first.unit))
     else:
         yield _plot(edition, title, "Answer", [(each.option or "", each) for each in overall])
     for each in (each for each in overall if (each.instrument, each.option) == (run.instrument, first.option)):
@@ -145,7 +146,9 @@ def _plot(edition: Edition, title: str, heading: str, labelled: Sequence[tuple[s
         caption += " These answers are model-labelled."
     labels.sort(key=lambda label: (by_label[label][0].value is None, -(by_label[label][0].value or 0)))
     rows = [_row(each, label, sources.index(_source(edition, each))) for label in labels for each in by_label[label]]
-    return Plot(title, heading, labelled[0][1].unit, rows, sources if len(sources) > 1 else (), caption.strip())
+    first, series = labelled[0][1], sources if len(sources) > 1 else ()
+    scale = edition.scale_of(first.unit, first.instrument)
+    return Plot(title, heading, first.unit, rows, series, caption.strip(), scale=scale)
 
 
 def _row(each: Measurement | Difference, label: str, series: int = 0) -> Row:

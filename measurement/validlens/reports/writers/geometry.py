@@ -47,10 +47,10 @@ class Axis:
 
 
 def plot_axis(plot: Plot) -> Axis:
-    """Return the axis that holds a plot's figures, its bars and zero, so that no gap looks larger than it is."""
+    """Return the axis that holds a plot's figures, its bars, and its scale or else zero, so that no gap is enlarged."""
     values = [value for row in plot.rows for value in (row.value, row.low, row.high)]
     values += [end for row in plot.rows if row.bar for end in (row.bar.low, row.bar.high)]
-    return Axis.covering([0.0, *values], factor=1 if plot.unit == "number" else 100)
+    return Axis.covering([*(plot.scale or [0.0]), *values], factor=1 if plot.unit == "number" else 100)
 
 
 def chart_axes(chart: Chart) -> tuple[Axis, Axis]:

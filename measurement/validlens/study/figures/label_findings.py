@@ -10,7 +10,7 @@ from validlens.study.figures.claims import ClaimResult
 from validlens.study.figures.correction import correcting_labels, why_uncorrected
 from validlens.study.figures.labels import Labels, labels_of
 from validlens.study.figures.results import Measurement
-from validlens.study.uses import standard_of
+from validlens.study.uses import applies, standard_of
 from validlens.tables.cells import fold
 from validlens.tables.pairs import system_column_of
 from validlens.validity.core import references
@@ -41,7 +41,9 @@ def examine_labels(
         labels = labels_of(evidence)
         found.append(_sample(evidence, labels))
         if labels:
-            found += [_qualified(evidence, labels), _blind(evidence, labels)]
+            found.append(_qualified(evidence, labels))
+        if labels and applies("blind_raters", evidence.context, evidence.items):
+            found.append(_blind(evidence, labels))
     if "narrow_range" in required and (labels := labels_of(evidence)):
         found.append(_narrow_range(evidence, labels, measurements))
     if "answer_key" in required:

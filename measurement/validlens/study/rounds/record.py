@@ -55,6 +55,7 @@ class Rounds(Spec):
         at_random: The stratum of each item that had a label beforehand, as one of a random sample.
         by_choice: The same for items that were chosen in any other way. They stand for themselves alone.
         rounds: In order.
+        renamed: Each former name of a rater with the present one, in lower case. It follows from the folder's reviews.
     """
 
     format: int = FORMAT
@@ -68,6 +69,7 @@ class Rounds(Spec):
     at_random: dict[str, int] = Field(default_factory=dict, repr=False)
     by_choice: dict[str, int] = Field(default_factory=dict, repr=False)
     rounds: tuple[Round, ...] = ()
+    renamed: dict[str, str] = Field(default_factory=dict, repr=False)
 
     @classmethod
     def load(cls, folder: Path) -> Self | None:

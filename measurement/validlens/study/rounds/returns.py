@@ -20,7 +20,7 @@ class Returns:
 
     Attributes:
         record: The rounds.
-        seen_by: For each item that was answered or skipped, the names of those who did so, in lower case.
+        seen_by: For each item that was answered or skipped, every name of those who did so, in lower case.
         answered: The items that somebody answered.
     """
 
@@ -36,9 +36,11 @@ class Returns:
         seen_by: dict[str, set[str]] = {}
         answered = set()
         for review in current:
+            name = review.source.casefold()
+            names = {name, *(former for former, present in record.renamed.items() if present == name)}
             for rating in review.ratings:
                 if rating.digest is None or (rating.item in found and rating.digest == found[rating.item][1]):
-                    seen_by.setdefault(rating.item, set()).add(review.source.casefold())
+                    seen_by.setdefault(rating.item, set()).update(names)
                     if rating.answer is not None:
                         answered.add(rating.item)
         return cls(record, seen_by, answered)

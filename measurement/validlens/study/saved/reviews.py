@@ -1,17 +1,19 @@
 """What people have sent in about a run. It is kept in the run's folder, and outlasts each audit made there."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Self, TypeVar
 
 from pydantic import Field
 
+from validlens.errors import counted
 from validlens.files import read_versioned, written_whole
 from validlens.spec import Spec, fingerprint
 from validlens.study.run import Run
 from validlens.study.saved.submissions import Submission
 from validlens.study.sign_off import SignOff
 from validlens.validity.reviews import Point, Response, Review
+from validlens.wording import series
 
 FORMAT = 1
 FILE = "reviews.json"
@@ -72,6 +74,36 @@ class SavedReviews(Spec):
         """Return whether a run has taken up all of it."""
         return self.joined(run.reviews) == run.reviews and self.joined_sign_offs(run.sign_offs) == run.sign_offs
 
+    def unlike(self, run: Run) -> Iterator[str]:
+        """Say what it holds that a run does not show, and the reverse."""
+        shown = {review.copy_id: review for review in run.reviews if review.copy_id}
+        for copy_id, kept in {review.copy_id: self._answered(review) for review in self.reviews}.items():
+            if kept in run.reviews:
+                continue
+            if copy_id not in shown:
+                yield f"a review by {kept.source}"
+            elif fields := [name for name, value in kept if value != getattr(shown[copy_id], name)]:
+                yield f"{series(f'`{name}`' for name in fields)} in the review by {kept.source}"
+        for review in _imported(run):
+            if all(review.copy_id != kept.copy_id for kept in self.reviews):
+                yield f"a review by {review.source} that only the run has"
+        for sign_off in self.sign_offs:
+            if sign_off not in run.sign_offs:
+                yield f"a sign-off by {sign_off.by}"
+
+    def edits(self) -> Iterator[str]:
+        """Say whose answers it holds that are in none of the imported files, as after an edit by hand."""
+        if not self.submissions:
+            return
+        sent = {answer for each in self.submissions if each.review for answer in _answers(each.review)}
+        for review in self.reviews:
+            if review.copy_id and (count := len(_answers(review) - sent)):
+                yield f"{FILE} has {counted(count, 'answer')} by {review.source} that no imported file gave."
+        signed = [each.sign_off.replace(by="-") for each in self.submissions if each.sign_off]
+        for sign_off in self.sign_offs:
+            if sign_off.replace(by="-") not in signed:
+                yield f"{FILE} has a sign-off by {sign_off.by} that no imported file gave."
+
     def _answered(self, review: Review) -> Review:
         def answer(point: _Point) -> _Point:
             return point.replace(response=self.responses.get(review.key(point), point.response))
@@ -82,6 +114,19 @@ class SavedReviews(Spec):
             spot_checks=[answer(each) for each in review.spot_checks],
             use=review.use and answer(review.use),
         )
+
+
+def has_lost_reviews(folder: Path, run: Run) -> bool:
+    """Return whether a run shows imported reviews or sign-offs, and its folder has no record of them."""
+    return bool(_imported(run) or run.sign_offs) and not (folder / FILE).is_file()
+
+
+def _imported(run: Run) -> list[Review]:
+    return [review for review in run.reviews if review.copy_id]
+
+
+def _answers(review: Review) -> set[str]:
+    return {each.model_dump_json() for each in (*review.points, *review.ratings, *review.keyed)}
 
 
 def identity(review: Review) -> str:

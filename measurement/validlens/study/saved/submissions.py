@@ -18,13 +18,14 @@ class Submission(Spec):
         id: A digest of its contents. Of two entries with the same one, the later stands.
         file: What it was called. That decides nothing, and is kept for messages.
         batch: The number of the import that brought it; 0 if validlens 0.1 did.
-        form: Which form it is. An `amendment` is a change of name or consent that the team entered.
+        form: Which form it is. An `amendment` is what the team entered about one person.
         review: What it says, unless it is a sign-off or an amendment.
         sign_off: What it says, if it is a sign-off.
         skipped: The items that it explicitly skips. Any other rating without an answer is only a blank.
         harm_places: The place on the form of each of the review's harms.
         consent: Whether the person may be quoted. None if it did not ask.
         qualified: Who checked the person against the concept.
+        set_aside: It is an amendment that leaves out the ratings of someone who has not passed the answer key.
         model: The AI model that filled it in.
         name: The name typed in it.
         issued_to: The rater for whom it was written.
@@ -49,6 +50,7 @@ class Submission(Spec):
     harm_places: tuple[str, ...] = ()
     consent: bool | None = None
     qualified: Attestation | None = None
+    set_aside: bool = False
     model: str | None = None
     name: str | None = None
     issued_to: str | None = None

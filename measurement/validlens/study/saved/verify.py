@@ -17,7 +17,7 @@ from validlens.study.rounds.figures import figures_of, with_labels
 from validlens.study.run import Run
 from validlens.study.saved import run_folder
 from validlens.study.saved.rebuild import Rebuilt, rebuild
-from validlens.study.saved.reviews import SavedReviews
+from validlens.study.saved.reviews import FILE, SavedReviews, has_lost_reviews
 from validlens.study.sign_off import Signature
 from validlens.study.software import software
 from validlens.validity.core.evidence import Evidence
@@ -28,8 +28,8 @@ class Verification(Spec):
     """What `verify` found. Each entry is a sentence.
 
     Attributes:
-        alterations: Files that differ from the manifest, and figures that the software which made the run does not
-            get from its observations.
+        alterations: Files that differ from the manifest, answers that no imported file gave, and figures that the
+            software which made the run does not get from its observations.
         differences: Figures of an intact run that the installed software, being another version, computes differently.
         unchecked: What could not be computed again, and why.
         notes: Whatever else bears on the result.
@@ -84,11 +84,16 @@ def _verify(folder: Path) -> Verification:
         return Verification(alterations=(*alterations, broken), unchecked=("No figure could be computed again.",))
     notes, stale = list(_notes(run, folder)), run_folder.is_half_saved(folder)
     try:
-        if not SavedReviews.load(folder).is_shown_in(run):
+        sent_in = SavedReviews.load(folder)
+        if edits := list(sent_in.edits()):
+            result = result.replace(alterations=[*alterations, *edits])
+            notes.append(f"Restore {FILE}, or move it away and import the reviewers' files again.")
+        elif not sent_in.is_shown_in(run):
             stale = stale or any(folder.glob("report.*"))
+            differing = series(sent_in.unlike(run)) or "the order of the reviews or the sign-offs"
             notes.append(
-                "The folder keeps reviews, responses or sign-offs that this run does not show. "
-                "`validlens review list` brings it up to date."
+                f"The folder keeps reviews, responses or sign-offs that this run does not show. {FILE} and the run "
+                f"differ in: {differing}. `validlens review list` brings it up to date."
             )
     except InputError as error:
         notes.append(str(error))
@@ -137,6 +142,11 @@ def _other_software(run: Run) -> list[str]:
 def _notes(run: Run, folder: Path) -> Iterator[str]:
     if others := _other_software(run):
         yield f"The run was made with {series(others)}, and other versions checked it."
+    if has_lost_reviews(folder, run):
+        yield (
+            f"The run has reviews or sign-offs that were imported, and the folder has no {FILE}. Restore it, or import "
+            "their files again: the next audit into this folder would leave them out."
+        )
     if strays := sorted({file.name for file in folder.glob("report.*")} - run_folder.listed(folder).keys()):
         yield f"Nothing here vouches for {series(strays)}, which the run was not saved with."
 
