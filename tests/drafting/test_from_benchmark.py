@@ -210,3 +210,15 @@ def test_a_model_without_any_score_is_named_as_why_there_is_no_ranking(tmp_path,
     columns = ["--system", "model", "--question", "task", "--score", "score"]
     command("benchmark", tmp_path / "none.csv", "--concept", "sums", *columns, "--out", tmp_path / "run")
     assert "There is no ranking, for lack of any score for “m02”." in (tmp_path / "run/report.html").read_text()
+
+
+def test_several_logs_are_matched_question_by_question(tmp_path):
+    samples = [json.loads(line) for line in next(LOGS.glob("samples_choice_*")).read_bytes().splitlines()]
+    marks = {"able": [1.0, 1.0, 1.0, 0.0, 1.0], "weak": [0.0, 1.0, 0.0, 0.0, 0.0]}
+    for model, scores in marks.items():
+        lines = [json.dumps(sample | {"acc": score}) for sample, score in zip(samples, scores, strict=True)]
+        (tmp_path / model).mkdir()
+        (tmp_path / model / "samples.jsonl").write_text("\n".join(lines[::-1] if model == "weak" else lines))
+    run = vl.draft_benchmark(sorted(tmp_path.glob("*/samples.jsonl")), concept="capitals", score="acc").interrogate()
+    assert totals(run) == pytest.approx({"able": 0.8, "weak": 0.2})
+    assert "nobody solved 1, everybody solved 1" in finding(run, "faulty_questions").summary
