@@ -13,7 +13,7 @@ from validlens.concepts.clauses import concept_digest
 from validlens.instruments.sample import population_digest
 from validlens.spec import Spec, fingerprint
 from validlens.study.defaults import without
-from validlens.study.figures.evaluate import Figures
+from validlens.study.figures.evaluate import Figures, tables_of
 from validlens.study.figures.substance import substance
 from validlens.study.saved.run_folder import content_digest
 from validlens.study.sign_off import SCHEME
@@ -108,8 +108,8 @@ def _figures(run: "Run") -> dict[str, list[str]]:
     """Return each table's rows in an order of their own. An empty table is left out, so that adding one is free."""
     return {
         name: sorted(fingerprint(_rounded(json.dumps(substance(row)))) for row in rows)
-        for name in Figures.model_fields
-        if isinstance(rows := getattr(run, name), tuple) and rows
+        for name, rows in tables_of(run).items()
+        if rows
     }
 
 

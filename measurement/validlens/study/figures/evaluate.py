@@ -37,6 +37,11 @@ class Figures(Spec):
     label_findings: tuple[Finding, ...] = ()
 
 
+def tables_of(figures: Figures) -> dict[str, Sequence[Spec]]:
+    """Return the rows of each table of figures, by its name. Of a run, its other fields are left out."""
+    return {name: rows for name in Figures.model_fields if isinstance(rows := getattr(figures, name), tuple)}
+
+
 def evaluate(evidence: Evidence, checks: Sequence[Check], keep: Callable[[Any], Any] = lambda now: now) -> Figures:
     """Take the measurements, run the checks and judge the claims.
 

@@ -11,7 +11,7 @@ from validlens.errors import InputError
 from validlens.instruments.sample import Sample
 from validlens.spec import Spec
 from validlens.study.blind_ratings import REVIEWERS
-from validlens.study.figures.evaluate import Figures
+from validlens.study.figures.evaluate import Figures, tables_of
 from validlens.study.figures.substance import ABOUT, substance
 from validlens.study.rounds.figures import figures_of, with_labels
 from validlens.study.run import Run
@@ -126,7 +126,7 @@ def _with_figures_checked(result: Verification, run: Run) -> Verification:
             "Name the study file with --study."
             for name in rebuilt.kept
         ],
-        recomputed=sum(len(rows) for rows in _tables(figures).values()) - kept.total(),
+        recomputed=sum(len(rows) for rows in tables_of(figures).values()) - kept.total(),
     )
 
 
@@ -170,12 +170,8 @@ def _sample_of(evidence: Evidence) -> Sample | None:
     return evidence.profiles[REVIEWERS].provenance.sample if REVIEWERS in evidence.profiles else None
 
 
-def _tables(figures: Figures) -> dict[str, Sequence[Spec]]:
-    return {name: rows for name in Figures.model_fields if isinstance(rows := getattr(figures, name), tuple)}
-
-
 def _differences(run: Run, figures: Figures, *, whole: bool) -> Iterator[str]:
-    for table, recomputed in _tables(figures).items():
+    for table, recomputed in tables_of(figures).items():
         saved, again = (_by_name(rows, whole=whole) for rows in (getattr(run, table), recomputed))
         for name in dict.fromkeys([*saved, *again]):
             what = f"In the {table}, {name[0]}"
