@@ -18,6 +18,7 @@ class Gate(StrEnum):
     inconclusive = "inconclusive"
 
 
+@options.with_running
 def audit(
     study_file: Annotated[Path, typer.Argument(metavar="STUDY.py", help="A Python file that declares `study`.")],
     out: options.Out,
@@ -28,28 +29,13 @@ def audit(
     live: Annotated[
         bool, typer.Option("--live", help="Run the models, even if the study has recorded answers.")
     ] = False,
-    dry_run: options.DryRun = False,
-    max_calls: options.MaxCalls = None,
-    max_tokens: options.MaxTokens = None,
-    max_cost: options.MaxCost = None,
-    batch: options.BatchFolder = None,
-    device: options.Device = None,
-    ray: options.RayAddress = None,
+    *,
+    running: options.Running,
 ) -> None:
     """Run a study, and save it with its report."""
     options.check_folder(out)
     with open_study(study_file) as study:
-        run = options.interrogate(
-            study,
-            live=live,
-            dry_run=dry_run,
-            max_calls=max_calls,
-            max_tokens=max_tokens,
-            max_cost=max_cost,
-            batch=batch,
-            device=device,
-            ray=ray,
-        )
+        run = running.interrogate(study, live=live)
     run = publish(run, out)
     if fail_on and (failed := [lens for lens, verdict in run.lenses.items() if verdict in ("against", fail_on)]):
         say(f"Failed the gate --fail-on {fail_on}: {', '.join(failed)}.")

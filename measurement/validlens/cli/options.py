@@ -1,8 +1,13 @@
 """The options that several commands share, and running a study under them."""
 
+import inspect
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from enum import StrEnum
+from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -10,14 +15,20 @@ from validlens.cli.console import print_batch, print_spending, print_workloads, 
 from validlens.errors import InputError
 
 if TYPE_CHECKING:
+    from validlens.instruments.runtime import Runtime
     from validlens.study.run import Run
     from validlens.study.study import Study
+
+_PANEL = "Running a judge"
 
 Stakes = StrEnum("Stakes", ["low", "medium", "high"])
 
 Out = Annotated[Path, typer.Option("--out", metavar="DIR", help="The folder for the run and its reports.")]
 Device = Annotated[
-    str | None, typer.Option(help="cpu, cuda, mps, or auto for every GPU. By default, the fastest present.")
+    str | None,
+    typer.Option(
+        help="cpu, cuda, mps, or auto for every GPU. By default, the fastest present.", rich_help_panel=_PANEL
+    ),
 ]
 Folder = Annotated[Path, typer.Argument(metavar="RUN", help="The folder in which audit or quick saved the run.")]
 StudyFile = Annotated[
@@ -48,8 +59,6 @@ AnswerKeyFile = Annotated[
     typer.Option("--key", metavar="FILE", help="Items with right answers, which raters get first to qualify."),
 ]
 PassMark = Annotated[float, typer.Option(metavar="SHARE", help="How much of --key a rater must get right.")]
-
-_PANEL = "Running a judge"
 
 DryRun = Annotated[
     bool,
@@ -106,34 +115,59 @@ def _names(listed: str) -> list[str]:
     return [name.strip().lower() for name in listed.split(",")]
 
 
-def interrogate(
-    study: "Study",
-    *,
-    live: bool = False,
-    dry_run: bool,
-    max_calls: int | None,
-    max_tokens: int | None,
-    device: str | None,
-    ray: str | None,
-    max_cost: float | None = None,
-    batch: Path | None = None,
-) -> "Run":
-    """Run a study under the options above. A dry run, or a batch with open requests, prints what is left and exits."""
-    from validlens.instruments.backends.batch import Batch
-    from validlens.instruments.runtime import Meter
+@dataclass(frozen=True, kw_only=True)
+class Running:
+    """How models are run. A command takes these options as one parameter, under `with_running`."""
 
-    if batch and dry_run:
-        raise InputError("--batch makes no call, and prints what its requests would cost. Leave out --dry-run.")
-    meter = Meter(max_calls=max_calls, max_tokens=max_tokens, max_cost=max_cost)
-    with running(meter=meter, device=device, ray=ray, batch=Batch(batch) if batch else None) as runtime:
-        if not dry_run:
+    dry_run: DryRun = False
+    max_calls: MaxCalls = None
+    max_tokens: MaxTokens = None
+    max_cost: MaxCost = None
+    batch: BatchFolder = None
+    device: Device = None
+    ray: RayAddress = None
+
+    @contextmanager
+    def runtime(self) -> Iterator["Runtime"]:
+        """Yield a runtime that keeps to the caps and shows progress, and then print what it spent."""
+        from validlens.instruments.backends.batch import Batch
+        from validlens.instruments.runtime import Meter
+
+        if self.batch and self.dry_run:
+            raise InputError("--batch makes no call, and prints what its requests would cost. Leave out --dry-run.")
+        meter = Meter(max_calls=self.max_calls, max_tokens=self.max_tokens, max_cost=self.max_cost)
+        batch = Batch(self.batch) if self.batch else None
+        with running(meter=meter, device=self.device, ray=self.ray, batch=batch) as runtime:
             try:
-                if runtime.batch and (live or not study.recorded) and (files := runtime.batch.write(study, runtime)):
+                yield runtime
+            finally:
+                print_spending(meter)
+
+    def interrogate(self, study: "Study", *, live: bool = False) -> "Run":
+        """Run a study. A dry run, or a batch with open requests, prints what is left and exits."""
+        calls_models = live or not study.recorded
+        with self.runtime() as runtime:
+            if not self.dry_run:
+                if runtime.batch and calls_models and (files := runtime.batch.write(study, runtime)):
                     print_batch(files, runtime.batch.cost)
                     raise typer.Exit
                 return study.interrogate(runtime, live=live)
-            finally:
-                print_spending(meter)
-        workloads = study.dry_run(runtime) if live or not study.recorded else []
-    print_workloads(workloads)
-    raise typer.Exit
+            workloads = study.dry_run(runtime) if calls_models else []
+        print_workloads(workloads)
+        raise typer.Exit
+
+
+def with_running(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command an option for each field of `Running`, and hand them to it as its `running` parameter."""
+    shared = inspect.signature(Running).parameters
+    own = [each for each in inspect.signature(command).parameters.values() if each.name != "running"]
+
+    @wraps(command)
+    def expanded(**given: Any) -> None:
+        settings = {name: given.pop(name) for name in shared}
+        command(**given, running=Running(**settings))
+
+    parameters = [*own, *shared.values()]
+    expanded.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    expanded.__annotations__ = {each.name: each.annotation for each in parameters}
+    return expanded

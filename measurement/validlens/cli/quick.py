@@ -15,6 +15,7 @@ Level = StrEnum("Level", ["binary", "nominal", "ordinal", "interval", "ratio"])
 Use = StrEnum("Use", ["estimate", "track", "act"])
 
 
+@shared.with_running
 def quick(
     file: Annotated[Path, typer.Argument(help="A table with a row for each item.")],
     concept: Annotated[str, typer.Option(metavar="TEXT", help="What is being measured, in a sentence.")],
@@ -107,13 +108,8 @@ def quick(
     judge_structured: judge_options.Structured = False,
     judge_pattern: judge_options.Pattern = None,
     judge_parser: judge_options.Parser = None,
-    dry_run: shared.DryRun = False,
-    max_calls: shared.MaxCalls = None,
-    max_tokens: shared.MaxTokens = None,
-    max_cost: shared.MaxCost = None,
-    batch: shared.BatchFolder = None,
-    device: shared.Device = None,
-    ray: shared.RayAddress = None,
+    *,
+    running: shared.Running,
 ) -> None:
     """Audit a judge from one spreadsheet, with every check that its columns allow."""
     if bool(judge) == bool(judge_model):
@@ -212,16 +208,7 @@ def quick(
         live_judge=live_judge,
         judge_parser=parser,
     )
-    run = shared.interrogate(
-        draft_study(sheet),
-        dry_run=dry_run,
-        max_calls=max_calls,
-        max_tokens=max_tokens,
-        max_cost=max_cost,
-        batch=batch,
-        device=device,
-        ray=ray,
-    )
+    run = running.interrogate(draft_study(sheet))
     shared.enforce(publish(run, out), require)
 
 
