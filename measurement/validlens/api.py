@@ -1,5 +1,10 @@
 """The public names, which `validlens` serves as its own."""
 
+from validlens.commands.audit import audit, update_run
+from validlens.commands.import_log import import_log
+from validlens.commands.init import init
+from validlens.commands.quick import quick
+from validlens.commands.score import score
 from validlens.concepts import (
     AllOf,
     AnyOf,
@@ -42,7 +47,7 @@ from validlens.review.export import export_review
 from validlens.review.importing import import_reviews
 from validlens.review.key_file import keep_answer_key
 from validlens.review.labelling import label
-from validlens.review.update import with_reviews
+from validlens.review.update import respond, with_reviews
 from validlens.revision.compare import compare
 from validlens.revision.diff import diff
 from validlens.revision.minimums import Minimums
@@ -149,6 +154,7 @@ __all__ = [
     "Weighted",
     "WeightedSum",
     "amend_reviewer",
+    "audit",
     "compare",
     "diff",
     "draft_benchmark",
@@ -156,13 +162,19 @@ __all__ = [
     "export_label_studio",
     "export_review",
     "guidelines",
+    "import_log",
     "import_reviews",
+    "init",
     "keep_answer_key",
     "label",
+    "quick",
     "read_log",
     "render",
     "render_comparison",
+    "respond",
+    "score",
     "undo_import",
+    "update_run",
     "verify",
     "with_reviews",
 ]

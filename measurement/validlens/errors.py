@@ -1,9 +1,14 @@
 """The errors that validlens raises on purpose, and the phrases that their messages share."""
 
-from collections.abc import Iterable
+import shlex
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from difflib import get_close_matches
 from importlib import import_module
 from typing import Any
+
+_IN_TERMINAL = ContextVar("in_terminal", default=False)
 
 
 class ValidlensError(Exception):
@@ -20,6 +25,32 @@ class ArrayError(InputError):
 
 class InstrumentError(ValidlensError):
     """An instrument cannot run at all. A failure on one item is a missing observation instead."""
+
+
+@contextmanager
+def in_terminal() -> Iterator[None]:
+    """Have `option` name flags, for as long as the block lasts."""
+    token = _IN_TERMINAL.set(True)
+    try:
+        yield
+    finally:
+        _IN_TERMINAL.reset(token)
+
+
+def option(argument: str, value: str | None = None, *, flag: str | None = None) -> str:
+    """Return an option as the reader of an error would type it: a flag in a terminal, and an argument in Python.
+
+    It is not for the notes that a run saves, which must not depend on how the run was started.
+
+    Args:
+        argument: Its name in Python.
+        value: A text to give it.
+        flag: Its name in a terminal, if that differs by more than hyphens.
+    """
+    if _IN_TERMINAL.get():
+        name = f"--{flag or argument.replace('_', '-')}"
+        return name if value is None else f"{name} {shlex.quote(value)}"
+    return f"{argument}=" if value is None else f"{argument}={value!r}"
 
 
 def suggest(name: str, known: Iterable[str]) -> str:

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
-from validlens.errors import InputError
+from validlens.errors import InputError, option
 
 _Built = TypeVar("_Built")
 
@@ -30,6 +30,13 @@ def written_whole(path: Path) -> Iterator[Path]:
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}.") from error
+
+
+def check_folder(folder: Path) -> None:
+    """Refuse an output folder that cannot be made, before any costly work is done."""
+    existing = next(path for path in (folder, *folder.resolve().parents) if path.exists())
+    if not existing.is_dir():
+        raise InputError(f"{existing} is a file. Give {option('out')} a folder.")
 
 
 def check_replaceable(path: Path, is_ours: Callable[[Path], bool]) -> None:

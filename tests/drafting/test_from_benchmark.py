@@ -187,7 +187,7 @@ def test_percentages_are_points_on_a_scale_to_100():
     run = audited(rows.assign(score=rows["score"].map({0: "20%", 1: "70 %"})), limits=(0, 100), claims=["m00 over 60%"])
     assert totals(run)["m00"] == pytest.approx(20 + 50 * SCORES[0].mean())
     assert (run.claims[0].limit, run.claims[0].verdict) == (60, "against")
-    with pytest.raises(vl.InputError, match="leave out --limits"):
+    with pytest.raises(vl.InputError, match="leave out limits="):
         audited(rows.assign(score=0.2 + rows["score"] / 2), limits=(0, 100))
 
 

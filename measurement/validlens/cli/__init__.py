@@ -24,7 +24,7 @@ from validlens.cli.report import report
 from validlens.cli.sample import sample
 from validlens.cli.score import score
 from validlens.cli.verify import verify
-from validlens.errors import ValidlensError, explain
+from validlens.errors import ValidlensError, explain, in_terminal
 
 app = typer.Typer(
     help="Tells whether an AI evaluation measures what it claims.",
@@ -50,9 +50,11 @@ def _print_version(asked: bool) -> None:
 
 @app.callback()
 def _options(
+    context: typer.Context,
     version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
 ) -> None:
     """Declare the options that come before a command."""
+    context.with_resource(in_terminal())
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

@@ -8,7 +8,7 @@ import typer
 
 from validlens.cli import options
 from validlens.cli.console import publish, say
-from validlens.cli.study_file import open_study
+from validlens.commands.study_file import open_study
 
 
 class Gate(StrEnum):

@@ -43,34 +43,28 @@ def import_log(
         concept is not None or score or group or humans_checked or label_studio or require
     ):
         raise InputError("A report and rating tasks need --concept. Say what the score measures.")
-    shared.check_folder(out)
 
-    from validlens.drafting.from_log import Imported
-    from validlens.instruments.ratings.label_studio import export_label_studio
-    from validlens.tables.logs import read_log
+    from validlens.drafting.from_log import import_tables
 
-    found = read_log(log, repeats_as_items=repeats_as_items)
-    automatic = found.scores[found.scores["kind"] != "human"]
-    is_rated = humans or label_studio or len(automatic) < len(found.scores)
-    if is_rated and (automatic["repeat"] > 1).any() and found.tool != "Label Studio":
-        warn("A person rates one output, so each repeat is an item of its own.")
-        found = read_log(log, repeats_as_items=True)
-    chosen = found.main_score(score) if concept else None
-    imported = Imported(log=found, humans=read_log(humans) if humans else None, folder=out, score=chosen)
-    imported.write()
-    _describe(found)
+    imported = import_tables(
+        log,
+        out,
+        concept=concept,
+        score=score,
+        humans=humans,
+        label_studio=label_studio,
+        repeats_as_items=repeats_as_items,
+    )
+    if imported.warning:
+        warn(imported.warning)
+    _describe(imported.log)
     say(f"\nTables: {imported.sheet} and {out / 'scores.csv'}\n")
-    if concept is None or chosen is None:
+    if concept is None:
         for note in imported.notes:
             warn(note)
         say(f"For a report: validlens import {shlex.quote(str(log))} --out {shlex.quote(str(out))} --concept TEXT")
         return
-    groups = tuple(name.strip() for name in group.split(",") if name.strip())
-    study = imported.study(concept, chosen, group=groups, humans_checked=humans_checked)
-    run = study.interrogate()
-    if label_studio:
-        export_label_studio(study.operationalization, run.items, out / "label-studio")
-    run = publish(run, out)
+    run = publish(imported.run(concept, group=shared.listed(group), humans_checked=humans_checked), out)
     if label_studio:
         say(f"Rating tasks: {(out / 'label-studio').resolve()}")
     shared.enforce(run, require)

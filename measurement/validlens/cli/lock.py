@@ -13,7 +13,7 @@ def lock(
 ) -> None:
     """Freeze a study's checks and bars before the evidence is seen. Reports then list every later change."""
     from validlens.cli.console import say
-    from validlens.cli.study_file import open_study
+    from validlens.commands.study_file import open_study
 
     with open_study(study) as declared:
         locked = declared.freeze()

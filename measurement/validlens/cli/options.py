@@ -13,6 +13,7 @@ import typer
 
 from validlens.cli.console import print_batch, print_spending, print_workloads, running, say
 from validlens.errors import InputError
+from validlens.files import check_folder as check_folder
 
 if TYPE_CHECKING:
     from validlens.instruments.runtime import Runtime
@@ -93,13 +94,6 @@ BatchFolder = Annotated[
 def listed(values: str) -> tuple[str, ...]:
     """Return the names in an option that takes several, separated by commas."""
     return tuple(value.strip() for value in values.split(",") if value.strip())
-
-
-def check_folder(folder: Path) -> None:
-    """Refuse an output folder that cannot be made, before any costly work is done."""
-    existing = next(path for path in (folder, *folder.resolve().parents) if path.exists())
-    if not existing.is_dir():
-        raise InputError(f"{existing} is a file. Give --out a folder.")
 
 
 def enforce(run: "Run", require: str | None) -> None:

@@ -114,43 +114,6 @@ def quick(
     """Audit a judge from one spreadsheet, with every check that its columns allow."""
     if bool(judge) == bool(judge_model):
         raise InputError("Give either --judge (a column of answers) or --judge-model (a model to run).")
-    if (pair_systems or judge_swapped) and not pair:
-        raise InputError("--pair-systems and --judge-swapped go with --pair, the columns of the two replies.")
-    if (judge_swapped or judge_systems) and not judge:
-        raise InputError("--judge-swapped and --judge-systems describe --judge. A --judge-model is asked both ways.")
-    if judge_systems and not pair_systems:
-        raise InputError("--judge-systems names some of --pair-systems, so give those columns.")
-    if pair and (criterion or task):
-        raise InputError("--pair asks one question of each row. Leave out --criterion and --task.")
-    if pair and (text or system or positive or options or scale != "binary"):
-        raise InputError("--pair has its own texts and answers. Leave out --text, --system, --scale and its labels.")
-    if judge_model and not (text or conversation or image or pair):
-        raise InputError("--judge-model needs --text, --conversation or --image, the column for it to read.")
-    if (prompt or system_prompt or context or reference_answer) and not (text or conversation or image or pair):
-        raise InputError(
-            "--prompt, --system-prompt, --context and --reference-answer go with what is judged. Name its column with "
-            "--text, --conversation or --image."
-        )
-    if bool(positive) != bool(negative):
-        raise InputError("Give --positive and --negative together, so that a failed answer is not read as either.")
-    if positive and scale != "binary":
-        raise InputError("--positive and --negative are for --scale binary.")
-    if options and scale == "binary":
-        raise InputError("--options is not for --scale binary. Give --scale, or --positive and --negative.")
-    if (humans_checked or random_labels) and not humans:
-        raise InputError("--humans-checked and --random-labels describe --humans, so name those columns.")
-    if humans_blind and not humans_checked:
-        raise InputError("--humans-blind adds to --humans-checked, so say how the raters were checked.")
-    if misses and not claim:
-        raise InputError("--misses is for claims. Make one with --claim.")
-    if criterion and not id:
-        raise InputError("--criterion needs --id, the column that says which item a row is about.")
-    if criterion and scale == "nominal":
-        raise InputError("--criterion needs answers that have an order. Give --scale ordinal, with --options.")
-    if task and scale != "binary":
-        raise InputError("--task is for answers that are yes or no, such as pass and fail.")
-    if not concept.strip():
-        raise InputError("--concept is empty. Say what is being measured.")
     shared.check_folder(out)
     parser = judge_options.reply_parser(judge_pattern, judge_parser)
     live_judge = judge_options.live_judge(
@@ -182,8 +145,8 @@ def quick(
         context=context,
         reference_answer=reference_answer,
         image=image,
-        pair=_two_columns("--pair", pair),
-        pair_systems=_two_columns("--pair-systems", pair_systems),
+        pair=shared.listed(pair),
+        pair_systems=shared.listed(pair_systems),
         judge_swapped=judge_swapped,
         judge_systems=shared.listed(judge_systems),
         guidelines=guidelines,
@@ -193,7 +156,7 @@ def quick(
         group=shared.listed(group),
         positive=shared.listed(positive),
         negative=shared.listed(negative),
-        level="ordinal" if pair else scale.value,
+        level=cast("Any", scale.value),
         options=shared.listed(options),
         humans_checked=humans_checked,
         random_labels=random_labels,
@@ -204,18 +167,9 @@ def quick(
         stakes=cast("Any", stakes and stakes.value),
         claims=tuple(claim or ()),
         misses=misses,
-        waive=tuple(waive or ()),
+        waive=tuple((name, reason) for name, _, reason in (typed.partition("=") for typed in waive or ())),
         live_judge=live_judge,
         judge_parser=parser,
     )
     run = running.interrogate(draft_study(sheet))
     shared.enforce(publish(run, out), require)
-
-
-def _two_columns(option: str, typed: str) -> tuple[str, str] | None:
-    if not typed:
-        return None
-    columns = shared.listed(typed)
-    if len(columns) != 2 or columns[0] == columns[1]:
-        raise InputError(f"{option} takes two different columns with a comma between them, and was given {typed!r}.")
-    return columns[0], columns[1]

@@ -8,7 +8,8 @@ import typer
 
 from validlens.cli.console import fail, publish, say, warn
 from validlens.cli.options import AnswerKeyFile, Folder, PassMark, Require, StudyFile, enforce
-from validlens.cli.study_file import open_file, own_code
+from validlens.cli.study_file import own_code
+from validlens.commands.study_file import open_file
 from validlens.errors import InputError
 
 if TYPE_CHECKING:

@@ -20,7 +20,7 @@ def sample(
 ) -> None:
     """Draw the items for people to label, with extra flags and rare groups, and record each one's chance."""
     from validlens.cli.console import running, say, warn
-    from validlens.cli.study_file import open_study
+    from validlens.commands.study_file import open_study
     from validlens.sampling.draw import draw_sample
 
     folder = out.resolve()

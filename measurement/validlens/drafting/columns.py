@@ -2,15 +2,17 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from validlens.drafting.data_frame import Frame, as_its_file, index_name
 from validlens.drafting.guidelines_file import Guidelines, read_guidelines
 from validlens.drafting.long_form import refuse_long_form
 from validlens.drafting.spreadsheet import Spreadsheet
 from validlens.drafting.stray_values import Range, range_without_strays
-from validlens.errors import InputError, listing
+from validlens.errors import InputError, listing, option
 from validlens.instruments.judge.declared import answer_in
 from validlens.instruments.ratings.cells import Block, CellReader
 from validlens.instruments.scales import Binary, Interval, Nominal, Ordinal, Preference, Ratio, Scale
@@ -19,7 +21,7 @@ from validlens.tables.cells import fold, header_key, tidy, to_number
 from validlens.tables.declared import reading, refuse_blanks
 from validlens.tables.items import Items
 from validlens.tables.observations import OVERALL
-from validlens.tables.readers.table_file import Table, TableFile
+from validlens.tables.readers.table_file import Table, TableFile, read_table
 
 _MOST_OPTIONS, _MOST_CRITERIA = 30, 30
 
@@ -32,15 +34,22 @@ class Columns:
 
     @cached_property
     def table(self) -> Table:
-        """The file's rows."""
-        return self._file.table()
+        """The rows of the file or the DataFrame."""
+        return self._file.table() if self._file else read_table(self._frame.rows)
+
+    @property
+    def source(self) -> dict[str, Any]:
+        """The field by which the items and the ratings are told where the table is."""
+        return {"path": self.sheet.path} if self._file else {"frame": self._frame.rows}
 
     def check(self) -> None:
         """Refuse a column that is named twice, ratings in long form, and a judge's column that holds no answer."""
         sheet = self.sheet
         columns = [self.table.column(name) for name in filter(None, [sheet.judge, sheet.judge_swapped, *sheet.humans])]
         if len(set(columns)) < len(columns):
-            raise InputError(f"--judge and --humans name a column twice ({listing(columns)}). Name each once.")
+            raise InputError(
+                f"{option('judge')} and {option('humans')} name a column twice ({listing(columns)}). Name each once."
+            )
         if not sheet.criterion:
             refuse_long_form(self.table, sheet)
         if sheet.judge and sheet.judge_parser and not self.labels(sheet.judge):
@@ -51,9 +60,9 @@ class Columns:
                     f"{self.table.name}, column {sheet.judge!r} holds JSON objects. Name a part: {listing(inside)}."
                 )
             fix = (
-                "Give --positive and --negative, or --scale."
+                f"Give {option('positive')} and {option('negative')}, or {option('scale')}."
                 if sheet.level == "binary"
-                else "Check --scale and --options."
+                else f"Check {option('scale')} and {option('options')}."
             )
             if sheet.pair:
                 fix = "The answers 1 and 2, or model_a and model_b, are understood too."
@@ -64,11 +73,14 @@ class Columns:
 
     @cached_property
     def id(self) -> str | None:
-        """The column of ids: the one given, or else one called `id` if it can serve."""
-        if self.sheet.id or not self.table.has("id"):
+        """The column of ids: the one given, or else one called `id` or a DataFrame's named index, if it can serve."""
+        if self.sheet.id:
             return self.sheet.id
-        cells = self.table.cells("id")
-        return "id" if len({tidy(cell) for cell in cells if cell}) == len(cells) else None
+        name = "id" if self.table.has("id") else index_name(self.sheet)
+        if name is None:
+            return None
+        cells = self.table.cells(name)
+        return name if len({tidy(cell) for cell in cells if cell}) == len(cells) else None
 
     @cached_property
     def items(self) -> Items:
@@ -80,7 +92,7 @@ class Columns:
         )
         notes = (note,) if self.id is None and self.table.has("id") and fold(sheet.cluster or "") != "id" else ()
         items = Items(
-            path=sheet.path,
+            **self.source,
             id=self.id,
             text=sheet.text,
             prompt=sheet.prompt,
@@ -90,14 +102,14 @@ class Columns:
             reference_answer=sheet.reference_answer,
             image=sheet.image,
             criterion=sheet.criterion,
-            pair=sheet.pair,
-            pair_systems=sheet.pair_systems,
+            pair=sheet.pair or None,
+            pair_systems=sheet.pair_systems or None,
             cluster=sheet.cluster or self._shared_prompts(),
             system=sheet.system,
             group=sheet.group,
-            notes=(*notes, *self._range.notes, *self._if_graded()),
+            notes=(*notes, *(() if self._file else self._frame.notes), *self._range.notes, *self._if_graded()),
         )
-        return reading(items, self._file)
+        return reading(items, self._file) if self._file else items
 
     @cached_property
     def criteria(self) -> list[str]:
@@ -113,7 +125,7 @@ class Columns:
             raise InputError(
                 f"{self.table.name}, column {column!r}: a rubric has 2 to {_MOST_CRITERIA} criteria, the same for "
                 f"every item, and this has {len(names):,} ({listing(name[:40] for name in names.values())}). Without "
-                "--criterion, each row is an item of its own."
+                f"{option('criterion')}, each row is an item of its own."
             )
         return list(names.values())
 
@@ -122,7 +134,9 @@ class Columns:
         """The scale's label for each of the file's labels that needs one."""
         positive, negative = self.sheet.positive, self.sheet.negative
         if both := {fold(label) for label in positive} & {fold(label) for label in negative}:
-            raise InputError(f"{listing(sorted(both))} is in both --positive and --negative. Remove it from one.")
+            raise InputError(
+                f"{listing(sorted(both))} is in both {option('positive')} and {option('negative')}. Remove it from one."
+            )
         return dict.fromkeys(positive, "yes") | dict.fromkeys(negative, "no")
 
     @cached_property
@@ -180,8 +194,12 @@ class Columns:
         return list(distinct.values())
 
     @cached_property
-    def _file(self) -> TableFile:
-        return TableFile(self.sheet.path, self.sheet.named_columns)
+    def _file(self) -> TableFile | None:
+        return TableFile(self.sheet.path, self.sheet.named_columns) if self.sheet.path else None
+
+    @cached_property
+    def _frame(self) -> Frame:
+        return as_its_file(self.sheet)
 
     @cached_property
     def _range(self) -> Range:
@@ -192,7 +210,7 @@ class Columns:
 
     def _if_graded(self) -> tuple[str, ...]:
         """Return a note if a column of grades is about to be read as yes or no, where its 1 would count as yes."""
-        if self.sheet.level != "binary" or self.translation:
+        if self.sheet.level != "binary" or self.sheet.pair or self.translation:
             return ()
         if sum((to_number(label) or 0) > 1 for label in self.labels(self.sheet.judge)) < 2:
             return ()
@@ -204,7 +222,10 @@ class Columns:
     def _ends(self) -> list[float | None]:
         ends = [to_number(option) for option in self.sheet.options]
         if len(ends) != 2 or None in ends:
-            raise InputError(f"With --scale {self.sheet.level}, --options is the lowest and highest value: LOW,HIGH.")
+            raise InputError(
+                f"With {option('scale', self.sheet.level)}, {option('options')} is the lowest and highest value: "
+                "LOW,HIGH."
+            )
         return ends
 
     def _named_options(self) -> tuple[str, ...]:
@@ -216,7 +237,7 @@ class Columns:
         if words := [label for label in self.labels(*self.sheet.humans) if to_number(label) is None]:
             raise InputError(
                 f"{self.table.name}: the order of labels such as {listing(words)} is unknown. "
-                "List all the labels with --options, from low to high."
+                f"List all the labels with {option('options')}, from low to high."
             )
         found = {to_number(label) for label in self.labels(self.sheet.judge, *self.sheet.humans)}
         found = {number for number in found if number is not None and self._range.holds(number)}
@@ -230,7 +251,7 @@ class Columns:
         if not 2 <= len(options) <= _MOST_OPTIONS:
             raise InputError(
                 f"{self.table.name}: the answers suggest a scale of {len(options):,} options"
-                f"{f' ({listing(options)})' if options else ''}. List the real ones with --options, or choose another "
-                f"--scale."
+                f"{f' ({listing(options)})' if options else ''}. List the real ones with {option('options')}, or "
+                f"choose another {option('scale')}."
             )
         return tuple(options)

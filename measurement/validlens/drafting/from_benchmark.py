@@ -23,7 +23,7 @@ from validlens.drafting.score_table import (
     to_score,
 )
 from validlens.drafting.use import parse_claim
-from validlens.errors import InputError, listing, suggest
+from validlens.errors import InputError, listing, option, suggest
 from validlens.instruments.ratings import Ratings
 from validlens.instruments.scales import Binary, Interval, Scale
 from validlens.study.study import Study
@@ -89,9 +89,9 @@ def draft_benchmark(
         [('large', 1, 1), ('small', 2, 2)]
     """
     if not concept.strip():
-        raise InputError("--concept is empty. Say what ability the benchmark claims to measure.")
+        raise InputError(f"{option('concept')} is empty. Say what ability the benchmark claims to measure.")
     if grader and not graded_by:
-        raise InputError("--grader needs --graded-by: rule, people, or the name of an AI model.")
+        raise InputError(f"{option('grader')} needs {option('graded_by')}: rule, people, or the name of an AI model.")
     sources = [scores] if isinstance(scores, str | Path | pd.DataFrame) else list(scores)
     facets = {name: column for name, column in {"wording": wording, "grader": grader, REPEAT: repeat}.items() if column}
     table = read_scores(sources, Layout(system, question, score, facets, tuple(ignore)))
@@ -101,7 +101,7 @@ def draft_benchmark(
         raise InputError(f"It takes at least two models besides any baselines, and there are {listing(models)}.")
     scale, name = _scale(table, limits), _name(sources)
     if guess and guess < 1 and scale.limits[1] == 100:
-        raise InputError(f"--guess is a score on the scale to 100. For {guess:.0%}, give {100 * guess:g}.")
+        raise InputError(f"{option('guess')} is a score on the scale to 100. For {guess:.0%}, give {100 * guess:g}.")
 
     shared: dict[str, Any] = {"question": QUESTION, "facets": table.facets, "baselines": baselines}
     checks = list(_checks(table, shared, gap, is_binary=isinstance(scale, Binary)))
@@ -158,13 +158,14 @@ def _scale(table: ScoreTable, limits: tuple[float, float] | None) -> Scale:
         row = table.frame[table.frame[SCORE] == outside[0]].iloc[0]
         raise InputError(
             f"{row[MODEL]!r} has the score {outside[0]!r} for {row[QUESTION][:80]!r}. Give the scale's ends with "
-            "--limits LOW,HIGH, and a score outside them counts as missing. Leave out a column that holds no scores "
-            "with --ignore."
+            f"{option('limits')} LOW,HIGH, and a score outside them counts as missing. Leave out a column that holds "
+            f"no scores with {option('ignore')}."
         )
     fractions = [cell for cell, number in numbers.items() if 0 < number < 1 and "%" not in cell]
     if high == 100 and fractions and max(numbers.values()) <= 1:
         raise InputError(
-            "No score is over 1, though --limits ends at 100. A spreadsheet keeps 50% as 0.5, so leave out --limits."
+            f"No score is over 1, though {option('limits')} ends at 100. A spreadsheet keeps 50% as 0.5, so leave out "
+            f"{option('limits')}."
         )
     is_binary = (low, high) == (0, 1) and not any(0 < number < 1 for number in numbers.values())
     return Binary() if is_binary else Interval(low=low, high=high)

@@ -8,15 +8,17 @@ import pandas as pd
 
 from validlens import validity as v
 from validlens.drafting.from_table import draft_study
-from validlens.drafting.spreadsheet import Spreadsheet
-from validlens.errors import InputError, listing
-from validlens.files import check_replaceable
+from validlens.drafting.spreadsheet import Level, Spreadsheet
+from validlens.errors import InputError, listing, option
+from validlens.files import check_folder, check_replaceable
 from validlens.instruments.aggregation import Mean
 from validlens.instruments.ratings import Ratings
+from validlens.instruments.ratings.label_studio import export_label_studio
 from validlens.instruments.scales import Binary
+from validlens.study.run import Run
 from validlens.study.study import Study
 from validlens.tables.cells import tidy, to_cell
-from validlens.tables.logs import Log
+from validlens.tables.logs import Log, read_log
 from validlens.tables.readers.table_file import read_table
 from validlens.tables.table import header_key
 from validlens.tables.write import write_table
@@ -31,12 +33,16 @@ class Imported:
         humans: A second log, with people's ratings of the same items.
         folder: Where the tables go.
         score: The score to audit, which can decide what the model's answer was.
+        label_studio: Whether a run also writes rating tasks.
+        warning: Says that each repeat was made an item, if that was not asked for.
     """
 
     log: Log
     humans: Log | None
     folder: Path
     score: str | None = None
+    label_studio: bool = False
+    warning: str | None = None
 
     @property
     def sheet(self) -> Path:
@@ -63,7 +69,7 @@ class Imported:
             if lost := [name for name in read_table(path).frame if header_key(str(name)) not in ours]:
                 raise InputError(
                     f"{path} has columns that this import would lose ({listing(lost)}). "
-                    "Give --out another folder, or delete that file."
+                    f"Give {option('out')} another folder, or delete that file."
                 )
         # The scores have columns of our own choosing, so they tell whether an earlier import wrote both tables.
         scores, names = self.folder / "scores.csv", list(self._scores.columns.drop("column"))
@@ -72,6 +78,15 @@ class Imported:
         for path in (scores, self.sheet):
             write_table(tables[path], path)
 
+    def run(self, concept: str, *, group: tuple[str, ...], humans_checked: str | None) -> Run:
+        """Run the study of the chosen score, and write any rating tasks."""
+        assert self.score is not None
+        study = self.study(concept, self.score, group=group, humans_checked=humans_checked)
+        run = study.interrogate()
+        if self.label_studio:
+            export_label_studio(study.operationalization, run.items, self.folder / "label-studio")
+        return run
+
     def study(self, concept: str, score: str, *, group: tuple[str, ...], humans_checked: str | None) -> Study:
         """Return the study of one score. The sheet must have been written."""
         automatic = self._scores[(self._scores["score"] == score) & (self._scores["kind"] != "human")]
@@ -79,10 +94,16 @@ class Imported:
         if given.empty:
             raise InputError(f"{self.log.name}: every answer of {score!r} is missing. scores.csv says why.")
         if humans_checked and people.empty:
-            raise InputError("--humans-checked describes people's ratings, and there are none. Give --humans.")
+            raise InputError(
+                f"{option('humans_checked')} describes people's ratings, and there are none. Give {option('humans')}."
+            )
         values = list(given["value"].unique())
         is_binary = all(Binary().parse(value) is not None for value in values)
-        level = "binary" if is_binary else "interval" if all(isinstance(each, float) for each in values) else "nominal"
+        level: Level = "nominal"
+        if is_binary:
+            level = "binary"
+        elif all(isinstance(each, float) for each in values):
+            level = "interval"
         items = self.log.items(score=score, frame=None, path=self.sheet, group=group)
         sheet = Spreadsheet(
             path=self.sheet,
@@ -127,7 +148,7 @@ class Imported:
         if len(names) > 1 and score not in names:
             raise InputError(
                 f"People answered several questions ({listing(names)}), and none is named {score!r}. Run validlens "
-                f"quick on {self.sheet}, and name their columns with --humans."
+                f"quick on {self.sheet}, and name their columns with {option('humans')}."
             )
         return people if len(names) < 2 else people[people["score"] == score]
 
@@ -155,7 +176,7 @@ class Imported:
             if id_ not in ours:
                 raise InputError(
                     f"{humans.name}: the id {id_!r} matches no item of {self.log.name}, whose ids look like "
-                    f"{listing(list(ours)[:3])}. Make the rating tasks with --label-studio."
+                    f"{listing(list(ours)[:3])}. Make the rating tasks with {option('label_studio')}."
                 )
             if text and ours[id_] and tidy(text) != tidy(ours[id_]):
                 raise InputError(
@@ -164,3 +185,33 @@ class Imported:
                 )
         ratings = humans.select(people=True)
         return ratings.set_axis(ratings.index + len(self.log.scores))
+
+
+def import_tables(
+    log: Path,
+    folder: Path,
+    *,
+    concept: str | None,
+    score: str | None,
+    humans: Path | None,
+    label_studio: bool,
+    repeats_as_items: bool,
+) -> Imported:
+    """Read a log, and write its tables in a folder. With a concept, a score is chosen to audit."""
+    check_folder(folder)
+    found = read_log(log, repeats_as_items=repeats_as_items)
+    automatic = found.scores[found.scores["kind"] != "human"]
+    is_rated = humans or label_studio or len(automatic) < len(found.scores)
+    split = bool(is_rated and (automatic["repeat"] > 1).any() and found.tool != "Label Studio")
+    if split:
+        found = read_log(log, repeats_as_items=True)
+    imported = Imported(
+        log=found,
+        score=found.main_score(score) if concept else None,
+        humans=read_log(humans) if humans else None,
+        folder=folder,
+        label_studio=label_studio,
+        warning="A person rates one output, so each repeat is an item of its own." if split else None,
+    )
+    imported.write()
+    return imported

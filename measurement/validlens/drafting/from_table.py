@@ -69,7 +69,7 @@ def _judge(columns: Columns) -> Instrument:
     assert sheet.judge is not None
     return Ratings(
         name="judge",
-        path=sheet.path,
+        **columns.source,
         id=columns.id,
         raters=(sheet.judge,),
         indicator=sheet.criterion,
@@ -93,7 +93,7 @@ def _references(columns: Columns) -> Iterator[Instrument]:
         yield Ratings(
             name=PEOPLE,
             label="the human raters",
-            path=sheet.path,
+            **columns.source,
             id=columns.id,
             raters=sheet.humans,
             indicator=sheet.criterion,

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from validlens.errors import InputError
+from validlens.errors import InputError, option
 from validlens.instruments.scales import Categorical, Scale
 from validlens.tables.readers.raw import decode, read_bytes
 
@@ -37,7 +37,7 @@ class Guidelines:
             if (code := scale.parse(answer)) is None:
                 raise InputError(
                     f"{self.name} has an anchor for {answer[:40]!r}, and an answer is {scale}. Mend the anchor, or "
-                    "check --scale and --options."
+                    f"check {option('scale')} and {option('options')}."
                 )
             if scale.label(code) in meanings:
                 raise InputError(f"{self.name} has two anchors for {scale.label(code)!r}. Keep one.")

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from validlens.drafting.spreadsheet import Spreadsheet
-from validlens.errors import InputError
+from validlens.errors import InputError, option
 from validlens.tables.table import Table, header_key
 
 _ITEM_WORDS = {"id", "item", "key", "uid", "uuid"}
@@ -41,7 +41,7 @@ def refuse_long_form(table: Table, sheet: Spreadsheet) -> None:
                     f"{table.name} seems to be in long form: its {len(table):,} rows are {items.nunique():,} items "
                     f"(column {key!r}), with a row for each rater (column {rater!r}). Give it a row for each item "
                     "and a column for each rater, or read it with vl.Ratings in a study. If each row is an item of "
-                    f"its own, give --cluster {key!r} and no --id."
+                    f"its own, give {option('cluster', key)} and no {option('id')}."
                 )
 
 

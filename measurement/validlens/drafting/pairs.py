@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from validlens import validity as v
 from validlens.drafting.columns import Columns
-from validlens.errors import InputError, suggest
+from validlens.errors import InputError, option, suggest
 from validlens.tables.cells import fold
 from validlens.tables.part_cells import PAIR_SYSTEMS
 from validlens.validity.core.check import Check
@@ -28,7 +28,7 @@ def pair_checks(columns: Columns, people: str) -> Iterator[Check]:
     for name in sheet.judge_systems:
         if not systems_called(items, name):
             known = items.groups(PAIR_SYSTEMS)
-            raise InputError(f"--judge-systems names {name!r}, which wrote no reply. {suggest(name, known)}")
+            raise InputError(f"{option('judge_systems')} names {name!r}, which wrote no reply. {suggest(name, known)}")
     yield v.content.Completeness()
     yield v.reliability.PositionBias()
     if not sheet.humans:

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from validlens.errors import InputError, counted, listing
+from validlens.errors import InputError, counted, listing, option
 from validlens.instruments.scales import Binary
 from validlens.tables.cells import Cells, repeated, to_cell, to_number, unify
 from validlens.tables.declared import refuse_blanks
@@ -64,13 +64,14 @@ class ScoreTable:
 
 def read_scores(sources: Sequence[Source], layout: Layout) -> ScoreTable:
     """Return the answers in some files, with a blank row wherever a model lacks a question that another has."""
+    system, question, score = map(option, ("system", "question", "score"))
     is_long = bool(layout.question and layout.score)
     if layout.facets and not is_long:
-        raise InputError("Wordings, graders and repeats are columns of a long table. Name --question and --score too.")
+        raise InputError(f"Wordings, graders and repeats are columns of a long table. Name {question} and {score} too.")
     if not is_long and layout.system and (layout.question or layout.score):
         raise InputError(
-            "For a row an answer, name --system, --question and --score. For a row a model, name --system alone, and "
-            "for a row a question, --question alone."
+            f"For a row an answer, name {system}, {question} and {score}. For a row a model, name {system} alone, and "
+            f"for a row a question, {question} alone."
         )
     parts = []
     for source, name in zip(sources, _names(sources), strict=True):
@@ -123,7 +124,10 @@ def _wide(source: Source, layout: Layout) -> ScoreTable:
     is_score = np.array([*(to_score(cell) is not None for cell in spellings), False])[codes].reshape(cells.shape)
     is_text = ~is_score.any(axis=0) & pd.notna(cells).any(axis=0)
     if is_text.all():
-        raise InputError(f"{table.name} has no column of scores. For a long table, name --question and --score too.")
+        raise InputError(
+            f"{table.name} has no column of scores. For a long table, name {option('question')} and "
+            f"{option('score')} too."
+        )
     notes = list(table.notes)
     if is_text.any():
         notes.append(f"{table.name}: left out {listing(columns[is_text])}, with text and no scores.")
@@ -139,7 +143,8 @@ def _wide(source: Source, layout: Layout) -> ScoreTable:
 def _logged(source: Source, name: str, score: str | None) -> ScoreTable:
     if isinstance(source, pd.DataFrame) or Path(source).suffix.lower() in (".csv", ".tsv", ".xlsx", ".parquet"):
         raise InputError(
-            "Name the table's columns: --system, --question and --score, or for a wide table one of the first two."
+            f"Name the table's columns: {option('system')}, {option('question')} and {option('score')}, or for a wide "
+            "table one of the first two."
         )
     log = read_log(source)
     rows, outputs = log.select(log.main_score(score), people=False), log.outputs.set_index("id")
@@ -165,7 +170,8 @@ def _refuse_repeated(frame: pd.DataFrame) -> None:
         row = frame[again].iloc[0]
         raise InputError(
             f"{row[MODEL]!r} has more than one score for the question {row[QUESTION][:80]!r}. Give each model and each "
-            "question a name of its own, or name the column that tells them apart: --repeat, --wording or --grader."
+            "question a name of its own, or name the column that tells them apart: "
+            f"{option('repeat')}, {option('wording')} or {option('grader')}."
         )
 
 

@@ -48,7 +48,7 @@ def draft_context(columns: Columns) -> Context:
         not_for=not_for,
         use=use,
         stakes=sheet.stakes or "low",
-        waives=dict(map(_waiver, sheet.waive)),
+        waives={name.strip(): reason for name, reason in sheet.waive},
     )
 
 
@@ -56,7 +56,7 @@ def draft_claims(columns: Columns) -> tuple[Claim, ...]:
     """Return the claims that were typed. With a column of systems, a bare limit is judged for each."""
     sheet = columns.sheet
     column = PAIR_SYSTEMS if sheet.pair_systems else sheet.system
-    named_in = filter(None, [sheet.system, *(sheet.pair_systems or ())])
+    named_in = filter(None, [sheet.system, *sheet.pair_systems])
     names = {cell for each in named_in for cell in columns.table.cells(each) if cell}
     claims = []
     for typed in sheet.claims:
@@ -73,7 +73,7 @@ def _criterion_of(typed: str, criteria: Sequence[str]) -> tuple[str | None, str]
             if fold_name(name) == fold_name(typed[: colon.start()]):
                 return name, typed[colon.end() :]
     if criteria and ": " in typed:
-        raise InputError(f"--claim {typed!r} starts with no criterion. {suggest(typed.partition(':')[0], criteria)}")
+        raise InputError(f"The claim {typed!r} starts with no criterion. {suggest(typed.partition(':')[0], criteria)}")
     return None, typed
 
 
@@ -99,17 +99,10 @@ def parse_claim(typed: str, names: Iterable[str], column: str | None, scale: Sca
         said, is_understood = {"rank": found["rank"].lower()}, True
     if not found or not is_understood:
         raise InputError(
-            f'--claim {typed!r} is not understood. Write "under 0.02", "over 0.9", "NAME under NAME" or "lowest".'
+            f'The claim {typed!r} is not understood. Write "under 0.02", "over 0.9", "NAME under NAME" or "lowest".'
         )
     by = column if found["group"] is None else None
     claim = Claim(group=found["group"], by=by, margin=margin, option=option, misses=misses, **said)
     if sign and sign != ("+" if claim.is_low else "-"):
-        raise InputError(f'--claim {typed!r}: a margin loosens a claim, as in "B under A + 0.01" or "B over A - 0.01".')
+        raise InputError(f'In {typed!r}, a margin loosens a claim, as in "B under A + 0.01" or "B over A - 0.01".')
     return claim
-
-
-def _waiver(typed: str) -> tuple[str, str]:
-    name, _, reason = typed.partition("=")
-    if not reason.strip():
-        raise InputError(f'--waive {typed!r} needs a reason for the report, as in "repeats=it always answers alike".')
-    return name.strip(), reason

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from validlens.errors import InputError, counted, suggest
+from validlens.errors import InputError, counted, option, suggest
 from validlens.instruments.base import Attestation
 from validlens.review.kept_files import after, current, log_of, marker, next_batch, save_log
 from validlens.review.merging import reviews_of
@@ -79,9 +79,12 @@ def amend_reviewer(
     """
     folder, call = Path(folder), tidy(call or "") or None
     if not (call or withdraw_consent or qualified or set_aside):
-        raise InputError("Say what to change: --call NAME, --withdraw-consent, --qualified BASIS or --set-aside.")
+        raise InputError(
+            f"Say what to change: {option('call')}, {option('withdraw_consent')}, {option('qualified')} or "
+            f"{option('set_aside')}."
+        )
     if qualified and set_aside:
-        raise InputError("Give --qualified or --set-aside, not both.")
+        raise InputError(f"Give {option('qualified')} or {option('set_aside')}, not both.")
     with run_folder.changing(folder):
         sent_in = numbered(SavedReviews.load(folder), folder)
         log = log_of(sent_in)
@@ -125,7 +128,7 @@ def _standing(folder: Path, person: Person, amendment: Submission) -> Iterator[s
     rated = [each.reviews[-1] for each in reviews_of(person) if each.reviews[-1].ratings or each.reviews[-1].keyed]
     if amendment.qualified:
         if not rated:
-            raise InputError(f"{person.name} has rated nothing, and --qualified is for raters.")
+            raise InputError(f"{person.name} has rated nothing, and {option('qualified')} is for raters.")
         yield f"{person.name} now counts as checked, by {amendment.qualified.by}."
     if amendment.set_aside:
         marked = marker(folder)

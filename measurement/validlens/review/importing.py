@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Literal
 
-from validlens.errors import InputError
+from validlens.errors import InputError, option
 from validlens.instruments.base import Attestation
 from validlens.review.answer_key import answer_keys
 from validlens.review.batch import Batch
@@ -59,7 +59,7 @@ def import_reviews(
     if order not in (None, "later", "earlier"):
         raise InputError(f"The order is {order!r}. Give 'later' or 'earlier'.")
     if person is not None and (not tidy(person) or any(path.is_dir() for path in given)):
-        raise InputError("--from takes a name, and that person's files rather than a folder.")
+        raise InputError(f"{option('person', flag='from')} takes a name, and that person's files rather than a folder.")
     paths = list(_files(given))
     with run_folder.changing(folder):
         run = Run.load(folder) if run_folder.holds_run(folder) else None

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from validlens.errors import InputError
+from validlens.errors import InputError, option
 from validlens.files import is_our_page
 from validlens.review.answer_key import AnswerKey, key_owed
 from validlens.review.export import check_free, has_texts, write_share
@@ -95,7 +95,7 @@ def _keys_owed(run: Run, folder: Path, raters: Sequence[str]) -> dict[str, Answe
         keys[rater] = key_owed(run, folder, name)
         if name in set_aside and keys[rater] is None:
             raise InputError(
-                f"The ratings of {rater} are set aside. Name the others with --raters, or give a new --key."
+                f"The ratings of {rater} are set aside. Name the others with {option('raters')}, or give a new key."
             )
     return keys
 

@@ -74,7 +74,7 @@ def is_behind(folder: Path) -> bool:
 
 
 def respond(folder: str | Path, number: int, response: Response) -> None:
-    """Record the team's response to an objection, in place of any earlier one. `with_reviews` takes it up."""
+    """Record the team's response to an objection, in place of any earlier one. `update_run` takes it up."""
     folder = Path(folder)
     with run_folder.changing(folder):
         sent_in = numbered(SavedReviews.load(folder), folder)

@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 import pandas as pd
 
-from validlens.errors import InputError, counted, listing, suggest
+from validlens.errors import InputError, counted, listing, option, suggest
 from validlens.tables.cells import to_cell
 from validlens.tables.items import Items
 from validlens.tables.observations import Reason
@@ -125,7 +125,9 @@ class Log:
         """Return the name of the automatic score to audit: the one named, or else the only one, or else `pass`."""
         names = list(self.select(score, people=False)["score"].unique())
         if len(names) > 1 and "pass" not in names:
-            raise InputError(f"{self.name} has several scores. Choose one with --score: {listing(names, most=20)}.")
+            raise InputError(
+                f"{self.name} has several scores. Choose one with {option('score')}: {listing(names, most=20)}."
+            )
         return str(names[0]) if len(names) == 1 else "pass"
 
     def summary(self) -> pd.DataFrame:

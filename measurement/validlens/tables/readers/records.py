@@ -3,7 +3,7 @@
 import io
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import cache
 from itertools import chain, islice
 from typing import Any
@@ -170,10 +170,21 @@ def read_frame(frame: pd.DataFrame) -> Table:
     """Return a DataFrame as a table. A named index counts as columns."""
     levels = {level: i for i, level in enumerate(frame.index.names) if level is not None and level not in frame.columns}
     series = [(level, frame.index.get_level_values(i)) for level, i in levels.items()] + list(frame.items())
-    names = [" ".join(map(str, title)) if isinstance(title, tuple) else str(title) for title, _ in series]
-    columns = [list(column.to_numpy()) if column.dtype == np.float32 else column.tolist() for _, column in series]
+    names = [column_name(title) for title, _ in series]
+    columns = [_values_of(column) for _, column in series]
     name = "the DataFrame"
     return assemble(name, names, _as_text(name, names, columns, len(frame)), np.arange(1, len(frame) + 1))
+
+
+def column_name(title: Hashable) -> str:
+    """Return the name in a table of a DataFrame's column, which may be called by a number or a tuple."""
+    return " ".join(map(str, title)) if isinstance(title, tuple) else str(title)
+
+
+def _values_of(column: "pd.Series[Any] | pd.Index[Any]") -> list[Any]:
+    if getattr(column.dtype, "numpy_dtype", column.dtype) == np.float32:  # As a Python float, its 0.1 would not be 0.1.
+        return list(column.to_numpy(dtype=np.float32, na_value=np.nan))
+    return column.tolist()
 
 
 def _as_text(name: str, names: list[str], columns: list[list[Any]], rows: int) -> Cells:
