@@ -144,7 +144,7 @@ class Page(HTMLParser):
         self._parts.append(" " * (tag in ("p", "li", "td", "th", "h2", "h3", "h4")))
 
     def handle_data(self, data):
-        if not self.elements or self.elements[-1][0] != "style":
+        if not self.elements or self.elements[-1][0] not in ("style", "script"):
             self._parts.append(data)
 
 

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from validlens.reports.rows.blocks import ItemList
 from validlens.validity.core.bars import Bar, Verdict
 from validlens.validity.core.finding import Chart
 from validlens.wording import Unit
@@ -144,7 +145,7 @@ class Section:
     marks: Sequence[Span] = ()
 
 
-Block = Paragraph | Note | Quote | Table | Plot | Chart | Diagram | Fold | Section
+Block = Paragraph | Note | Quote | Table | Plot | Chart | Diagram | Fold | Section | ItemList
 
 
 @dataclass(frozen=True)

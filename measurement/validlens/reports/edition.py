@@ -11,6 +11,7 @@ from pydantic import BaseModel
 
 from validlens.reports.phrases import CUT
 from validlens.study.run import Run
+from validlens.study.saved.rows import Rows
 from validlens.tables.part_cells import PART
 from validlens.tables.parts import parts_of
 from validlens.validity.core.finding import Exhibit, Finding
@@ -36,6 +37,11 @@ class Edition:
     def noun(self) -> str:
         """The plural noun for the items."""
         return self.run.context.items_are
+
+    @cached_property
+    def rows(self) -> Rows:
+        """The rows behind the run's figures."""
+        return Rows(self.run)
 
     def label(self, instrument: str | None = None) -> str:
         """Return what a sentence calls an instrument; by default, the one under study."""

@@ -13,11 +13,10 @@ from validlens.reports.writers.pdf import to_pdf
 from validlens.study.notebook import as_html
 from validlens.study.run import Run
 from validlens.study.saved import reviews, run_folder
-from validlens.study.saved.disagreements import disagreements
-from validlens.study.saved.question_flags import question_flags
 from validlens.tables.write import to_delimited
+from validlens.wording import series
 
-_FORMATS = ("html", "md", "pdf", "json")
+_FORMATS = ("html", "md", "pdf", "json", "csv")
 _SPELLINGS = {"htm": "html", "markdown": "md"}
 
 
@@ -27,7 +26,8 @@ def render(run: Run, path: str | Path, *, format: str | None = None, redact: boo
     Args:
         run: What a study found.
         path: The file to write. Missing folders are made.
-        format: `html`, `md`, `pdf` or `json`. By default the file's ending decides.
+        format: `html`, `md`, `pdf` or `json`. By default the file's ending decides. A file with the name of one of a
+            saved run's tables, such as `disagreements.csv`, gets that table.
         redact: Leaves out the items' texts and prompts, raw replies, and the names and words of raters and reviewers.
 
     Raises:
@@ -46,6 +46,8 @@ def render(run: Run, path: str | Path, *, format: str | None = None, redact: boo
     match _format_of(path, format):
         case "json":
             content = to_json(edition).encode()
+        case "csv":
+            content = _table(edition, path.name).encode(errors="replace")
         case "html":
             content = to_html(outline(edition)).encode()
         case "md":
@@ -72,17 +74,20 @@ def texts(run: Run) -> dict[str, str]:
     """Return the full reports, and the tables, that are saved with a run, by file name."""
     edition = Edition(run)
     files = {"report.html": to_html(outline(edition)), "report.json": to_json(edition)}
-    if (differing := disagreements(run)) is not None:
-        files["disagreements.csv"] = to_delimited(differing)
-    if (questions := question_flags(run)) is not None:
-        files["questions.csv"] = to_delimited(questions)
-    return files
+    return files | {name: to_delimited(table) for name, table in edition.rows.tables().items()}
 
 
 @as_html.register
 def notebook_summary(run: Run) -> str:
     """Return the first screen of a run's report, as HTML for a notebook's cell."""
     return to_fragment(first_screen(Edition(run)))
+
+
+def _table(edition: Edition, name: str) -> str:
+    tables = edition.rows.tables()
+    if name not in tables:
+        raise InputError(f"A CSV file takes the name of one of this run's tables: {series(sorted(tables), 'or')}.")
+    return to_delimited(tables[name])
 
 
 def _format_of(path: Path, format: str | None) -> str:

@@ -23,7 +23,7 @@ from validlens.stats.intervals import (
 )
 from validlens.stats.labelled import NO_LABELS, Fit, Labelled, seen_range
 from validlens.stats.means import ONE_GROUP, are_votes, mean, mover_difference
-from validlens.stats.table import Statistic
+from validlens.stats.table import Statistic, Table
 from validlens.stats.table_statistics import SHARE, Flags, rate
 
 
@@ -113,13 +113,35 @@ def judge_less_labels(sample: Labelled, bounds: Span) -> Estimate:
     return rescaled(sample.fit(sample.table(scores, guesses=answers, graded=True), gap, scores).estimate, span)
 
 
+def rates_behind(sample: Labelled, bounds: Span) -> tuple[Floats, float]:
+    """Return the strata's rates, which `fit_mean` averages by size, and the slope of labels on the judge's score."""
+    if bounds == SHARE and are_votes(sample.labels[sample.labelled]):
+        return sample.table().rates, 0.0
+    low, high = _ends(sample, bounds)
+    if low == high:
+        return np.full(len(sample.sizes), low), 0.0
+    table, _, slope, _ = _regressed(sample, low, high - low)
+    return low + (high - low) * table.rates, slope
+
+
 def _mean_of_scores(sample: Labelled, bounds: Span) -> Fit:
-    """Within a band of the judge's scores, take out of each label the part that the score predicts."""
     low, high = _ends(sample, bounds)
     if low == high:
         n = int(sample.labelled.sum())
         return Fit(unanimous(low, n, sample.clusters, reach=None, bounds=bounds), np.zeros(len(sample.labels)))
-    span, stratum = high - low, sample.stratum
+    span = high - low
+    table, scores, slope, offset = _regressed(sample, low, span)
+    statistic = replace(rate(), bounds=((bounds[0] - low) / span, (bounds[1] - low) / span))
+    fit = sample.fit(table, statistic, scores, known=slope * offset / len(scores))
+    return Fit(rescaled(fit.estimate, span, low), span * fit.influence)
+
+
+def _regressed(sample: Labelled, low: float, span: float) -> tuple[Table, Floats, float, Floats]:
+    """Within a band of the judge's scores, take out of each label the part that the score predicts.
+
+    Return the table, what is left of each label, the slope, and each score's distance from its band's mean.
+    """
+    stratum = sample.stratum
     labels = np.where(sample.labelled, (sample.labels - low) / span, 0.0)
     offset = np.nan_to_num(np.round((sample.judge - sample.answers[stratum]) / span, 12))
     x, y = (values - sample.total(sample.shares * values)[stratum] for values in (offset, labels))
@@ -127,10 +149,7 @@ def _mean_of_scores(sample: Labelled, bounds: Span) -> Fit:
     spread = float(weights @ x**2)
     slope = float(np.clip(weights @ (x * y) / spread, 0, 1)) if spread > 1e-20 else 0.0
     scores = labels - slope * offset
-    table = sample.table(scores, guesses=(sample.answers - low) / span, graded=True)
-    statistic = replace(rate(), bounds=((bounds[0] - low) / span, (bounds[1] - low) / span))
-    fit = sample.fit(table, statistic, scores, known=slope * offset / len(labels))
-    return Fit(rescaled(fit.estimate, span, low), span * fit.influence)
+    return sample.table(scores, guesses=(sample.answers - low) / span, graded=True), scores, slope, offset
 
 
 def _ends(sample: Labelled, bounds: Span) -> Span:

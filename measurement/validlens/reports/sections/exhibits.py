@@ -1,13 +1,14 @@
 """What lies behind a finding: charts, tables, statements and the items themselves, each within a fixed size."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import chain, islice, zip_longest
 
 from validlens.errors import counted
 from validlens.reports.document import Block, Fold, Note, Quote, Span, Table
 from validlens.reports.edition import Edition
 from validlens.reports.phrases import clipped
-from validlens.validity.core.finding import Case, Exhibit, Finding
+from validlens.reports.rows.items import where_cases_are
+from validlens.validity.core.finding import Exhibit, Finding
 
 _MOST_ROWS, _MOST_COLUMNS, _MOST_OPEN_ROWS = 30, 12, 8
 _MOST_IDS, _MOST_TURNS, _MOST_CHARACTERS = 30, 4, 600
@@ -30,7 +31,7 @@ def behind(edition: Edition, finding: Finding, *, most: int) -> Iterator[Block]:
         yield Note(f"Withheld from this edition: {counted(withheld, 'table')} with texts or names.")
     yield from _judgements(edition, finding)
     if finding.cases:
-        yield _cases(edition, finding.cases, most)
+        yield _cases(edition, finding, most)
 
 
 def quotations(edition: Edition, item: str) -> list[Block]:
@@ -52,7 +53,7 @@ def _table(exhibit: Exhibit) -> list[Block]:
     blocks: list[Block] = [Table(exhibit.title, columns, rows, "figures" if short else "words")]
     if len(exhibit.rows) > _MOST_ROWS or len(exhibit.columns) > _MOST_COLUMNS:
         size = f"{counted(len(exhibit.rows), 'row')} and {counted(len(exhibit.columns), 'column')}"
-        blocks.append(Note(f"This is the start of a table of {size}. The saved run holds all of it."))
+        blocks.append(Note(f"This is the start of a table of {size}. The saved run holds all of it, in run.json."))
     return blocks
 
 
@@ -71,11 +72,12 @@ def _judgements(edition: Edition, finding: Finding) -> Iterator[Block]:
         Quote(edition.source(each.by, each.kind), clipped(each.text, 2000)) for each in judgements[:_MOST_ROWS]
     ]
     if len(judgements) > _MOST_ROWS:
-        quotes.append(Note(f"The saved run holds {len(judgements) - _MOST_ROWS:,} more."))
+        quotes.append(Note(f"The saved run holds {len(judgements) - _MOST_ROWS:,} more, in run.json."))
     yield Fold(f"{title}. Content warning: they may give examples that offend.", quotes, sensitive=True)
 
 
-def _cases(edition: Edition, cases: Sequence[Case], most: int) -> Fold:
+def _cases(edition: Edition, finding: Finding, most: int) -> Fold:
+    cases = finding.cases
     by_note: dict[str, list[str]] = {}
     for case in cases:
         by_note.setdefault(case.note, []).append(case.item)
@@ -94,7 +96,6 @@ def _cases(edition: Edition, cases: Sequence[Case], most: int) -> Fold:
     for note, item in (case for case in listed if case not in quoted):
         rest.setdefault(note, []).append(clipped(edition.name_of(item), 80))
     blocks += [Note([f"{note} Ids: ", Span("code", ", ".join(ids))]) for note, ids in rest.items()]
-    if len(cases) > len(listed):
-        blocks.append(Note(f"The saved run lists {len(cases) - len(listed):,} more."))
+    blocks += where_cases_are(edition, finding)
     warning = ". Content warning: the texts may offend." if quoted else ""
     return Fold(f"{counted(len(cases), 'item')} behind this finding{warning}", blocks, sensitive=bool(quoted))

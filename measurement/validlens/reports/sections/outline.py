@@ -1,9 +1,10 @@
-"""The report's seven parts, in order."""
+"""The report's parts, in order."""
 
 from collections.abc import Sequence
 
 from validlens.reports.document import Document, Section
 from validlens.reports.edition import Edition
+from validlens.reports.rows.items import item_table
 from validlens.reports.sections.appendix import appendix
 from validlens.reports.sections.checks import checks
 from validlens.reports.sections.definition import definition
@@ -21,6 +22,7 @@ _PARTS = [
     ("The checks", "checks", checks),
     ("Objections, revisions and sign-off", "record", review_record),
     ("Technical appendix", "appendix", appendix),
+    ("The rows", "rows", item_table),
 ]
 
 

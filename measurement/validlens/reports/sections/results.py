@@ -6,6 +6,7 @@ from math import comb
 from validlens.reports.document import Block, Fold, Note, Paragraph, Plot, Row, Section, Span, Table
 from validlens.reports.edition import Edition
 from validlens.reports.phrases import clipped, column, names
+from validlens.reports.rows.working import working
 from validlens.reports.sections.criteria import groups_by_criteria
 from validlens.reports.sections.headline import missing_answers
 from validlens.reports.sections.pairs import WIN_RATES
@@ -26,8 +27,9 @@ def results(edition: Edition) -> Iterator[Block]:
     run = edition.run
     yield from _overall(edition, [each for each in run.measurements if each.group is None and not each.indicator])
     yield from _criteria(edition)
+    yield from working(edition)
     for place, by in enumerate(dict.fromkeys(each.by for each in run.measurements if each.by), start=1):
-        blocks = [*_breakdown(edition, by), *groups_by_criteria(edition, by)]
+        blocks = [*_breakdown(edition, by), *groups_by_criteria(edition, by), *working(edition, by)]
         if by == PAIR_SYSTEMS:
             blocks.insert(0, WIN_RATES)
         if by == system_column_of(run.items):

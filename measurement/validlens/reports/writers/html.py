@@ -1,6 +1,8 @@
-"""Sets a document as one page that needs no script and no other file."""
+"""Sets a document as one page that needs no other file, and a script only to filter its table of items."""
 
+from base64 import b64encode
 from functools import cache
+from hashlib import sha256
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
@@ -39,4 +41,7 @@ def _templates() -> Environment:
     templates = templates_of("validlens.reports")
     templates.filters |= {"spans": spans, "identity": id, "kind": lambda block: type(block).__name__}
     templates.globals |= {"geometry": geometry, "verdicts": VERDICTS}
+    script = templates.get_template("items.js").render()
+    digest = b64encode(sha256(script.encode()).digest()).decode()
+    templates.globals |= {"items_script": script, "items_digest": f"sha256-{digest}"}
     return templates

@@ -22,6 +22,7 @@ from validlens.reports.document import (
     printable,
     spans,
 )
+from validlens.reports.rows.blocks import ItemList
 from validlens.reports.writers.geometry import as_plot, is_drawn
 from validlens.validity.core.finding import Chart
 from validlens.wording import VERDICTS, region
@@ -74,6 +75,9 @@ def _blocks(blocks: Sequence[Block], numbers: Mapping[int, str], level: int) -> 
                 yield f"<details><summary>{title}</summary>"
                 yield from _blocks(block.blocks, numbers, level)
                 yield "</details>"
+            case ItemList():
+                anchors = "".join(f'<a id="{choice.key}"></a>' for choice in block.filters[0].choices)
+                yield anchors + _line(block.on_paper)
             case Section():
                 yield f'{"#" * level} <a id="{block.anchor}"></a>{_line(block.title)}'
                 yield " ".join(_line(each) for each in block.marks)

@@ -11,6 +11,7 @@ from validlens.instruments.sample import answers_digest
 from validlens.instruments.scales import bounds_of
 from validlens.stats.corrected import difference_of, fit_mean
 from validlens.stats.estimate import Bools, Design, Estimate, Floats, Ints
+from validlens.stats.labelled import Labelled
 from validlens.study.blind_ratings import REVIEWERS
 from validlens.validity.core import references
 from validlens.validity.core.answers import Scores
@@ -119,6 +120,10 @@ class Correction:
         """Return the members' clusters, or positions if each stands alone, and each one's share of the mean's error."""
         side = self._side(members)
         return side.clusters, side.errors
+
+    def sample(self, members: Bools) -> Labelled:
+        """Return the members in the strata that their corrected mean is worked out from."""
+        return Labelled(self.scores.values[members], self.labels.values[members], self._design.subset(members))
 
     @cached_property
     def _design(self) -> Design:

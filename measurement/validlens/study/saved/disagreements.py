@@ -1,56 +1,113 @@
 """The items on which the instrument and a reference differ, as a run's folder holds them in `disagreements.csv`."""
 
+from collections.abc import Iterator, Sequence
+
 import numpy as np
 import pandas as pd
 
-from validlens.errors import InputError
 from validlens.instruments.scales import Categorical
-from validlens.stats.estimate import Bools, Ints
-from validlens.study.run import Run
-from validlens.study.saved.rebuild import evidence_of
+from validlens.stats.estimate import Floats, Ints
+from validlens.study.saved.item_answers import answers_by_item
+from validlens.tables.items import ItemTable
+from validlens.tables.pairs import system_column_of
+from validlens.tables.parts import parts_of, transcript
 from validlens.validity.core.answers import Scores
+from validlens.validity.core.evidence import Evidence
 
-_MOST_CHARACTERS = 500
+_Column = tuple[str, Sequence[str | None]]
+_MOST_CHARACTERS = 16_000
+"""Excel holds 32,767 UTF-16 units in a cell, and spills the rest into a new row, where it could be a formula."""
 
 
-def disagreements(run: Run) -> pd.DataFrame | None:
-    """Return a row an item: its `id`, the answers of the instrument and of each reference, and how its `text` begins.
+def compared_references(evidence: Evidence) -> list[str]:
+    """Return the references that answer the same question as the instrument."""
+    if evidence.profile().scale is not None:
+        return []
+    return [name for name, each in evidence.profiles.items() if each.role == "reference" and each.scale is None]
 
-    A missing answer differs from nothing. There is no table if answers are combined by a class that is not loaded.
+
+def gaps(evidence: Evidence) -> Floats:
+    """Return how far each item's answer is from the furthest reference's, as a whole or on any criterion of a rubric.
+
+    It is zero where they agree. A missing answer differs from nothing.
     """
-    try:
-        evidence = evidence_of(run)
-    except InputError:
-        return None
-    names = [name for name, each in run.profiles.items() if each.role == "reference" and each.scale is None]
-    references = {name: evidence.scores(name) for name in names if evidence.profile().scale is None}
-    if not references:
-        return pd.DataFrame(columns=["id", run.instrument, "text"])
-    own, differs = evidence.scores(), np.zeros(len(run.items), dtype=bool)
-    for theirs in references.values():
-        differs |= _differ(own, theirs)
-    rows = np.flatnonzero(differs)
-    answers = [_answers(each, rows) for each in (own, *references.values())]
-    texts = list(map(_opening, run.items.texts[rows]))
-    table = pd.DataFrame(dict(enumerate([run.items.ids[rows], *answers, texts])))
-    return table.set_axis(["id", run.instrument, *references, "text"], axis="columns")
+    furthest = np.zeros(len(evidence.items))
+    for name in compared_references(evidence):
+        for criterion in _criteria(evidence):
+            on = evidence.on(criterion)
+            furthest = np.maximum(furthest, _gap(on.scores(), on.scores(name)))
+    return furthest
 
 
-def _differ(own: Scores, theirs: Scores) -> Bools:
-    answered = (own.known | own.tied) & (theirs.known | theirs.tied)
-    return np.asarray(answered & ((own.tied != theirs.tied) | ~np.isclose(own.values, theirs.values, equal_nan=True)))
+def disagreements(evidence: Evidence, rows: Ints) -> pd.DataFrame:
+    """Return a row for each of some items: its `id`, the answers, its groups, its whole texts and the reasons given."""
+    items, sources = evidence.items.select(rows), [evidence.instrument, *compared_references(evidence)]
+    columns: list[_Column] = [("id", items.ids.tolist())]
+    for criterion in _criteria(evidence):
+        for name in sources:
+            answers = in_words(evidence.on(criterion).scores(name), rows)
+            columns.append((f"{name}: {criterion}" if criterion else name, answers))
+    grouping = dict.fromkeys(filter(None, [system_column_of(items), *items.group_columns]))
+    columns += [(name, items.cells(name).tolist()) for name in grouping]
+    columns += _texts(items)
+    for name in sources:
+        columns += _details(evidence, name, items)
+    split = [piece for column in columns for piece in _within_a_cell(*column)]
+    table = pd.DataFrame(dict(enumerate(cells for _, cells in split)), dtype=object)
+    return table.set_axis([name for name, _ in split], axis="columns")
 
 
-def _answers(scores: Scores, rows: Ints) -> list[str | None]:
+def in_words(scores: Scores, rows: Ints, digits: int = 10) -> list[str | None]:
+    """Return some items' answers as the scale labels them, with `split` for a tie and None where there is none."""
+
     def answer(value: float, is_tied: bool) -> str | None:
         if is_tied:
             return "split"
         if np.isnan(value):
             return None
-        return scores.scale.label(value) if isinstance(scores.scale, Categorical) else f"{value:.10g}"
+        return scores.scale.label(value) if isinstance(scores.scale, Categorical) else f"{value:.{digits}g}"
 
     return list(map(answer, scores.values[rows], scores.tied[rows]))
 
 
-def _opening(text: str | None) -> str | None:
-    return f"{text[:_MOST_CHARACTERS]}…" if text and len(text) > _MOST_CHARACTERS else text
+def _criteria(evidence: Evidence) -> list[str | None]:
+    return [None, *evidence.plan.indicators] if evidence.plan.is_rubric else [None]
+
+
+def _gap(own: Scores, theirs: Scores) -> Floats:
+    answered = (own.known | own.tied) & (theirs.known | theirs.tied)
+    apart = ~np.isclose(own.values, theirs.values, equal_nan=True)
+    size = np.where(apart & (own.scale.level != "nominal"), np.abs(own.values - theirs.values), 1.0)
+    return np.where(answered & (apart | (own.tied != theirs.tied)), np.nan_to_num(size, nan=1.0), 0.0)
+
+
+def _texts(items: ItemTable) -> list[_Column]:
+    """Return a column for each part that the items have. A conversation is one cell, with each turn labelled."""
+    found: dict[str, list[str | None]] = {}
+    for row, item in enumerate(items):
+        parts = parts_of(item)
+        for column in dict.fromkeys(part.column for part in parts):
+            alike = [part for part in parts if part.column == column]
+            is_plain = len(alike) == 1 and column != "conversation"
+            if column not in found:
+                found[column] = [None] * len(items)
+            found[column][row] = alike[0].text if is_plain else transcript(alike)
+    return list(found.items())
+
+
+def _details(evidence: Evidence, name: str, items: ItemTable) -> Iterator[_Column]:
+    """Yield a source's single answers, if any item has several, and its reasons, if it gave any."""
+    given = answers_by_item(evidence.rows(name), items.ids)
+    if any(len(answers) > 1 for answers in given):
+        yield f"{name}: each answer", ["\n".join(each.headed(each.answer) for each in answers) for answers in given]
+    reasons = ["\n".join(each.headed(each.note) for each in answers if each.note) for answers in given]
+    if any(reasons):
+        yield f"{name}: reasons", reasons
+
+
+def _within_a_cell(name: str, cells: Sequence[str | None]) -> Iterator[_Column]:
+    """Yield a column, and as many more as its longest text runs on into."""
+    yield name, [cell and cell[:_MOST_CHARACTERS] for cell in cells]
+    starts = range(_MOST_CHARACTERS, max(map(len, filter(None, cells)), default=0), _MOST_CHARACTERS)
+    for number, start in enumerate(starts, start=2):
+        yield f"{name} ({number})", [cell and cell[start : start + _MOST_CHARACTERS] for cell in cells]

@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 
 from validlens.study.run import Run
-from validlens.study.saved.rebuild import evidence_of
 from validlens.validity.content.difficulty import fitted
 from validlens.validity.content.faulty_questions import FaultyQuestions
+from validlens.validity.core.evidence import Evidence
 
 
-def question_flags(run: Run) -> pd.DataFrame | None:
+def question_flags(run: Run, evidence: Evidence) -> pd.DataFrame | None:
     """Return a row a question: its `flag`, `average`, `discrimination`, Rasch `difficulty` and `answers`.
 
     A run has them if it has the check `content.FaultyQuestions`.
@@ -18,7 +18,7 @@ def question_flags(run: Run) -> pd.DataFrame | None:
     if not declared:
         return None
     check = FaultyQuestions.model_validate(declared[0])
-    table = check.table(evidence_of(run).about(check.instrument))
+    table = check.table(evidence.about(check.instrument))
     fit = fitted(table)
     figures = {
         "average": table.ease,

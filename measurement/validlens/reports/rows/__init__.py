@@ -1,0 +1,1 @@
+"""What leads from a figure to its rows: its counts and working, and the table of items."""
