@@ -48,10 +48,9 @@ def test_the_command_and_its_twin_make_the_same_run(from_csv, command, tmp_path)
 
 
 HELD_AS = {
-    "floats with NaN": lambda frame: frame,
     "nullable": lambda frame: frame.astype({"judge": "boolean", "ann": "Int64", "lang": "string"}),
     "categorical and Arrow": lambda frame: frame.astype({"judge": "float32[pyarrow]", "ann": "category"}),
-    "a duplicate index": lambda frame: frame.set_axis([*range(60), *range(60)]),
+    "NaN, and a duplicate index": lambda frame: frame.set_axis([*range(60), *range(60)]),
     "a group in the index": lambda frame: frame.set_index("lang"),
 }
 

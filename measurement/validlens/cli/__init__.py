@@ -14,6 +14,7 @@ from validlens.cli.benchmark import benchmark
 from validlens.cli.compare import compare
 from validlens.cli.console import fail, say
 from validlens.cli.diff import diff
+from validlens.cli.help import ByHeading, ByStep
 from validlens.cli.import_log import import_log
 from validlens.cli.init import init
 from validlens.cli.label import label
@@ -27,7 +28,9 @@ from validlens.cli.verify import verify
 from validlens.errors import ValidlensError, explain, in_terminal
 
 app = typer.Typer(
+    cls=ByStep,
     help="Tells whether an AI evaluation measures what it claims.",
+    epilog="New here? Start with: validlens quick --help",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -38,6 +41,8 @@ for command in (init, quick, benchmark, audit, label, report, verify, diff, comp
     app.command()(command)
 app.command("import")(import_log)
 app.add_typer(review.app, name="review")
+for registered in app.registered_commands:
+    registered.cls = ByHeading
 
 
 def _print_version(asked: bool) -> None:

@@ -23,7 +23,8 @@ def audit(
     study_file: Annotated[Path, typer.Argument(metavar="STUDY.py", help="A Python file that declares `study`.")],
     out: options.Out,
     fail_on: Annotated[
-        Gate | None, typer.Option(help="Exit with 1 if a lens has this verdict, or a worse one.")
+        Gate | None,
+        typer.Option(help="Exit with 1 if a lens has this verdict, or a worse one.", rich_help_panel="In a script"),
     ] = None,
     require: options.Require = None,
     live: Annotated[

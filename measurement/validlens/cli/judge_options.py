@@ -20,7 +20,9 @@ Vendor = StrEnum("Vendor", ["openai", "anthropic"])
 
 
 def _option(metavar: str | None, help: str, *names: str, **limits: Any) -> Any:
-    return typer.Option(*names, metavar=metavar, help=help, rich_help_panel="The judge", **limits)
+    return typer.Option(
+        *names, metavar=metavar, help=help, rich_help_panel="A judge to run, and reading its replies", **limits
+    )
 
 
 Model = Annotated[

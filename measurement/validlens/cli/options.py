@@ -53,6 +53,7 @@ Require = Annotated[
         metavar="fit|LENS,...",
         callback=_gate,
         help="Exit with 1 unless the conclusion is fit, or these lenses support.",
+        rich_help_panel="In a script",
     ),
 ]
 AnswerKeyFile = Annotated[

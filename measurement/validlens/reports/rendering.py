@@ -4,13 +4,13 @@ from pathlib import Path
 
 from validlens.errors import InputError, suggest
 from validlens.files import written_whole
+from validlens.notebook import as_html
 from validlens.reports.edition import Edition
 from validlens.reports.sections.outline import first_screen, outline
 from validlens.reports.writers.html import to_fragment, to_html
 from validlens.reports.writers.json_report import to_json
 from validlens.reports.writers.markdown import to_markdown
 from validlens.reports.writers.pdf import to_pdf
-from validlens.study.notebook import as_html
 from validlens.study.run import Run
 from validlens.study.saved import reviews, run_folder
 from validlens.tables.write import to_delimited

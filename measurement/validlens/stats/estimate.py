@@ -9,14 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from validlens.errors import ArrayError
+from validlens.notebook import Shown, based_on, with_interval
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.intp]
 Bools = NDArray[np.bool_]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Estimate:
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Estimate(Shown):
     """A statistic, with an interval that can be asked for at any level.
 
     Attributes:
@@ -48,6 +49,11 @@ class Estimate:
             return None
         low, high = self.limits(level)
         return float(low), float(high)
+
+    def _line(self) -> str:
+        figure = with_interval(self.value, *(self.interval() or (None, None)), level="95%")
+        line = f"{figure}, {based_on(self.n)}: {self.undefined or self.method}"
+        return f"{line}. {self.warning}" if self.warning else line
 
 
 @dataclass(frozen=True, kw_only=True)

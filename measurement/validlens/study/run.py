@@ -4,22 +4,24 @@ from collections.abc import Mapping
 from datetime import date, datetime
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, get_args
 
 import pandas as pd
 from pydantic import ConfigDict, Field
 
 from validlens.concepts import Context, Revision, SystematizedConcept
 from validlens.concepts.clauses import Clause, clauses, numbered_keys
+from validlens.errors import InputError, suggest
 from validlens.instruments.operationalization import Indicator
+from validlens.notebook import Shown
 from validlens.spec import Spec, fingerprint
+from validlens.study.answers_frame import answers_frame
 from validlens.study.conclusion import Conclusion, Requirement, check_gate, conclude, requirements
 from validlens.study.earlier_run import Carried, CarriedFinding
 from validlens.study.figures.evaluate import Figures
 from validlens.study.fingerprints import scope, signed_parts, whole_parts
 from validlens.study.lock import Lock
 from validlens.study.next_steps import next_steps, shortfalls
-from validlens.study.notebook import as_html
 from validlens.study.rounds.progress import Labelling, labelling
 from validlens.study.rounds.record import Rounds
 from validlens.study.saved import run_folder
@@ -32,6 +34,8 @@ from validlens.validity.core.profile import Profile
 from validlens.validity.core.verdicts import LENSES, verdict_of
 from validlens.validity.reviews import Review
 from validlens.validity.shared.objections import Contribution, Objection, contributions, objections
+
+_Table = Literal["findings", "claims", "measurements", "differences", "ranks", "answers", "observations", "items"]
 
 
 class Procedure(Spec):
@@ -47,7 +51,7 @@ class Procedure(Spec):
     revises: Revision | None
 
 
-class Run(Figures):
+class Run(Shown, Figures):
     """What a study found, with the declarations and the data that it rests on.
 
     Attributes:
@@ -218,10 +222,23 @@ class Run(Figures):
         # Not `dict(self)`, which would bring along the cached digests.
         return type(self)(**{name: getattr(self, name) for name in type(self).model_fields} | changes)
 
-    def to_frame(
-        self, table: Literal["findings", "measurements", "differences", "observations", "items"] = "findings"
-    ) -> pd.DataFrame:
-        """Return one of the run's tables as a DataFrame."""
+    def to_frame(self, table: _Table = "findings") -> pd.DataFrame:
+        """Return one of the run's tables as a DataFrame.
+
+        `answers` has a row an item, in the order of `items`, and a column an instrument, with its repeats and raters
+        combined. Yes is 1, no is 0 and an even split 0.5; options are categories, with `split` for a tie; and an item
+        without an answer is NaN. `observations` has a row for each single answer, and says why any is missing.
+
+        Example:
+            >>> run.to_frame("answers").columns[0]
+            'id'
+        """
+        if table not in (*get_args(_Table), *type(self).model_fields):
+            raise InputError(f"A run has no table {table!r}. {suggest(table, get_args(_Table))}")
+        if table == "answers":
+            from validlens.study.saved.rebuild import evidence_of  # That module needs this one.
+
+            return answers_frame(evidence_of(self))
         if table == "observations":
             return self.observations.frame.copy()
         if table == "items":
@@ -253,13 +270,8 @@ class Run(Figures):
         fields, items, observations = run_folder.read(Path(folder))
         return cls(**fields, items=items, observations=observations)
 
-    def __repr__(self) -> str:
-        return f"<Run {self.title!r}: {', '.join(f'{lens} {verdict}' for lens, verdict in self.lenses.items())}>"
-
-    __str__ = __repr__
-
-    def _repr_html_(self) -> str | None:
-        return as_html(self)
+    def _line(self) -> str:
+        return f"{self.title!r}: {self.conclusion}, {len(self.items):,} items"
 
     @cached_property
     def _whole_parts(self) -> dict[str, str]:

@@ -11,6 +11,7 @@ import numpy as np
 from validlens.concepts import Claim
 from validlens.errors import InputError, suggest
 from validlens.instruments.scales import Binary, Nominal
+from validlens.notebook import Shown, about, with_interval
 from validlens.spec import Spec
 from validlens.stats.estimate import Bools, Estimate
 from validlens.stats.intervals import rescaled
@@ -33,7 +34,7 @@ from validlens.wording import Unit, why_undefined
 Obstacle = Literal["unchecked", "labels", "missing", "range"]
 
 
-class ClaimResult(Spec):
+class ClaimResult(Shown, Spec):
     """The verdict on one claim, or on one group of a claim that is judged for each.
 
     Attributes:
@@ -88,6 +89,12 @@ class ClaimResult(Spec):
     tipped_by: Literal["misses", "false_flags", "shift"] | None = None
     tipping_missing: int | None = None
     caveats: tuple[str, ...] = ()
+
+    def _line(self) -> str:
+        compared = f"{self.first} minus {self.second}" if self.first and self.second else None
+        what = about(repr(self.claim), self.group, compared)
+        figure = with_interval(self.value, self.low, self.high, limits=[self.limit])
+        return f"{what}: {self.verdict}, {self.kind} {figure}"
 
 
 class _Question(NamedTuple):

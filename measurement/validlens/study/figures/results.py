@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from validlens.notebook import Shown, about, based_on, with_interval
 from validlens.spec import Spec
 from validlens.wording import Unit
 
@@ -10,7 +11,7 @@ Among = Literal["systems", "instruments"]
 """What is compared: the systems that produced the items, or a study's `compared` instruments."""
 
 
-class Measurement(Spec):
+class Measurement(Shown, Spec):
     """How much of the concept there is in the population, or in one group of it.
 
     Attributes:
@@ -52,8 +53,14 @@ class Measurement(Spec):
     method: str
     caveats: tuple[str, ...] = ()
 
+    def _line(self) -> str:
+        basis = "raw" if self.kind == "raw" else f"corrected by {self.reference}"
+        what = about(self.instrument, basis, self.indicator, self.group, self.option)
+        figure = with_interval(self.value, self.low, self.high, level="95%")
+        return f"{what}: {figure}, {based_on(self.n, self.n_missing, self.n_labelled)}"
 
-class Difference(Spec):
+
+class Difference(Shown, Spec):
     """The first system's measurement minus the second's, with a 95% interval that respects any pairing.
 
     Its other attributes are those of a `Measurement`.
@@ -74,6 +81,11 @@ class Difference(Spec):
     n_labelled: int | None = None
     method: str
     caveats: tuple[str, ...] = ()
+
+    def _line(self) -> str:
+        figure = with_interval(self.value, self.low, self.high, level="95%", limits=[0])
+        counts = based_on(self.n, self.n_missing, self.n_labelled)
+        return f"{self.first} minus {self.second}, {self.kind}: {figure}, {counts}"
 
 
 class Rank(Spec):

@@ -7,10 +7,11 @@ from typing import Any, Literal, Self
 
 from pydantic import PrivateAttr, SerializeAsAny
 
+from validlens.notebook import Shown, about, based_on, with_interval
 from validlens.spec import Spec
 from validlens.stats.estimate import Estimate
 from validlens.validity.core.bars import Bar, Verdict
-from validlens.wording import Unit, why_undefined
+from validlens.wording import Unit, region, why_undefined
 
 Lens = Literal[
     "face", "content", "convergent", "discriminant", "predictive", "hypothesis", "consequential", "reliability"
@@ -82,7 +83,7 @@ class Judgement(Spec):
     text: str
 
 
-class Finding(Spec):
+class Finding(Shown, Spec):
     """What one check found about one statistic.
 
     Make one with `measured` (an estimate against a bar), `exact` (a plain yes or no), `described` (a figure for
@@ -154,6 +155,16 @@ class Finding(Spec):
     required: bool = True
 
     _test: "_Test | None" = PrivateAttr(default=None)
+
+    def _line(self) -> str:
+        ends = (self.bar.low, self.bar.high) if self.bar else (None, None)
+        figure = None if self.value is None else with_interval(self.value, self.low, self.high, limits=ends)
+        bar = f"bar {region(*ends)}" if ends != (None, None) else None
+        verdict = self.verdict if self.required else f"{self.verdict} (exploratory)"
+        if not self.required and self.bar is None and self.verdict == "inconclusive":
+            verdict = "for information"
+        found = about(verdict, figure, bar, based_on(self.n, self.n_missing))
+        return f"{about(self.statistic, self.indicator, self.group)}: {found}"
 
     @classmethod
     def measured(
