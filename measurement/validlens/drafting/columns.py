@@ -21,6 +21,7 @@ from validlens.tables.cells import fold, header_key, tidy, to_number
 from validlens.tables.declared import reading, refuse_blanks
 from validlens.tables.items import Items
 from validlens.tables.observations import OVERALL
+from validlens.tables.readers.limits import check_answers
 from validlens.tables.readers.table_file import Table, TableFile, read_table
 
 _MOST_OPTIONS, _MOST_CRITERIA = 30, 30
@@ -50,6 +51,8 @@ class Columns:
             raise InputError(
                 f"{option('judge')} and {option('humans')} name a column twice ({listing(columns)}). Name each once."
             )
+        # Reading the ratings would refuse too many as well, but only after the items had been read.
+        check_answers(self.table.name, sum(int(self.table.cells(name).astype(bool).sum()) for name in sheet.humans))
         if not sheet.criterion:
             refuse_long_form(self.table, sheet)
         if sheet.judge and sheet.judge_parser and not self.labels(sheet.judge):

@@ -16,6 +16,8 @@ from validlens.spec import Text
 from validlens.tables.items import Item, ItemTable
 from validlens.tables.observations import OVERALL, Observation, Observations, Reason
 
+_PROGRESS_STEPS = 1000
+
 
 def count_words(item: Item) -> int:
     """Return the number of words in an item's text."""
@@ -80,9 +82,12 @@ class Function(Instrument):
         scales = self.scales(plan)
         whole = scales if len(scales) == 1 else {OVERALL: plan.item_scale}
         rows: list[Observation] = []
+        total = len(items)
+        step = max(1, total // _PROGRESS_STEPS)
         for done, item in enumerate(items, start=1):
             rows.extend(self._observe(item, scales, whole))
-            runtime.progress(self.name, done, len(items))
+            if done % step == 0 or done == total:
+                runtime.progress(self.name, done, total)
         return Observations.of(self.name, rows)
 
     def _observe(self, item: Item, scales: dict[str, Scale], whole: dict[str, Scale]) -> Iterator[Observation]:

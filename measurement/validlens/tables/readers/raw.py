@@ -32,7 +32,8 @@ def read_bytes(path: Path) -> bytes:
         with path.open("rb") as file:
             if file.peek(2).startswith(b"\x1f\x8b"):
                 return _unpack(path.name, file)
-            return file.read() if path.is_file() else _drain(path.name, file, unpacked=False)
+            # A read that follows a peek would join two pieces, and so hold the file twice.
+            return path.read_bytes() if path.is_file() else _drain(path.name, file, unpacked=False)
     except FileNotFoundError:
         near = [file.name for file in path.parent.glob("*") if file.is_file()]
         raise InputError(f"There is no file {path}. {suggest(path.name, near) if near else ''}".strip()) from None
@@ -188,8 +189,7 @@ def json_values(name: str, text: str, first_line: int = 1) -> Iterator[tuple[int
             raise limits.too_deep(f"{name}, line {line}") from None
         except ValueError as error:
             raise InputError(f"{name}, in the value that starts on line {line}: {error}") from None
-        brackets = text.count("[", start, end) + text.count("{", start, end) if end - start > 2 * limits.NESTING else 0
-        if brackets > limits.NESTING and _too_deep(value):
+        if end - start > 2 * limits.NESTING and _too_deep(value):
             raise limits.too_deep(f"{name}, line {line}")
         if has_surrogates:
             # A text that was cut within an emoji leaves half of it, which no file or database can hold.
@@ -209,6 +209,8 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 def _too_deep(value: Any) -> bool:
     level = [value] if isinstance(value, dict | list) else []
     for _ in range(limits.NESTING):
+        if not level:
+            return False
         children = (child for parent in level for child in (parent.values() if isinstance(parent, dict) else parent))
         level = [child for child in children if isinstance(child, (dict, list))]
     return bool(level)

@@ -30,6 +30,8 @@ def read_json(
     For an object that holds several lists of records, return a function that picks the one with some columns.
     """
     is_lines = _BETWEEN_LINES.search(data, 0, 2**24)
+    if is_lines:
+        limits.check_shape(name, rows=data.count(is_lines[0] + b'{"') + 1)
     limits.check_text(name, data, after_cell=b",{", after_row=b"\n" if is_lines else b"", escapes=True)
     values = _values(name, data)
     first = list(islice(values, 2))
