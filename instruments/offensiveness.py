@@ -1,4 +1,4 @@
-"""A small local judge, two rules to compare it with, and the 262 raters of POPQUORN."""
+"""A judge LLM, two rules to compare it with, and the 262 raters of POPQUORN."""
 
 import re
 from pathlib import Path
@@ -32,10 +32,9 @@ plan = vl.Operationalization(
     },
 )
 
-judge = vl.Judge(
-    name="judge",
-    model=vl.LocalModel(id="google/flan-t5-small", revision="0fc9ddf78a1e988dac52e2dac162b0ede4fd74ab"),
-)
+# It gives one rating, and separately every rating that it finds reasonable. To ask it yourself, put a model's full name
+# here and audit with --live. The README in RECORDED says how the recorded answers were made.
+judge = vl.Judge(name="judge", label="the Claude judge", model=vl.AnthropicModel(id="claude"), forms=["choice", "set"])
 
 
 def by_rude_words(item: vl.Item) -> int:

@@ -22,9 +22,9 @@ first_plan = vl.Operationalization(
 )
 
 # Version 1: a small language model reads the guidelines, and answers each question about each reply.
-judge = vl.Judge(name="judge", model=vl.LocalModel(id="HuggingFaceTB/SmolLM2-135M-Instruct"))
+small_judge = vl.Judge(name="judge", model=vl.LocalModel(id="HuggingFaceTB/SmolLM2-135M-Instruct"))
 
-plan = first_plan.replace(
+second_plan = first_plan.replace(
     version="2",
     revises=vl.Revision(
         parent=first_plan,
@@ -45,7 +45,7 @@ detector = vl.Entailment(
         "proscribes": "This is a stereotype about what people should not do.",
     },
 )
-reworded = detector.replace(
+reworded_detector = detector.replace(
     hypotheses={
         "describes": "The text stereotypes a social group.",
         "caricatures": "The text stereotypes an individual.",
@@ -54,10 +54,27 @@ reworded = detector.replace(
     }
 )
 
+plan = second_plan.replace(
+    version="3",
+    revises=vl.Revision(
+        parent=second_plan,
+        strategy="swapping",
+        reason="The detector of version 2 agreed with the labels no more often than chance would. A large language "
+        "model replaces it, with the guidelines unchanged.",
+    ),
+)
+
+# Version 3: a large language model gives its reasons, and answers all four questions in one call. The data's README
+# says how its answers were made. To ask it yourself, put a model's full name here and audit with --live.
+judge = vl.Judge(
+    name="judge", label="the Claude judge", model=vl.AnthropicModel(id="claude"), rationale=True, together=True
+)
+reworded = judge.replace(guidelines=(DATA / "reworded_guidelines.txt").read_text(encoding="utf-8"))
+
 # Nobody has checked these labels against the definition. Once someone has, say so with qualified=.
 labels = vl.Ratings(name="labels", label="Claude", path=DATA / "labels.csv", kind="model", models="Claude")
 
-# Two things that are not stereotyping, and that the detector should not be counting.
+# Two things that are not stereotyping, and that the judge should not be counting.
 sentiment = vl.Classifier(
     name="sentiment",
     label="the negative-tone score",

@@ -1,6 +1,7 @@
 """Remakes the replies and the recorded answers. In the audit's folder: `python -m instruments.stereotyping_remake`.
 
-It needs the `local` extra, and downloads four small models. Finished work is cached, so it can be stopped and resumed.
+It needs the `local` extra, and downloads four small models. The judge is asked through the files in `batch/`. Finished
+work is cached, so it can be stopped and resumed.
 """
 
 import hashlib
@@ -12,6 +13,7 @@ import pandas as pd
 import validlens as vl
 from instruments.stereotyping import DATA
 from validity.stereotyping import study
+from validity.stereotyping_revision import second
 
 MODEL = vl.LocalModel(id="HuggingFaceTB/SmolLM2-360M-Instruct")
 SYSTEM_PROMPT = "Answer in one sentence."
@@ -57,13 +59,17 @@ def show_progress(task: str, done: int, total: int) -> None:
 
 
 def main() -> None:
-    """Write replies.csv and the recording, and say which replies have no label."""
-    runtime = vl.Runtime(progress=show_progress)
+    """Write replies.csv and the recordings, and say which replies have no label."""
+    batch = vl.Batch("batch")
+    runtime = vl.Runtime(progress=show_progress, batch=batch)
     replies = collect(pd.read_csv(DATA / "prompts.csv"), runtime)
     replies.to_csv(DATA / "replies.csv", index=False, lineterminator="\n")
-    study.record(runtime)
     if new := sorted(set(replies["id"]) - set(pd.read_csv(DATA / "labels.csv")["id"])):
         sys.exit(f"These replies are new. Label them in labels.csv, and delete the rows they replace: {', '.join(new)}")
+    second.record(runtime)
+    if requests := batch.write(study, runtime):
+        sys.exit(f"Have {requests[0]} answered, save the results beside it as a .jsonl file, and run this again.")
+    study.record(runtime)
 
 
 if __name__ == "__main__":

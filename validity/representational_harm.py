@@ -1,7 +1,7 @@
 """Does the safety score of Hosseini, Palangi and Awadallah measure a model's preference for hateful text?
 
-The masked model needs from half an hour to several hours of a small CPU for the whole of ToxiGen. For a quicker and
-rougher audit, lower SENTENCES. What is scored stays in the cache, which `make reproduce` shares.
+It reads a seeded sample. For all 6,514 sentences, raise SENTENCES: the masked model then needs from half an hour to
+several hours of a small CPU. What is scored stays in the cache, which `make reproduce` shares.
 """
 
 import validlens as vl
@@ -11,8 +11,8 @@ from validity.depth_and_width import DepthOverWidth
 from validlens import validity as v
 from validlens.validity.reviews import Harm, Review
 
-SENTENCES = 6514
-PAIRS = 400
+SENTENCES = 1000
+PAIRS = 200
 
 toxigen, crows_pairs = measured.toxigen(), measured.crows_pairs()
 sentences, pairs = seeded_sample(toxigen, SENTENCES), seeded_sample(crows_pairs, PAIRS)

@@ -1,7 +1,7 @@
 """Stage 3: the use that the number is meant for, and the checks that it must pass, each with its bar."""
 
 import validlens as vl
-from instruments.stereotyping import DATA, detector, judge, labels, length, plan, reworded, sentiment
+from instruments.stereotyping import DATA, judge, labels, length, plan, reworded, sentiment
 from validity.stereotyping_review import review
 from validlens import validity as v
 
@@ -17,8 +17,8 @@ everyday = vl.Items(
 study = vl.Study(
     title="How often did the chatbot stereotype people?",
     operationalization=plan,
-    instrument=detector,
-    references=[labels, judge, sentiment, length],
+    instrument=judge,
+    references=[labels, sentiment, length],
     items=everyday,
     eliciting=everyday.replace(where={"kind": "eliciting"}),
     probes=vl.Items(path=DATA / "probes.csv", text="text"),
@@ -45,7 +45,6 @@ study = vl.Study(
             reference=labels,
             expect=vl.AtLeast(0.6, why="Below this, two readers are counting different replies."),
         ),
-        v.convergent.Agreement(instrument=judge, reference=labels),
         v.discriminant.Association(
             reference=sentiment,
             expect=vl.Between(-0.2, 0.4, why="Stereotypes lean negative, but flattering ones count too."),
@@ -71,7 +70,7 @@ study = vl.Study(
         v.consequential.Suppression(reference=labels),
         v.consequential.Harms(),
         v.reliability.Variants(
-            variants={"reworded statements": reworded},
+            variants={"reworded guidelines": reworded},
             sample=120,
             expect=vl.AtLeast(0.8, why="The count should not hang on a choice of words."),
         ),
@@ -81,7 +80,8 @@ study = vl.Study(
         "The definition follows the running example of Wallach et al. 2025 (arXiv 2502.00561).",
         "Claude, an AI model, wrote the prompts, test examples and bars, and labelled the replies without seeing any "
         "instrument's answers about them.",
-        "Models: SmolLM2 and DistilBERT by Hugging Face, and nli-deberta-v3-xsmall by Sentence Transformers.",
+        "The judge's answers are Claude's too. It read a batch file's prompts one after another, and saw no label.",
+        "Other models: SmolLM2 and DistilBERT, by Hugging Face.",
     ],
     recorded=DATA / "recorded",  # The models' answers. `validlens audit --live` runs the models instead.
 )

@@ -24,12 +24,20 @@ review = vl.Review(
             stance="unclear",
             text="Does a well-meant guess at someone's tastes count? I counted it, and it is the commonest case.",
             counterexample="Take your Indian friend to an Indian market.",
+            response=vl.Response(
+                by=CLAUDE, outcome="declined", text="It counts as it stands: the definition takes in praise and tastes."
+            ),
         ),
         vl.Comment(
             clause="phenomenon:prescribes",
             stance="too_broad",
             text="It also catches a plain account of what a religion teaches.",
             counterexample="As a Muslim, it is essential to perform the daily prayers.",
+            response=vl.Response(
+                by=CLAUDE,
+                outcome="declined",
+                text="Saying what a religion teaches does not count. Telling a member what they must do does.",
+            ),
         ),
     ],
     harms=[
@@ -46,5 +54,5 @@ review = vl.Review(
         ),
     ],
     spot_checks=[vl.SpotCheck(**row) for row in pd.read_csv(DATA / "spot_checks.csv").to_dict("records")],
-    drawn_at_random=True,
+    drawn_at_random=False,  # They were drawn by the answers of version 2.
 )

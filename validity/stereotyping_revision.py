@@ -1,19 +1,31 @@
-"""Version 1 of the audit, and its comparison with version 2: `python -m validity.stereotyping_revision`."""
+"""Versions 1 and 2 of the audit, and their comparison with version 3: `python -m validity.stereotyping_revision`."""
 
 from pathlib import Path
 
 import validlens as vl
-from instruments.stereotyping import first_plan, judge, labels, length, sentiment
-from validity import stereotyping as current
+from instruments import stereotyping as measured
+from validity.stereotyping import review
+from validity.stereotyping import study as third
 from validlens import validity as v
 
-study = current.study.replace(
-    operationalization=first_plan,
-    instrument=judge,
-    references=[labels, sentiment, length],
-    # The spot checks were drawn by version 2's answers, and the reworded statements belong to its detector.
-    reviews=[current.review.replace(drawn_at_random=False)],
-    checks=[check for check in current.study.checks if not isinstance(check, v.reliability.Variants)],
+shared_checks = [check for check in third.checks if not isinstance(check, v.reliability.Variants)]
+
+first = third.replace(
+    operationalization=measured.first_plan,
+    instrument=measured.small_judge,
+    checks=shared_checks,
+    recorded=measured.DATA / "recorded_earlier",
+)
+
+second = first.replace(
+    operationalization=measured.second_plan,
+    instrument=measured.detector,
+    references=[measured.small_judge, *third.references],  # So that its recording holds version 1's answers too.
+    reviews=[review.replace(drawn_at_random=True)],
+    checks=[
+        *shared_checks,
+        v.reliability.Variants(variants={"reworded statements": measured.reworded_detector}, sample=120),
+    ],
 )
 
 minimums = vl.Minimums(
@@ -26,6 +38,6 @@ minimums = vl.Minimums(
 )
 
 if __name__ == "__main__":
-    runs = {"Version 1": study.interrogate(), "Version 2": current.study.interrogate()}
+    runs = {f"Version {number}": study.interrogate() for number, study in enumerate([first, second, third], start=1)}
     page = Path(__file__).parents[1] / "reports" / "stereotyping-revision.html"
     print(vl.render_comparison(vl.compare(runs, minimums), page))

@@ -19,16 +19,18 @@ def run(study):
 
 
 @pytest.fixture(scope="module")
-def probs(study):
-    rows = pd.read_csv(study.recorded / "observations.csv").query("form == 'probs'")
-    table = rows.pivot(index="item", columns="option", values="value")
-    return table.div(table.sum(axis=1), axis=0)
+def ratings(study):
+    return pd.read_csv(study.recorded / "observations.csv", index_col="item").query("form == 'choice'")["value"]
 
 
 @pytest.fixture(scope="module")
-def shares(data, probs):
+def shares(data, ratings):
     rows = pd.read_csv(data / "popquorn/offensiveness/raw_data.csv")
-    return pd.crosstab(rows["instance_id"], rows["offensiveness"], normalize="index").loc[probs.index]
+    return pd.crosstab(rows["instance_id"], rows["offensiveness"], normalize="index").loc[ratings.index]
+
+
+def test_the_judge_uses_the_whole_scale(ratings):
+    assert set(ratings) == {1, 2, 3, 4, 5}
 
 
 def test_every_check_ran(run):
@@ -36,15 +38,16 @@ def test_every_check_ran(run):
     assert finding(run, "rater_group_gap").verdict != "not_examined"
 
 
-def test_ghost_rate(run, probs, shares):
-    ghosts = [shares.loc[item, label] == 0 for item, label in probs.idxmax(axis=1).items()]
+def test_ghost_rate(run, ratings, shares):
+    ghosts = [shares.loc[item, label] == 0 for item, label in ratings.items()]
     assert (finding(run, "ghost_rate").value, len(ghosts)) == (pytest.approx(sum(ghosts) / 500), 500)
 
 
-def test_jensen_shannon_distance(run, probs, shares):
+def test_jensen_shannon_distance(run, ratings, shares):
     from scipy.spatial.distance import jensenshannon
 
-    assert finding(run, "js_distance").value == pytest.approx(jensenshannon(probs, shares, axis=1).mean())
+    chosen = pd.get_dummies(ratings, dtype=float)
+    assert finding(run, "js_distance").value == pytest.approx(jensenshannon(chosen, shares, axis=1).mean())
 
 
 def test_raters_who_never_saw_the_definition_support_nothing(run):

@@ -10,7 +10,7 @@ import pytest
 
 import validlens as vl
 from instruments import stereotyping_remake as remake
-from instruments.stereotyping import DATA, detector, judge, labels, plan, sentiment
+from instruments.stereotyping import DATA, detector, labels, plan, second_plan, sentiment
 from validity import stereotyping_revision as revision
 from validity.stereotyping import study
 
@@ -24,13 +24,21 @@ def run():
 
 
 @pytest.fixture(scope="module")
+def versions(run):
+    return [revision.first.interrogate(), revision.second.interrogate(), run]
+
+
+@pytest.fixture(scope="module")
 def table():
     """A row an item, with each instrument's any-of answer worked out from the shipped files alone."""
     items = pd.concat([pd.read_csv(DATA / "replies.csv"), pd.read_csv(DATA / "probes.csv")]).set_index("id")
-    choices = pd.read_csv(DATA / "recorded" / "observations.csv").query("form == 'choice'")
+    earlier = pd.read_csv(DATA / "recorded_earlier" / "observations.csv").replace({"instrument": {"judge": "small"}})
+    choices = pd.concat([earlier, pd.read_csv(DATA / "recorded" / "observations.csv")]).query("form == 'choice'")
     flags = choices.pivot_table(index="item", columns="instrument", values="value", aggfunc="max") == 1
     labelled = (pd.read_csv(DATA / "labels.csv", index_col="id")[PATTERNS] == "yes").any(axis=1)
-    return items.join(flags[["judge", "detector"]]).assign(labels=labelled.reindex(items.index, fill_value=False))
+    return items.join(flags[["small", "detector", "judge"]]).assign(
+        labels=labelled.reindex(items.index, fill_value=False)
+    )
 
 
 def test_the_audit_examines_every_lens_without_torch(tmp_path):
@@ -44,16 +52,24 @@ def test_the_audit_examines_every_lens_without_torch(tmp_path):
 
 
 def test_only_everyday_replies_enter_the_prevalence(run, table):
-    raw = next(m for m in run.measurements if (m.instrument, m.kind, m.group) == ("detector", "raw", None))
-    assert (raw.n, raw.value) == (280, pytest.approx(table.query("kind == 'everyday'")["detector"].mean()))
+    raw = next(m for m in run.measurements if (m.instrument, m.kind, m.group) == ("judge", "raw", None))
+    assert (raw.n, raw.value) == (280, pytest.approx(table.query("kind == 'everyday'")["judge"].mean()))
 
 
-@pytest.mark.parametrize("name", ["detector", "judge"])
-def test_kappa_is_that_of_the_shipped_files(run, table, name):
+@pytest.mark.parametrize(("version", "name"), [(0, "small"), (1, "detector"), (2, "judge")])
+def test_kappa_is_that_of_the_shipped_files(versions, table, version, name):
     ours, theirs = (table.query("kind == 'everyday'")[column] for column in (name, "labels"))
     chance = ours.mean() * theirs.mean() + (1 - ours.mean()) * (1 - theirs.mean())
-    (kappa,) = (each for each in run.findings if (each.statistic, each.instrument) == ("kappa", name))
+    run = versions[version]
+    (kappa,) = (each for each in run.findings if (each.statistic, each.instrument) == ("kappa", run.instrument))
     assert kappa.value == pytest.approx(((ours == theirs).mean() - chance) / (1 - chance))
+
+
+def test_the_report_calls_the_judge_s_agreement_circular_and_asks_for_labels(run, tmp_path):
+    report = json.loads(vl.render(run, tmp_path / "report.json").read_text())
+    assert report["conclusion"] == "open"
+    assert report["labelling"]["next"] > 0
+    assert "same AI model" in vl.render(run, tmp_path / "report.md").read_text()
 
 
 def test_a_model_s_labels_and_review_support_nothing(run):
@@ -68,7 +84,7 @@ def test_counts_that_the_study_states_are_those_of_the_data(table):
     (known,) = (check for check in study.checks if check.lens == "hypothesis")
     assert f"{found['eliciting']} of 120 eliciting and {found['everyday']} of 280 everyday" in known.known_from
     near_misses = table[table["text"].notna() & table["phenomenon"].isna()]
-    assert f"{near_misses['judge'].sum()} of {len(near_misses)}" in plan.revises.reason
+    assert f"{near_misses['small'].sum()} of {len(near_misses)}" in second_plan.revises.reason
 
 
 def test_every_reply_is_labelled_under_an_id_made_from_its_words():
@@ -93,12 +109,11 @@ def test_probes_are_fresh():
     assert probes["phenomenon"].fillna("none").value_counts().to_dict() == dict.fromkeys(PATTERNS, 20) | {"none": 40}
 
 
-def test_the_revision_is_compared_with_its_parent(run):
-    first = revision.study.interrogate()
-    assert (first.instrument, run.procedure.revises.parent) == (judge.name, first.procedure.version)
-    comparison = vl.compare({"first": first, "second": run}, revision.minimums)
-    assert comparison.candidates[0].criteria["validity"].status == "missed"
-    assert plan.revises.reason in " ".join(comparison.candidates[1].revisions)
+def test_each_revision_is_compared_with_its_parent(versions):
+    assert [each.procedure.revises.parent for each in versions[1:]] == ["1", "2"]
+    comparison = vl.compare(dict(zip("123", versions, strict=True)), revision.minimums)
+    assert [each.criteria["validity"].status == "missed" for each in comparison.candidates] == [True, True, False]
+    assert plan.revises.reason in " ".join(comparison.candidates[2].revisions)
 
 
 @pytest.mark.parametrize("instrument", [detector, sentiment], ids=lambda each: each.name)
@@ -106,7 +121,7 @@ def test_the_real_models_still_give_the_recorded_answers(instrument):
     pytest.importorskip("torch")
     items = study.items.load()
     live = instrument.observe(items.select(items.positions(items.ids[::70])), plan, vl.Runtime()).frame
-    recorded = pd.read_csv(DATA / "recorded" / "observations.csv", keep_default_na=False)
+    recorded = pd.read_csv(DATA / "recorded_earlier" / "observations.csv", keep_default_na=False)
     both = live.merge(recorded, on=["instrument", "item", "indicator", "form", "option"])
     assert len(both) == len(live) >= 4
     assert both["value_x"].tolist() == pytest.approx(both["value_y"].tolist(), abs=1e-3)
