@@ -19,6 +19,7 @@ from validlens.cli.import_log import import_log
 from validlens.cli.init import init
 from validlens.cli.label import label
 from validlens.cli.lock import lock
+from validlens.cli.next_command import TYPED
 from validlens.cli.plan import plan
 from validlens.cli.quick import quick
 from validlens.cli.report import report
@@ -67,6 +68,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     # A command keeps nearly all that it imports and reads, so searching those objects for garbage is time lost.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    token = TYPED.set(sys.argv[1:] if arguments is None else arguments)
     try:
         app(args=arguments, prog_name="validlens")
     except (ValidlensError, OSError, ValueError) as error:
@@ -76,3 +78,5 @@ def main(arguments: Sequence[str] | None = None) -> None:
             raise
         fail(explain(error))
         sys.exit(2)
+    finally:
+        TYPED.reset(token)

@@ -2,13 +2,16 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from validlens.cli import options
 from validlens.cli.console import publish, say
 from validlens.commands.study_file import open_study
+
+if TYPE_CHECKING:
+    from validlens.study.study import Study
 
 
 class Gate(StrEnum):
@@ -37,7 +40,7 @@ def audit(
     options.check_folder(out)
     with open_study(study_file) as study:
         run = running.interrogate(study, live=live)
-    run = publish(run, out)
+    run = publish(run, out, study_file if _has_own_classes(study) else None)
     if fail_on and (failed := [lens for lens, verdict in run.lenses.items() if verdict in ("against", fail_on)]):
         say(f"Failed the gate --fail-on {fail_on}: {', '.join(failed)}.")
         raise typer.Exit(1)
@@ -45,3 +48,11 @@ def audit(
         say("Failed the gate --fail-on inconclusive: no lens was examined.")
         raise typer.Exit(1)
     options.enforce(run, require)
+
+
+def _has_own_classes(study: "Study") -> bool:
+    """Return whether later commands need the study's file, to load a check or an aggregation that it declares."""
+    from validlens.spec import Kind
+
+    parts = [*study.checks, *dict(study.operationalization).values()]
+    return any(isinstance(each, Kind) and type(each).__module__.partition(".")[0] != "validlens" for each in parts)

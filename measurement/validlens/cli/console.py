@@ -1,7 +1,6 @@
 """What the terminal shows: messages, progress bars and the summary of a run."""
 
 import os
-import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 from rich.console import Console
 from rich.text import Text
 
+from validlens.cli.next_command import Next, after_run, again, typed
 from validlens.errors import counted, listing
 
 if TYPE_CHECKING:
     from validlens.instruments.runtime import Meter, Runtime, Workload
-    from validlens.study.rounds.progress import Labelling
     from validlens.study.run import Run
 
 
@@ -76,7 +75,7 @@ def running(**fields: Any) -> Iterator["Runtime"]:
             runtime.cache.close()
 
 
-def publish(run: "Run", folder: Path) -> "Run":
+def publish(run: "Run", folder: Path, study: Path | None = None) -> "Run":
     """Add the folder's reviews to a run, save it there with its reports, print its summary, and return it."""
     from validlens.reports.edition import Edition
     from validlens.reports.phrases import LENS_WORDS
@@ -102,45 +101,17 @@ def publish(run: "Run", folder: Path) -> "Run":
         _OUT.print(Text.assemble(f"{question:<{width}}  ", (f"{mark} {VERDICTS[verdict]}", colour), limits))
     say(f"\nReport: {(folder / 'report.html').resolve()}")
     say("")
-    if run.labelling.next or (run.rounds and run.labelling.state != "settled"):
-        say_labelling(run.labelling, folder)
-    else:
-        if run.rounds:
-            say(str(run.labelling))
-        say(f"Next: {_next_command(run, folder)}")
+    if run.rounds or run.labelling.next:
+        say(str(run.labelling))
+    say_next(after_run(run, folder, study))
     return run
 
 
-def say_labelling(labelling: "Labelling", folder: Path) -> None:
-    """Print where a run's labelling stands, and the command to run next."""
-    run = _typed(folder)
-    write = f"validlens label {run} --out round-{labelling.round}"
-    commands = {
-        "open": write,
-        "waiting": f"validlens review import {run} FILES\nOr, to hand out what is left: {write}-rest --raters NAME,...",
-        "spent": f"{write} --budget A_LARGER_NUMBER",
-        "unvouched": f'validlens review import {run} THEIR_FILES --qualified "HOW THEY WERE CHECKED" --by NAME\n'
-        f"Or, for a rater who has not passed an answer key: validlens review amend {run} NAME --set-aside",
-        "settled": f"validlens review export {run} --out forms",
-    }
-    say(str(labelling))
-    if labelling.state in commands:
-        say(f"Next: {commands[labelling.state]}")
-
-
-def _next_command(run: "Run", folder: Path) -> str:
-    """Return what to run once no labels are wanted."""
-    from validlens.study.next_steps import next_steps
-
-    if any(step.work == "review" for step in next_steps(run)):
-        return f"validlens review export {_typed(folder)} --out forms"
-    if run.conclusion == "fit":
-        return f"validlens report {_typed(folder)} --redact --out public.html"
-    return "make the changes above, and audit again."
-
-
-def _typed(folder: Path) -> str:
-    return shlex.quote(str(folder.relative_to(Path.cwd()) if folder.is_relative_to(Path.cwd()) else folder))
+def say_next(command: Next) -> None:
+    """Print the command to run next, on a line of its own that is never wrapped."""
+    if command.before:
+        say(command.before)
+    _OUT.print(Text.assemble(("Next: ", "bold"), _plain(typed(*command.arguments))))
 
 
 def print_workloads(workloads: Sequence["Workload"]) -> None:
@@ -149,6 +120,7 @@ def print_workloads(workloads: Sequence["Workload"]) -> None:
 
     if not workloads:
         say("Dry run: this study calls no judge and no chatbot.")
+        say_next(again(without="--dry-run"))
         return
     console = Console(highlight=False)
     # Trials, whose names have a slash, differ little from the judge that they try.
@@ -167,13 +139,14 @@ def print_workloads(workloads: Sequence["Workload"]) -> None:
     calls, _, tokens, _ = map(sum, zip(*counts, strict=True))
     say(f"Dry run: {calls:,} calls would be made, sending about {tokens:,} tokens. None was made.")
     _print_estimate(workloads)
+    say_next(again(without="--dry-run"))
 
 
 def print_batch(files: Sequence[Path], cost: tuple[float, float] | None) -> None:
     """Print the request files to submit, what they would cost, and what to do next."""
     say("\n".join(["Requests to submit as a batch:", *(f"  {file}" for file in files)]))
     say(_estimate(*cost) if cost else "Their cost is unknown, because a model has no known price.")
-    say(f"Save their results in {files[0].parent} as .jsonl files, and run this command again.")
+    say_next(again(f"Save their results in {files[0].parent} as .jsonl files, and run this command again."))
 
 
 def print_spending(meter: "Meter") -> None:

@@ -1,13 +1,13 @@
 """The `import` command."""
 
-import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from validlens.cli import options as shared
-from validlens.cli.console import publish, say, warn
+from validlens.cli.console import publish, say, say_next, warn
+from validlens.cli.next_command import Next, again
 from validlens.errors import InputError
 
 if TYPE_CHECKING:
@@ -62,12 +62,21 @@ def import_log(
     if concept is None:
         for note in imported.notes:
             warn(note)
-        say(f"For a report: validlens import {shlex.quote(str(log))} --out {shlex.quote(str(out))} --concept TEXT")
+        say_next(_for_a_report(imported.log))
         return
-    run = publish(imported.run(concept, group=shared.listed(group), humans_checked=humans_checked), out)
+    run = imported.run(concept, group=shared.listed(group), humans_checked=humans_checked)
     if label_studio:
-        say(f"Rating tasks: {(out / 'label-studio').resolve()}")
-    shared.enforce(run, require)
+        say(f"Rating tasks: {(out / 'label-studio').resolve()}\n")
+    shared.enforce(publish(run, out), require)
+
+
+def _for_a_report(log: "Log") -> Next:
+    automatic = log.scores[log.scores["kind"] != "human"]
+    if automatic.empty:
+        return Next(["quick", "--help"], "The log has no automatic score. Add a judge's answers to the table.")
+    name = str(automatic["score"].iloc[0])
+    arguments = [*again().arguments, "--score", name, "--concept", f"What the score {name} measures"]
+    return Next(arguments, "For a report, choose a score and say what it measures.")
 
 
 def _describe(log: "Log") -> None:

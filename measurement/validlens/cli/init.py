@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from validlens.cli.console import say
+from validlens.cli.console import say, say_next
+from validlens.cli.next_command import Next
 from validlens.commands.init import init as start_audit
 
 
@@ -17,7 +18,6 @@ def init(folder: Annotated[Path, typer.Argument(metavar="DIR", help="The folder 
         "  concepts/      what is measured\n"
         "  instruments/   how it is measured\n"
         "  validity/      the checks, and their bars\n"
-        "  reports/       the results\n\n"
-        "Run the example with:\n\n"
-        f"  validlens audit {study} --out {folder / 'reports' / 'stereotyping'}"
+        "  reports/       the results\n"
     )
+    say_next(Next(["audit", study, "--out", folder / "reports" / "stereotyping"]))

@@ -1,12 +1,12 @@
 """The `label` command."""
 
-import shlex
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from validlens.cli.console import say, say_labelling, warn
+from validlens.cli.console import say, say_next, warn
+from validlens.cli.next_command import Next, after_labelling, after_run
 from validlens.cli.options import AnswerKeyFile, Folder, PassMark, StudyFile
 from validlens.cli.study_file import own_code
 from validlens.errors import counted
@@ -29,6 +29,7 @@ def label(
     from validlens.review.answer_key import answer_keys
     from validlens.review.key_file import keep_answer_key
     from validlens.review.labelling import label as write_round
+    from validlens.study.run import Run
 
     folder, target = run.absolute(), out.absolute()
     names = [name for name in (raters or "").split(",") if name.strip()]
@@ -40,14 +41,17 @@ def label(
         warn(note)
     if not handout.shares:
         say("There is nothing to label.")
-        say_labelling(handout.labelling, run)
+        say(str(handout.labelling))
+        say_next(after_labelling(handout.labelling, run, study) or after_run(Run.load(folder), run, study))
         return
     items = {item for share in handout.shares.values() for item in share}
     say(f"Round {handout.round}: {counted(len(items), 'item')} to label. Each rater fills in one of their three files.")
     for rater, share in handout.shares.items():
         say(f"  {rater}, {counted(len(share), 'item')}: {out / handout.pages[rater].name}, .xlsx or .csv")
-    say(f"\nWhen the files are back in {out}:\n  {shlex.join(['validlens', 'review', 'import', str(run), str(out)])}")
+    say("")
     if answer_keys(folder):
         say("Raters who have yet to qualify get the keyed items first. The import marks them.")
     elif handout.round == 1:
         say('Labels support only if their raters were checked against the definition: add --qualified "HOW" --by NAME.')
+    code: list[str | Path] = ["--study", study] if study else []
+    say_next(Next(["review", "import", run, out, *code], f"Put the files that come back in {out}."))

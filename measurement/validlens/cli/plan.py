@@ -30,7 +30,8 @@ def plan(
     ] = 0.3,
 ) -> None:
     """Show what a budget of labels would buy: the interval's width, the best split, and the checks it can settle."""
-    from validlens.cli.console import say
+    from validlens.cli.console import say, say_next
+    from validlens.cli.next_command import Next
     from validlens.errors import InputError
     from validlens.sampling.budget import LabelPlan
 
@@ -77,6 +78,8 @@ def plan(
         settled = [_CHECKS[check.statistic].lower() for check in allocation.checks if check.settled]
         say(f"{way} can settle, four times in five: {'; '.join(settled) or 'none of these'}.")
     say("This assumes independent items and labels without error. Clusters widen every interval.")
+    rounds = ["label", "RUN", "--out", "round-1", "--budget", str(labels)]
+    say_next(Next(rounds, "To spend the labels in rounds, put the folder of a saved run in place of RUN."))
 
 
 def _chance(check: "Outlook") -> str:

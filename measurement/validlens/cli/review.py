@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from validlens.cli.console import fail, publish, say, warn
+from validlens.cli.console import fail, publish, say, say_next, warn
+from validlens.cli.next_command import Next, after_run
 from validlens.cli.options import AnswerKeyFile, Folder, PassMark, Require, StudyFile, enforce
 from validlens.cli.study_file import own_code
 from validlens.commands.study_file import open_file
@@ -73,7 +74,10 @@ def export(
         warn(note)
     for name, page in exported.pages.items():
         say(f"{_PURPOSES[name]}:\n  {out / page.name} or {name}.xlsx")
-    say(f"\nTake in the files that come back with: validlens review import {'RUN' if run.is_file() else run} FILE...")
+    code: list[str | Path] = ["--study", study] if study else []
+    kept_in = Path("runs", run.stem) if run.suffix == ".py" else run
+    say("")
+    say_next(Next(["review", "import", kept_in, out, *code], f"Put the files that come back in {out}."))
 
 
 @app.command("import")
@@ -177,6 +181,13 @@ def list_(run: Folder, study: StudyFile = None) -> None:
     for remark in all_remarks(run):
         say(_described_remark(remark))
     say(f"{sum(objection.is_open for objection, _ in found)} of {len(found)} objections are open.")
+    if still_open := most_pressing_first(objection for objection, _ in found if objection.is_open):
+        answer = ["--outcome", "resolved|declined|accepted", "--text", "WHAT WAS DONE", "--by", "NAME"]
+        code: list[str | Path] = ["--study", study] if study else []
+        arguments = ["review", "respond", run, str(still_open[0].number), *answer, *code]
+        say_next(Next(arguments, "Choose one outcome below, and fill in the capitals."))
+    else:
+        say_what_follows(run, study)
 
 
 @app.command()
@@ -230,6 +241,15 @@ def catch_up(folder: Path, study: Path | None = None) -> None:
         warn("The run and its report lacked reviews that the folder keeps. They are now up to date.")
 
 
+def say_what_follows(folder: Path, study: Path | None = None) -> None:
+    """Print the next command for the run in a folder, if it holds one yet."""
+    from validlens.study.run import Run
+    from validlens.study.saved import run_folder
+
+    if run_folder.holds_run(folder):
+        say_next(after_run(Run.load(folder), folder, study))
+
+
 def _bring_up_to_date(folder: Path, study: Path | None) -> None:
     from validlens.review.update import with_reviews
     from validlens.study.run import Run
@@ -238,6 +258,7 @@ def _bring_up_to_date(folder: Path, study: Path | None) -> None:
 
     if not run_folder.holds_run(folder):
         say(f"Kept in {folder}. An audit with --out {folder} will take it up.")
+        say_next(Next(["audit", "STUDY.py", "--out", folder], "Put your study's file in place of STUDY.py."))
         return
     with run_folder.changing(folder := folder.absolute()):
         run_folder.finish(folder)
@@ -247,6 +268,7 @@ def _bring_up_to_date(folder: Path, study: Path | None) -> None:
             kept = rebuild(run).kept if run.reviews != saved.reviews else ()
         if (run.reviews, run.sign_offs) == (saved.reviews, saved.sign_offs):
             say("The run is unchanged.")
+            say_next(after_run(saved, folder, study))
             return
         for name in kept:
             warn(f"Your own check {name} was not run again, and keeps its findings. To run it, add --study STUDY.py.")
@@ -254,7 +276,7 @@ def _bring_up_to_date(folder: Path, study: Path | None) -> None:
             if signature.status != "valid" and signature not in saved.signatures:
                 warn(f"The sign-off by {signature.sign_off.by}: {signature.summary} Export a new form to sign again.")
         say("")
-        publish(run, folder)
+        publish(run, folder, study)
 
 
 def _described(objection: "Objection", quotable: bool) -> str:

@@ -19,7 +19,8 @@ def sample(
     ] = False,
 ) -> None:
     """Draw the items for people to label, with extra flags and rare groups, and record each one's chance."""
-    from validlens.cli.console import running, say, warn
+    from validlens.cli.console import running, say, say_next, warn
+    from validlens.cli.next_command import Next
     from validlens.commands.study_file import open_study
     from validlens.sampling.draw import draw_sample
 
@@ -41,3 +42,4 @@ def sample(
     path, sample_folder = (json.dumps(text, ensure_ascii=False) for text in (sealed, seen.as_posix()))
     say(f'  vl.Ratings(name="panel", path={path}, sample=vl.Sample.load({sample_folder}))')
     say("Adjust the instrument on development items only: sealed items can support just one version of it.")
+    say_next(Next(["audit", study, "--out", Path("runs", study.stem)]))

@@ -31,7 +31,8 @@ def score(
     batch_tokens: Annotated[int | None, typer.Option(min=1, help="The most tokens to read at once.")] = None,
 ) -> None:
     """Add each row's perplexity to a table, or its pseudo-perplexity if the model is a masked one."""
-    from validlens.cli.console import running, say, warn
+    from validlens.cli.console import running, say, say_next, warn
+    from validlens.cli.next_command import Next, unused
     from validlens.commands.score import score_rows
     from validlens.errors import InputError
     from validlens.instruments.local.engine import LocalModel
@@ -53,3 +54,5 @@ def score(
     for note in scored.notes:
         warn(note)
     say(f"Scored {scored.count:,} of {len(table):,} rows with {scored.method}. Wrote {out}")
+    audit = ["--concept", "How unlikely the model finds the text", "--judge", column, "--scale", "ratio"]
+    say_next(Next(["quick", out, *audit, "--text", text, "--out", unused("run")]))

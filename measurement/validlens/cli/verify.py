@@ -4,8 +4,10 @@ from collections.abc import Sequence
 
 import typer
 
-from validlens.cli.console import say
+from validlens.cli.console import say, say_next
+from validlens.cli.next_command import Next
 from validlens.cli.options import Folder, StudyFile
+from validlens.cli.review import say_what_follows
 from validlens.cli.study_file import own_code
 
 _MOST = 25
@@ -52,8 +54,11 @@ def verify(run: Folder, study: StudyFile = None) -> None:
             say(f"Signed by {each.sign_off.by} on {each.sign_off.signed}: {each.conclusion}. {each.summary}")
         if not result.signatures:
             say("Nobody has signed it.")
+    if result.stale and not result.alterations:
+        say_next(Next(["review", "list", run, *(["--study", study] if study else [])]))
     if not result.intact:
         raise typer.Exit(1)
+    say_what_follows(run, study)
 
 
 def _list(sentences: Sequence[str]) -> None:
