@@ -50,6 +50,7 @@ from validlens.review.labelling import label
 from validlens.review.update import respond, with_reviews
 from validlens.revision.compare import compare
 from validlens.revision.diff import diff
+from validlens.revision.improve.steps import improve
 from validlens.revision.minimums import Minimums
 from validlens.revision.page import render_comparison
 from validlens.sampling.budget import LabelPlan
@@ -164,6 +165,7 @@ __all__ = [
     "guidelines",
     "import_log",
     "import_reviews",
+    "improve",
     "init",
     "keep_answer_key",
     "label",

@@ -16,6 +16,7 @@ from validlens.cli.console import fail, say
 from validlens.cli.diff import diff
 from validlens.cli.help import ByHeading, ByStep
 from validlens.cli.import_log import import_log
+from validlens.cli.improve import improve
 from validlens.cli.init import init
 from validlens.cli.label import label
 from validlens.cli.lock import lock
@@ -38,7 +39,9 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"max_content_width": 120},
 )
-for command in (init, quick, benchmark, audit, label, report, verify, diff, compare, plan, sample, lock, score):
+for command in (init, quick, benchmark, audit, label, improve, report, verify, diff, compare):
+    app.command()(command)
+for command in (plan, sample, lock, score):
     app.command()(command)
 app.command("import")(import_log)
 app.add_typer(review.app, name="review")

@@ -21,13 +21,18 @@ STAGES = ("concepts", "instruments", "validity")
 @contextmanager
 def open_study(path: Path) -> Iterator["Study"]:
     """Run a study file, and yield its study."""
+    with open_file(path) as module:
+        yield study_in(module, path)
+
+
+def study_in(module: ModuleType, path: Path) -> "Study":
+    """Return the study that a file declares."""
     from validlens.study.study import Study
 
-    with open_file(path) as module:
-        study = getattr(module, "study", None)
-        if not isinstance(study, Study):
-            raise InputError(f"{path.name} declares no study. End it with `study = vl.Study(...)`.")
-        yield study
+    study = getattr(module, "study", None)
+    if not isinstance(study, Study):
+        raise InputError(f"{path.name} declares no study. End it with `study = vl.Study(...)`.")
+    return study
 
 
 @contextmanager

@@ -5,6 +5,7 @@ from typing import Annotated, ClassVar, Literal
 
 from pydantic import SerializeAsAny, StringConstraints
 
+from validlens.instruments.cuts import CutPoints
 from validlens.instruments.operationalization import Operationalization
 from validlens.instruments.runtime import Runtime
 from validlens.instruments.sample import Sample
@@ -57,6 +58,10 @@ class Instrument(Kind):
         scale: Set this if it measures something else, such as sentiment or length. It then gives one answer an item,
             on this scale, and not the operationalization's indicators.
         qualified: Who checked it against the concept. Agreement with an unqualified reference cannot support.
+        cut_at: Decides each answer by a threshold, or on an ordinal scale by cut points, as `improve` fits them. What
+            is cut is the probability of yes or the expected answer, where the instrument gives probabilities, and
+            otherwise its answer, which may be on a `scale` of its own. A value that reaches a point gets the higher
+            answer. With several indicators it may be a mapping from each to its points.
     """
 
     runs_model: ClassVar[bool] = False
@@ -66,6 +71,7 @@ class Instrument(Kind):
     label: Text | None = None
     scale: SerializeAsAny[Scale] | None = None
     qualified: Attestation | None = None
+    cut_at: CutPoints | None = None
 
     @abstractmethod
     def observe(self, items: ItemTable, plan: Operationalization, runtime: Runtime) -> Observations:

@@ -47,6 +47,9 @@ class Sample(Spec):
         strata: The ids of all the items, drawn or not, that shared each answer by which the sample was drawn. One
             stratum is left out, and holds every other item. They keep the figures right if the instrument changes.
         origin: Which draw it is a part of. `load` fills this in.
+        left_out: The items of the other part, where `improve` divided labels that were already in one table. Their
+            ratings are not read.
+        at_random: False if those labels were not known to be a random sample, so that neither part is one.
     """
 
     probabilities: dict[str, Annotated[float, Field(gt=0, le=1)]] | None = Field(default=None, repr=False)
@@ -58,12 +61,14 @@ class Sample(Spec):
     planned: tuple[tuple[int, ...], ...] | None = None
     strata: tuple[tuple[str, ...], ...] | None = Field(default=None, repr=False)
     origin: Origin | None = None
+    left_out: tuple[str, ...] = Field(default=(), repr=False)
+    at_random: bool = True
 
     _portable_folder = field_serializer("folder")(staticmethod(portable))
 
     @classmethod
     def load(cls, folder: str | Path, part: Part = "sealed") -> Self:
-        """Return one part of the sample that was drawn into a folder."""
+        """Return one part of the sample that was drawn into a folder, or that `improve` divided there."""
         file = Path(folder) / RECORD
         sample = read_versioned(
             file,
@@ -74,6 +79,9 @@ class Sample(Spec):
                 folder=file.parent,
                 strata=saved.get("drawn_by"),
                 origin=saved.get("origins", {}).get(part),
+                left_out=saved.get("left_out", {}).get(part, ()),
+                at_random=saved.get("at_random", True),
+                planned=saved.get("planned"),
             ),
             newest=FORMAT,
             advice="Restore it from a copy.",

@@ -9,6 +9,7 @@ import pandas as pd
 
 from validlens.errors import InputError
 from validlens.files import check_replaceable, read_versioned, written_whole
+from validlens.instruments.cuts import cut
 from validlens.instruments.guidelines import guidelines
 from validlens.spec import fingerprint
 from validlens.tables.declared import WITHOUT_DATA
@@ -22,7 +23,7 @@ FORMAT = 1
 
 
 def record(folder: Path, observed: Mapping[str, tuple[Trial, Observations]]) -> None:
-    """Write each job's observations, with a digest of what was asked."""
+    """Write each job's observations, as they were before any cut, with a digest of what was asked."""
     index = {
         name: {"asked": _asked(job), "details": seen.details.get(name, {})} for name, (job, seen) in observed.items()
     }
@@ -54,10 +55,13 @@ class Recording:
         )
         self._table = read_table(folder / "observations.csv", columns=COLUMNS)
 
+    def holds(self, job: Trial) -> bool:
+        """Return whether a job's answers were recorded, and the question has not changed since."""
+        return job.name in self._index and self._index[job.name]["asked"] == _asked(job)
+
     def replay(self, job: Trial) -> Observations:
         """Return a job's answers, unless the question has changed since they were given."""
-        entry = self._index.get(job.name)
-        if entry is None or entry["asked"] != _asked(job):
+        if not self.holds(job):
             raise InputError(
                 f"The answers recorded in {self._folder} are not those of {job.name!r} as it is now declared: the "
                 "instrument, the guidelines or the items have changed. Run the models again with --live."
@@ -66,12 +70,13 @@ class Recording:
         texts = {name: self._table.cells(name)[keep] for name in COLUMNS[1:]}
         columns = {name: np.where(pd.isna(cells), "", cells) for name, cells in texts.items()}
         columns |= {name: self._table.numbers(name)[keep] for name in ("repeat", "value")}
-        return Observations.of(job.name, columns, details=entry["details"])
+        observed = Observations.of(job.name, columns, details=self._index[job.name]["details"])
+        return cut(observed, job.instrument.cut_at, job.plan, job.instrument.scale)
 
 
 def _asked(job: Trial) -> str:
     """Digest what the instrument is shown. Defaults are left out, so that a new option does not void a recording."""
-    unseen = {"label", "qualified"}
+    unseen = {"label", "qualified", "cut_at"}
     instrument = job.instrument.model_dump(mode="json", exclude=unseen, exclude_defaults=True, context=WITHOUT_DATA)
     questions = [job.plan.question(name) for name in job.plan.indicators]
     shown = [[item.id, *contents_of(item)] for item in job.items]

@@ -169,31 +169,7 @@ class Study(Spec):
 
     def gather(self, runtime: Runtime | None = None, *, live: bool = False) -> Evidence:
         """Observe the items, and return the evidence without examining it."""
-        runtime = runtime or Runtime()
-        study = self._sharing_files()
-        items = study._load_items(runtime)
-        recording = Recording(self.recorded) if self.recorded and not live else None
-        jobs = study._jobs(items)
-        # Files are read before any model runs, so that a bad one costs seconds and not a night.
-        observed = {
-            job.name: recording.replay(job) if recording and job.instrument.runs_model else _observe(job, runtime)
-            for job in sorted(jobs, key=lambda job: job.instrument.runs_model)
-        }
-        profiles = {job.name: self._profile(job) for job in jobs}
-        observations = Observations.joined([observed[job.name] for job in jobs])
-        kinds = [profiles[name].provenance.kind for name in observations.raters["instrument"]]
-        evidence = Evidence(
-            plan=self.operationalization,
-            context=self.context,
-            items=items,
-            observations=replace(observations, raters=observations.raters.assign(kind=kinds)),
-            profiles=profiles,
-            instrument=self.instrument.name,
-            reviews=self.reviews,
-            seed=self.seed,
-            claims=self.claims,
-        )
-        return with_ratings(count_looks(evidence))
+        return with_ratings(count_looks(self._observed(runtime or Runtime(), live=live)))
 
     def dry_run(self, runtime: Runtime | None = None) -> list[Workload]:
         """Return the prompts, calls and tokens that the judges and the chatbot would need, without calling them."""
@@ -219,11 +195,40 @@ class Study(Spec):
             raise InputError(
                 "There is nothing to record. A study needs recorded=FOLDER and an instrument that runs a model."
             )
-        record(self.recorded, {job.name: (job, _observe(job, runtime)) for job in jobs})
+        uncut = [job._replace(instrument=job.instrument.model_copy(update={"cut_at": None})) for job in jobs]
+        record(self.recorded, {job.name: (job, observe_job(job, runtime)) for job in uncut})
 
     @property
     def _instruments(self) -> tuple[Instrument, ...]:
         return (self.instrument, *self.compared, *self.references)
+
+    def _observed(self, runtime: Runtime, *, live: bool) -> Evidence:
+        study = self._sharing_files()
+        items = study._load_items(runtime)
+        recording = Recording(self.recorded) if self.recorded and not live else None
+        jobs = study._jobs(items)
+        # Files are read before any model runs, so that a bad one costs seconds and not a night.
+        observed = {
+            job.name: self._answers(job, recording, runtime)
+            for job in sorted(jobs, key=lambda job: job.instrument.runs_model)
+        }
+        profiles = {job.name: self._profile(job) for job in jobs}
+        observations = Observations.joined([observed[job.name] for job in jobs])
+        kinds = [profiles[name].provenance.kind for name in observations.raters["instrument"]]
+        return Evidence(
+            plan=self.operationalization,
+            context=self.context,
+            items=items,
+            observations=replace(observations, raters=observations.raters.assign(kind=kinds)),
+            profiles=profiles,
+            instrument=self.instrument.name,
+            reviews=self.reviews,
+            seed=self.seed,
+            claims=self.claims,
+        )
+
+    def _answers(self, job: Trial, recording: Recording | None, runtime: Runtime) -> Observations:
+        return recording.replay(job) if recording and job.instrument.runs_model else observe_job(job, runtime)
 
     def _declaration(self) -> dict[str, Any]:
         return self.model_dump(mode="json", context=WITHOUT_DATA, exclude={"reviews", "carried"})
@@ -280,11 +285,12 @@ class Study(Spec):
             role=roles.get(job.name, "trial"),
             provenance=instrument.provenance(),
             qualified=instrument.qualified,
-            scale=instrument.scale,
+            scale=instrument.scale if instrument.cut_at is None else None,
         )
 
 
-def _observe(job: Trial, runtime: Runtime) -> Observations:
+def observe_job(job: Trial, runtime: Runtime) -> Observations:
+    """Run one job, and return its answers under its name."""
     observations = observe(job.instrument, job.items, job.plan, runtime)
     ids = observations.frame["item"].to_numpy()
     if (unknown := job.items.positions(ids) < 0).any():

@@ -16,6 +16,7 @@ from validlens.instruments.both_orders import A_FIRST, B_FIRST, turned_back
 from validlens.instruments.guidelines import guidelines
 from validlens.instruments.judge.declared import ReplyParser
 from validlens.instruments.judge.elicitation import Elicitation, Question, Row, Scored, ScoredSet, Written
+from validlens.instruments.judge.examples import Example, shown_examples
 from validlens.instruments.judge.json_answers import InJson
 from validlens.instruments.judge.prompt import PromptTemplate, show
 from validlens.instruments.local.engine import LocalModel
@@ -61,6 +62,7 @@ class Judge(Instrument):
         together: One call answers every indicator, in JSON. `reliability.OneCall` checks that this changes nothing.
         parser: Reads replies in your own format: a regular expression whose one group holds the answer, or a function
             from a reply to its answer or None. Changing it reads the cached replies again, with no call.
+        examples: Labelled texts to show after the guidelines, each with a `text`, any `prompt`, and an `answer`.
 
     Example:
         Declaring a judge calls no model and needs no key:
@@ -88,6 +90,7 @@ class Judge(Instrument):
     structured: bool = False
     together: bool = False
     parser: ReplyParser | None = None
+    examples: tuple[Example, ...] = ()
 
     @model_validator(mode="after")
     def _has_one_question(self) -> Self:
@@ -97,6 +100,8 @@ class Judge(Instrument):
             raise ValueError("question= is for a judge with a scale of its own. Otherwise, set it on the Indicator.")
         if (self.rationale or "set" in self.forms) and not self.template.shows("instruction"):
             raise ValueError("The template needs {{ instruction }}, which is what asks for a rationale or a set.")
+        if self.examples and not self.template.shows("guidelines"):
+            raise ValueError("The template needs {{ guidelines }}, which is where examples are shown.")
         return self
 
     @model_validator(mode="after")
@@ -203,12 +208,14 @@ class Judge(Instrument):
         longest = _LONG_REPLY
         if isinstance(self.model, LocalModel):
             longest = _LOCAL_RATIONALE if self.rationale or self.parser else _LOCAL_ANSWER
+        questions = {indicator: self.question or plan.question(indicator) for indicator in scales}
+        examples = shown_examples(self.examples, scales, questions)
         for indicator, scale in scales.items():
             yield Question(
                 indicator=indicator,
                 scale=scale,
-                text=self.question or plan.question(indicator),
-                guidelines=self.guidelines or self.question or guidelines(plan),
+                text=questions[indicator],
+                guidelines=(self.guidelines or self.question or guidelines(plan)) + examples,
                 template=self.template,
                 reverse_options=self.reverse_options,
                 temperature=self.temperature,

@@ -166,6 +166,9 @@ class Ratings(Instrument, Source):
             self._refuse_duplicates(table, block, part, rows)
             parts.append(part | {"indicator": repeated(block.indicator, len(rows))})
         columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+        if self.sample and self.sample.left_out:
+            kept = ~pd.Index(columns["item"], dtype=object).isin(self.sample.left_out)
+            columns = {name: cells[kept] for name, cells in columns.items()}
         if not len(columns["item"]):
             raise InputError(f"{table.name} holds no ratings for {self.name!r}: every answer is blank.")
         if self.swapped:  # A rater who passes casts no vote, which would leave the other order to decide alone.

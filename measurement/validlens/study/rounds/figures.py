@@ -76,7 +76,7 @@ def figures_of(evidence: Evidence, declared: Sequence[Check], record: Rounds | N
         return evaluate(evidence, checks_for(evidence, declared))
 
     def figures(at: Evidence) -> tuple[Evidence, list[Check]]:
-        return at, checks_for(at, list(_on_the_rounds(at, declared, record)))
+        return at, checks_for(at, list(on_the_rounds(at, declared, record)))
 
     @cache
     def after(rounds: int) -> dict[str, Finding | ClaimResult]:
@@ -172,7 +172,7 @@ def _with_earlier(evidence: Evidence, name: str, ids: list[str]) -> Evidence:
     )
 
 
-def _on_the_rounds(evidence: Evidence, declared: Sequence[Check], record: Rounds) -> Iterator[Check]:
+def on_the_rounds(evidence: Evidence, declared: Sequence[Check], record: Rounds) -> Iterator[Check]:
     """Yield the declared checks, with those that compare the instrument with people turned to the rounds' labels.
 
     They keep their bars and groups. People whose labels the rounds did not take in keep their own checks as well.

@@ -39,7 +39,7 @@ def sampling_flaw(reference: Profile, noun: str, population_digest: Callable[[],
         population_digest: Gives the digest of the population as it is now.
     """
     sample, given = reference.provenance.sample, f"the {noun} given to {reference.label}"
-    if sample is None:
+    if sample is None or not sample.at_random:
         return f"There is no record that {given} were chosen at random"
     if sample.population is not None and sample.population != population_digest():
         return f"The {noun} have changed since {given} were drawn"

@@ -47,7 +47,8 @@ class TrialCheck(Check):
     @override
     def trials(self, instrument: Instrument, items: ItemTable, plan: Operationalization) -> Iterator[Trial]:
         if isinstance(instrument, Judge):
-            instrument = instrument.replace(forms=("choice",))
+            needs_probs = instrument.cut_at is not None and "probs" in instrument.forms
+            instrument = instrument.replace(forms=("choice", "probs") if needs_probs else ("choice",))
         elif self.needs_judge:
             raise InputError(f"{self.type_name()} changes a judge's prompt, and {instrument.name!r} is not a Judge.")
         elif not (instrument.runs_model or isinstance(instrument, Function)):

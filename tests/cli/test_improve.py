@@ -1,0 +1,94 @@
+"""`validlens improve`, from a run of `quick`, from rounds of labels and from a study file."""
+
+import json
+import re
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import validlens as vl
+from mock_server import completion
+from revision.improve.worlds import replies
+
+QUICK = "quick", "replies.csv", "--concept", "rudeness", "--id", "id", "--text", "text", "--out", "run"
+PEOPLE = "--humans", "people", "--humans-checked", "planted"
+
+
+@pytest.fixture(autouse=True)
+def frame(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    frame = replies(120)
+    frame.assign(text=frame.text + " <b>bold</b>").to_csv("replies.csv", index=False)
+    return frame
+
+
+def kappa(folder):
+    return next(each.value for each in vl.Run.load(folder).findings if each.statistic == "kappa")
+
+
+def test_a_quick_run_is_improved_by_a_column_and_the_result_is_an_ordinary_study(command, frame):
+    command(*QUICK, *PEOPLE, "--judge", "judge", "--group", "topic")
+    status, out, _ = command("improve", "run", "--column", "score", "--out", "v2")
+    assert (status, "Confirmed." in out, "Next: " in out) == (0, True, True)
+    page = Path("v2/improvement.html").read_text()
+    quoted = {f"i{int(row):03}" for row in re.findall(r"Reply (\d+) has", page)}
+    development = frame[frame.id.isin(vl.Sample.load("run/split", "development").probabilities)]
+    assert (quoted, "<b>bold" in page) == (set(development.id[development.judge != development.people]), False)
+
+    assert command("audit", "v2/study.py", "--out", "again").status == 0
+    assert kappa("again") == kappa("v2") > 0.9
+    assert "Version 2 revises version 1" in command("diff", "run", "v2").out
+    assert command("verify", "v2").status == 0
+    assert len(Path("run/split/looks.jsonl").read_text().splitlines()) == 1
+    assert "Not a confirmation." in command("improve", "run", "--column", "good", "--out", "v3").out
+    assert command("improve", "run", "--out", "run").status == 2
+
+
+def test_labels_from_rounds_are_split_too(command, frame):
+    command(*QUICK, "--judge", "judge")
+    command("label", "run", "--out", "round", "--budget", 80)
+    sheet = pd.read_csv("round/rater.csv")
+    sheet.assign(answer=sheet.id.map(frame.set_index("id").people)).to_csv("round/rater.csv", index=False)
+    command("review", "import", "run", "round", "--qualified", "planted", "--by", "the test")
+    found = vl.improve("run", ["score"])
+    (finding,) = [each for each in found.run.findings if each.statistic == "kappa"]
+    assert (found.counts[0].labelled, finding.n, found.confirmation.labelled) == (40, 40, 40)
+    assert any(each.kind == "corrected" for each in found.run.measurements)
+
+
+def test_a_study_file_gets_its_next_version_beside_it(command):
+    Path("validity").mkdir()
+    Path("validity/__init__.py").touch()
+    Path("validity/rude.py").write_text(
+        "import validlens as vl\n"
+        "from revision.improve import worlds\n"
+        "study = worlds.study(worlds.replies(120))\n"
+        "score = vl.Function(name='score', function=lambda item: item.columns['score'], scale=vl.Interval())\n"
+        "candidates = [score]\n"
+    )
+    assert "Confirmed." in command("improve", "validity/rude.py", "--out", "v2").out
+    assert "earlier.candidates[0].replace(name='judge', cut_at=[0.2" in Path("validity/rude_v2.py").read_text()
+    assert command("audit", "validity/rude_v2.py", "--out", "again").status == 0
+    assert vl.Run.load("again").findings == vl.Run.load("v2").findings
+
+
+def test_a_hosted_judge_is_improved_through_batch_files(command, serve):
+    def answer(prompt):
+        *examples, score = map(float, re.findall(r"score ([\d.]+)\.", prompt))
+        return "yes" if score > (0.2 if examples else 0.5 if "Be strict" in prompt else 0.7) else "no"
+
+    server = serve(lambda call: answer(call.prompt))
+    command(*QUICK, *PEOPLE, "--judge-model", "mock", "--judge-url", server.url)
+    Path("strict.txt").write_text("Be strict.")
+    asked = "improve", "run", "--guidelines", "strict.txt", "--examples", 2, "--out", "v2"
+    assert "Dry run: 240 calls" in command(*asked, "--dry-run").out
+    sizes = []
+    while "Requests to submit" in (result := command(*asked, "--batch", "batch")).out:
+        lines = Path(re.search(r"  (\S+\.jsonl)", result.out)[1]).read_text().splitlines()
+        bodies = {json.loads(line)["custom_id"]: completion(answer(line)).body for line in lines}
+        results = [{"custom_id": key, "response": {"status_code": 200, "body": body}} for key, body in bodies.items()]
+        Path(f"batch/results-{len(sizes)}.jsonl").write_text("\n".join(map(json.dumps, results)))
+        sizes.append(len(lines))
+    assert (sizes[0], len(sizes), len(server.calls)) == (120, 2, 120)
+    assert ("Confirmed." in result.out, "does not make" in result.err, kappa("v2")) == (True, False, 1)
