@@ -22,8 +22,9 @@ def compare(
     ] = None,
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="Also writes it as .html, .md or .json.")] = None,
     study: StudyFile = None,
+    redact: Annotated[bool, typer.Option("--redact", help="Leaves the items' texts out of --out.")] = False,
 ) -> None:
-    """Set candidate definitions side by side against declared minimums."""
+    """Say which candidate agrees best with people, and which meet any declared minimums."""
     from validlens.revision.compare import compare as side_by_side
     from validlens.revision.minimums import Minimums
     from validlens.revision.page import render_comparison
@@ -37,7 +38,7 @@ def compare(
     loaded = {name: Run.load(run) for name, run in zip(names, runs, strict=True)}
     with own_code(study):
         comparison = side_by_side(loaded, declared, costs=costs)
-    written = render_comparison(comparison, out) if out else None
+    written = render_comparison(comparison, out, redact=redact) if out else None
     _show(comparison)
     if written:
         say(f"\nWrote {written}")
@@ -61,6 +62,28 @@ def _read(path: Path) -> tuple["Minimums", dict[str, float]]:
 
 
 def _show(comparison: "CandidateComparison") -> None:
+    from validlens.revision.judge_words import in_lines
+    from validlens.revision.page import has_minimums
+
+    if comparison.answer:
+        answer, *grounds = in_lines(comparison.judges) if comparison.judges else [comparison.answer]
+        say("\n".join([answer, *(f"  - {line}" for line in grounds)]))
+    assessed = has_minimums(comparison)
+    for each in comparison.candidates:
+        say(f"\n{each.name}: {each.definition}")
+        lines = [*each.revisions, *each.results, *each.changes]
+        for criterion, seen in each.criteria.items() if assessed else ():
+            lines.append(" ".join(filter(None, [f"{criterion.capitalize()}:", *seen.evidence, seen.suggestion])))
+        if each.outdone_by:
+            lines.append(f"It is outdone by {', '.join(each.outdone_by)}.")
+        say("\n".join(f"  - {line}" for line in lines))
+    if assessed:
+        _show_minimums(comparison)
+    for warning in comparison.warnings:
+        warn(warning)
+
+
+def _show_minimums(comparison: "CandidateComparison") -> None:
     from validlens.revision.page import STATUSES
 
     candidates = comparison.candidates
@@ -68,16 +91,7 @@ def _show(comparison: "CandidateComparison") -> None:
     for criterion in candidates[0].criteria:
         grid.append([criterion.capitalize(), *(STATUSES[each.criteria[criterion].status] for each in candidates)])
     widths = [max(map(len, column)) for column in zip(*grid, strict=True)]
+    say("")
     for row in grid:
         say("   ".join(map(str.ljust, row, widths)).rstrip())
-    for each in candidates:
-        say(f"\n{each.name}: {each.definition}")
-        lines = [*each.revisions, *each.results, *each.changes]
-        for criterion, seen in each.criteria.items():
-            lines.append(" ".join(filter(None, [f"{criterion.capitalize()}:", *seen.evidence, seen.suggestion])))
-        if each.outdone_by:
-            lines.append(f"It is outdone by {', '.join(each.outdone_by)}.")
-        say("\n".join(f"  - {line}" for line in lines))
     say(f"\n{comparison.conclusion}")
-    for warning in comparison.warnings:
-        warn(warning)

@@ -14,24 +14,31 @@ def diff(
     before: Annotated[Path, typer.Argument(metavar="BEFORE", help="The folder of the earlier run.")],
     after: Annotated[Path, typer.Argument(metavar="AFTER", help="The folder of the later run.")],
     out: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="A .csv or .xlsx for the items whose answer changed.")
+        Path | None,
+        typer.Option(metavar="FILE", help="A page (.html, .md, .json), or the changed items (.csv, .xlsx)."),
     ] = None,
     study: StudyFile = None,
+    redact: Annotated[bool, typer.Option("--redact", help="Leaves the items' texts out of --out.")] = False,
 ) -> None:
-    """Say in plain words what changed between two runs."""
+    """Say in plain words what changed between two runs, and which judge is better."""
     import pandas as pd
 
     from validlens.revision.diff import diff as changes_between
+    from validlens.revision.page import ENDINGS, render_comparison
     from validlens.study.run import Run
     from validlens.tables.write import check_writable, write_table
 
-    if out:
+    if out and out.suffix.lower() not in ENDINGS:
         check_writable(out)
     first, second = Run.load(before), Run.load(after)
     with own_code(study):
         changes = changes_between(first, second)
     say(str(changes))
-    if out and changes.relabelling:
+    if out and out.suffix.lower() in ENDINGS:
+        say(f"\nWrote {render_comparison(changes, out, redact=redact)}")
+    elif out and changes.relabelling:
         table = pd.DataFrame([dict(each) for each in changes.relabelling.items], columns=["item", "before", "after"])
-        write_table(table.assign(text=second.items.texts[second.items.positions(table["item"].tolist())]), out)
+        if not redact:
+            table["text"] = second.items.texts[second.items.positions(table["item"].tolist())]
+        write_table(table, out)
         say(f"\nWrote {out}")

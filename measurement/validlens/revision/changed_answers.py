@@ -6,8 +6,10 @@ import numpy as np
 
 from validlens.instruments.scales import Categorical
 from validlens.spec import Spec
+from validlens.stats.estimate import Bools
 from validlens.tables.items import Cells
 from validlens.tables.part_cells import FOLDER, PART
+from validlens.validity.core.answers import Scores
 from validlens.validity.core.evidence import Evidence
 
 NO_ANSWER = "no answer"
@@ -53,21 +55,27 @@ class Relabelling(Spec):
         ]
 
 
-def relabelling(before: Evidence, after: Evidence) -> Relabelling:
-    """Return the changes in the answers of each run's own instrument."""
-    items = after.items
-    earlier = before.items.positions(items.ids)
-    in_both = after.population & (earlier >= 0) & before.population[earlier]
-    shared = in_both.copy()
+def same_items(before: Evidence, after: Evidence) -> Bools:
+    """Return which of the later run's items are in both populations, with the same id and the same texts."""
+    earlier = before.items.positions(after.items.ids)
+    shared = after.population & (earlier >= 0) & before.population[earlier]
     for column in ("@text", "@prompt", "@conversation"):
-        shared &= before.items.cells(column)[earlier] == items.cells(column)
+        shared &= before.items.cells(column)[earlier] == after.items.cells(column)
     further = {name for each in (before, after) for name in each.items.frame.columns if name.startswith(PART)}
     for column in further - {FOLDER}:
         was, now = (
             each.items.frame.reindex(columns=[column])[column].fillna("").to_numpy() for each in (before, after)
         )
         shared &= was[earlier] == now
-    old, new = _labels(before)[earlier], _labels(after)
+    return shared
+
+
+def relabelling(before: Evidence, after: Evidence) -> Relabelling:
+    """Return the changes in the answers of each run's own instrument."""
+    items, shared = after.items, same_items(before, after)
+    earlier = before.items.positions(items.ids)
+    in_both = after.population & (earlier >= 0) & before.population[earlier]
+    old, new = answer_names(before.scores())[earlier], answer_names(after.scores())
     changed = shared & (old != new)
     return Relabelling(
         shared=int(shared.sum()),
@@ -84,8 +92,9 @@ def relabelling(before: Evidence, after: Evidence) -> Relabelling:
     )
 
 
-def _labels(evidence: Evidence) -> Cells:
-    scores = evidence.scores()
+def answer_names(scores: Scores) -> Cells:
+    """Return each item's answer in words."""
     label = scores.scale.label if isinstance(scores.scale, Categorical) else "{:.6g}".format
     codes, places = np.unique(scores.values, return_inverse=True)
-    return np.array([NO_ANSWER if np.isnan(code) else label(code) for code in codes.tolist()], dtype=object)[places]
+    names = np.array([NO_ANSWER if np.isnan(code) else label(code) for code in codes.tolist()], dtype=object)
+    return np.where(scores.tied & ~scores.known, "a tie", names[places])

@@ -1,13 +1,15 @@
-"""Compares candidate measurements against declared minimums. There is no total: no strength makes up for a miss."""
+"""Compares candidates with people's labels, and against any minimums. No strength makes up for a missed minimum."""
 
 from collections.abc import Mapping
 
 from validlens.concepts.clauses import concept_digest
 from validlens.concepts.revision import Strategy
 from validlens.errors import InputError, suggest
+from validlens.revision.better_judge import JudgeComparison, better_judge
 from validlens.revision.changed_answers import Relabelling, relabelling
 from validlens.revision.criteria import CRITERIA, Candidate, Criterion, Status
 from validlens.revision.diff import answers_in_words, overall_results, result_in_words, result_name, revision_in_words
+from validlens.revision.judge_words import answer
 from validlens.revision.minimums import Minimums
 from validlens.spec import Spec
 from validlens.study.run import Run
@@ -75,7 +77,7 @@ class Assessed(Spec):
 
 
 class CandidateComparison(Spec):
-    """Candidates against the same minimums.
+    """Candidates against the same labels and the same minimums.
 
     Attributes:
         concept: The name of the first candidate's concept.
@@ -83,6 +85,8 @@ class CandidateComparison(Spec):
         candidates: In the order given.
         conclusion: Which candidates meet every declared minimum, or what to do if none does.
         warnings: What limits the comparison.
+        judges: Each candidate's agreement with people, and the differences. None if they cannot be compared.
+        answer: Which candidate agrees best with people, or why that cannot be said. None for a single candidate.
     """
 
     concept: str
@@ -90,16 +94,18 @@ class CandidateComparison(Spec):
     candidates: tuple[Assessed, ...]
     conclusion: str
     warnings: tuple[str, ...]
+    judges: JudgeComparison | None = None
+    answer: str | None = None
 
 
 def compare(
-    runs: Mapping[str, Run], minimums: Minimums, *, costs: Mapping[str, float] | None = None
+    runs: Mapping[str, Run], minimums: Minimums | None = None, *, costs: Mapping[str, float] | None = None
 ) -> CandidateComparison:
-    """Set candidates side by side, and suggest a strategy for each minimum that one misses.
+    """Say which candidate agrees best with people, and suggest a strategy for each minimum that one misses.
 
     Args:
         runs: Each candidate's run, under a short name. Answers are compared with those of the first.
-        minimums: The standards, which should be declared before the runs are seen.
+        minimums: Any standards, which should be declared before the runs are seen.
         costs: What each candidate costs, by name, in any one unit.
 
     Example:
@@ -108,12 +114,16 @@ def compare(
         >>> criteria = comparison.candidates[0].criteria
         >>> criteria["validity"].status, criteria["simplicity"].status
         ('missed', 'met')
+        >>> never = study.replace(instrument=vl.Function(name="never", function=lambda item: False)).interrogate()
+        >>> vl.compare({"never": never, "keywords": run}).judges.best
+        'keywords'
     """
     if not runs:
         raise InputError("There is no candidate to compare. Give at least one run.")
     for name in costs or ():
         if name not in runs:
             raise InputError(f"A cost is given for {name!r}, which is not a candidate. {suggest(name, runs)}")
+    minimums = minimums or Minimums()
     reviews = list({identity(review): review for run in runs.values() for review in run.reviews}.values())
     candidates = {
         name: Candidate(run, evidence_of(run), (costs or {}).get(name), reviews) for name, run in runs.items()
@@ -148,12 +158,21 @@ def compare(
                 changes=tuple(told),
             )
         )
+    judges, told_first = None, None
+    if len(runs) > 1:
+        try:
+            judges = better_judge({name: candidate.evidence for name, candidate in candidates.items()})
+            told_first = answer(judges)
+        except InputError as error:
+            told_first = f"Which agrees better with people cannot be said. {error}"
     return CandidateComparison(
         concept=first.run.concept.name,
         minimums=minimums,
         candidates=tuple(assessed),
         conclusion=_conclusion(assessments, declared),
         warnings=_warnings(list(runs.values())),
+        judges=judges,
+        answer=told_first,
     )
 
 

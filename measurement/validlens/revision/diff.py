@@ -8,14 +8,20 @@ from validlens.concepts import Revision
 from validlens.concepts.clauses import Clause, clauses, concept_digest, numbered_keys
 from validlens.concepts.revision import STRATEGIES
 from validlens.errors import InputError, counted
-from validlens.revision.changed_answers import Relabelling, relabelling
+from validlens.revision.better_judge import JudgeComparison, Range, better_judge, raters_of
+from validlens.revision.changed_answers import NO_ANSWER, Relabelling, relabelling
+from validlens.revision.changed_labels import labels_in_words
+from validlens.revision.changed_result import Measured, change
+from validlens.revision.judge_words import in_lines
 from validlens.spec import Spec
-from validlens.study.figures.results import Measurement
+from validlens.study.defaults import added_since, without
+from validlens.study.figures.results import Basis, Measurement
 from validlens.study.run import Run
 from validlens.study.saved.rebuild import evidence_of
+from validlens.validity.core.evidence import Evidence
 from validlens.validity.core.finding import Finding
 from validlens.validity.shared.objections import Objection, objection_keys
-from validlens.wording import VERDICTS, amount, plausibly, quoted, region, sentence
+from validlens.wording import VERDICTS, amount, amount_within, plausibly, quoted, region, sentence
 
 _CONTEXT = {
     "system": "The AI system",
@@ -34,6 +40,15 @@ _STEPS = {
     "population": "items",
 }
 _MOST_MOVES = 6
+PARTS = ("definition", "instrument", "context", "items", "answers", "labels", "results", "verdicts", "reviews")
+"""The parts of a `Diff` that list changes, in the order in which they are told."""
+
+
+class Change(Range):
+    """An overall result in the later run less that in the earlier, with a 95% interval that respects any pairing."""
+
+    kind: Basis
+    option: str | None
 
 
 class Diff(Spec):
@@ -46,10 +61,14 @@ class Diff(Spec):
         context: Changes to the context of use.
         items: Items added, removed and rewritten.
         answers: How many items changed their answer, overall and by group.
-        results: The measurement in each run.
+        results: The measurement in each run, and its change.
         verdicts: Lenses and findings whose verdict or bar changed.
         reviews: Objections raised or answered, and sign-offs that stopped holding.
         relabelling: The items whose answer changed. None if a run needs code that is not loaded.
+        labels: Changes to the raters and their labels.
+        changes: The figures behind `results`.
+        judges: The two instruments against people's labels. None if no answer changed, or they cannot be compared.
+        agreement: Which of them is better and on what grounds, or why that cannot be said.
     """
 
     warnings: tuple[str, ...]
@@ -62,20 +81,26 @@ class Diff(Spec):
     verdicts: tuple[str, ...]
     reviews: tuple[str, ...]
     relabelling: Relabelling | None
+    labels: tuple[str, ...] = ()
+    changes: tuple[Change, ...] = ()
+    judges: JudgeComparison | None = None
+    agreement: tuple[str, ...] = ()
 
     def __str__(self) -> str:
-        parts = [f"Warning: {warning}" for warning in self.warnings]
-        for name, changes in self:
-            if name not in ("warnings", "relabelling"):
-                listed = "".join(f"\n  - {' '.join(change.split())}" for change in changes)
-                parts.append(f"{sentence(name)}:{listed or ' no change.'}")
-        return "\n\n".join(parts)
+        def part(title: str, lines: tuple[str, ...]) -> str:
+            listed = "".join(f"\n  - {' '.join(line.split())}" for line in lines)
+            return f"{title}:{listed or ' no change.'}"
+
+        answer = [part("Which judge is better", self.agreement)] if self.agreement else []
+        warnings = [f"Warning: {warning}" for warning in self.warnings]
+        return "\n\n".join([*answer, *warnings, *(part(sentence(name), getattr(self, name)) for name in PARTS)])
 
 
 def diff(before: Run, after: Run) -> Diff:
     """Return what changed from one run to another: the definition, instrument, items, answers, results and verdicts.
 
-    Print the result to read it all, or take one of its parts.
+    If answers changed and a run holds labels, it also says which instrument agrees better with them. Print the result
+    to read it all, take one of its parts, or write it as a page with `render_comparison`.
 
     Example:
         >>> import validlens as vl
@@ -87,11 +112,20 @@ def diff(before: Run, after: Run) -> Diff:
         ()
     """
     try:
-        changes = relabelling(evidence_of(before), evidence_of(after))
+        both = evidence_of(before), evidence_of(after)
+        changes, labels = relabelling(*both), tuple(labels_in_words(*both))
         answers = list(answers_in_words(changes, after.context.items_are))
     except InputError as error:
-        changes, answers = None, [f"They could not be compared. {error}"]
-    instrument, context = tuple(_instrument(before, after)), tuple(_context(before, after))
+        both, changes, labels, answers = None, None, (), [f"They could not be compared. {error}"]
+    judges, agreement = None, []
+    if both and changes and changes.items:
+        try:
+            judges = better_judge({"before": both[0], "after": both[1]})
+            agreement = in_lines(judges)
+        except InputError as error:
+            agreement = [f"That cannot be said. {error}"]
+    instrument = tuple(_instrument(before, after)) or tuple(_undeclared(changes, after.context.items_are))
+    context, results = tuple(_context(before, after)), list(_results(before, after, both))
     warnings = []
     if concept_digest(before.concept) != concept_digest(after.concept):
         warnings.append(
@@ -102,6 +136,8 @@ def diff(before: Run, after: Run) -> Diff:
         warnings.append(
             "The instrument changed, so a difference in the numbers may come from it and not the AI system."
         )
+    if labels and both and all(map(raters_of, both)) and changes and changes.shared:
+        warnings.append("The labels changed, so a difference in a corrected figure or a verdict may come from them.")
     if context:
         warnings.append(
             "The context changed. The first run's evidence holds for its own context, and is not checked here."
@@ -113,10 +149,14 @@ def diff(before: Run, after: Run) -> Diff:
         context=context,
         items=tuple(_items(before, after, changes)),
         answers=tuple(answers),
-        results=tuple(_results(before, after)),
+        results=tuple(told for told, _ in results),
         verdicts=tuple(_verdicts(before, after)),
         reviews=tuple(_reviews(before, after)),
         relabelling=changes,
+        labels=labels,
+        changes=tuple(figure for _, figure in results if figure),
+        judges=judges,
+        agreement=tuple(agreement),
     )
 
 
@@ -188,7 +228,8 @@ def _instrument(before: Run, after: Run) -> Iterator[str]:
     first, second = before.procedure, after.procedure
     if second.revises and second.revises != first.revises:
         yield revision_in_words(second.revises, second.version)
-    old, new = (_settings(run.declaration["instrument"]) for run in (before, after))
+    declared = _known_to(after, before), _known_to(before, after)
+    old, new = (_settings(each["instrument"]) for each in declared)
     if old["type"] != new["type"]:
         labels = [run.profiles[run.instrument] for run in (before, after)]
         yield _became("The instrument", *(f"{each.label}, {each.provenance.method}" for each in labels))
@@ -204,12 +245,26 @@ def _instrument(before: Run, after: Run) -> Iterator[str]:
                 if one != other:
                     what = {"reflects": "phenomenon", "question": "wording"}.get(field, field)
                     yield _became(f"The {what} of the question {quoted(name)}", one, other)
-    plans = [run.declaration["operationalization"] for run in (before, after)]
+    plans = [each["operationalization"] for each in declared]
     for step, what in _STEPS.items():
         if plans[0][step] != plans[1][step]:
             in_words = [getattr(procedure, step) for procedure in (first, second)]
             rules = in_words if in_words[0] != in_words[1] else [plan[step] for plan in plans]
             yield _became(f"The way of combining {what}", *rules)
+
+
+def _known_to(other: Run, run: Run) -> Any:
+    """Return a run's declaration, less the settings at their defaults that the other run's release did not have."""
+    return without(added_since(other.declaration, run.defaults or {}), run.declaration)
+
+
+def _undeclared(changes: Relabelling | None, noun: str) -> Iterator[str]:
+    """Yield a sentence if an instrument that is declared alike gave the same items other answers."""
+    if changes and (count := sum(NO_ANSWER not in (each.before, each.after) for each in changes.items)):
+        yield (
+            f"It is declared as before, but gave {count:,} of the same {noun} another answer. Its column or the model "
+            "behind its name has changed, or it does not repeat its answers."
+        )
 
 
 def _settings(declared: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
@@ -258,12 +313,25 @@ def result_in_words(measurement: Measurement | None) -> str:
     return amount(measurement.value, measurement.unit) + plausibly(measurement.low, measurement.high, measurement.unit)
 
 
-def _results(before: Run, after: Run) -> Iterator[str]:
+def _results(before: Run, after: Run, both: tuple[Evidence, Evidence] | None) -> Iterator[tuple[str, Change | None]]:
     old, new = overall_results(before), overall_results(after)
     for key in dict.fromkeys([*old, *new]):
-        # A change too small to show in the rounded figures is not listed.
-        if (was := result_in_words(old.get(key))) != (now := result_in_words(new.get(key))):
-            yield f"{result_name(*key)} was {was} and is {now}."
+        was, now = old.get(key), new.get(key)
+        if result_in_words(was) == result_in_words(now):  # A change too small to show in rounded figures is not listed.
+            continue
+        told = f"{result_name(*key)} was {result_in_words(was)} and is {result_in_words(now)}."
+        estimate = change(Measured(both[0], was), Measured(both[1], now)) if both and was and now else None
+        if estimate is None or estimate.value is None or was is None or now is None:
+            yield told, None
+            continue
+        figure, unit = Range.of(estimate), "gap" if now.unit == "share" else now.unit
+        told += f" The change is {amount_within(figure.value, figure.low, figure.high, unit)}"
+        told += f"{plausibly(figure.low, figure.high, unit)}."
+        if was.worst_case or now.worst_case:
+            first, second = (each.worst_case or (each.value or 0, each.value or 0) for each in (was, now))
+            extremes = [amount(end, unit) for end in (second[0] - first[1], second[1] - first[0])]
+            told += f" Missing answers could make it anything from {extremes[0]} to {extremes[1]}."
+        yield told, Change(kind=now.kind, option=now.option, **dict(figure))
 
 
 def _verdicts(before: Run, after: Run) -> Iterator[str]:

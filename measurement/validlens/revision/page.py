@@ -1,4 +1,4 @@
-"""Writes a comparison of candidates as HTML, Markdown or JSON."""
+"""Writes a comparison of candidates, or the changes between two runs, as HTML, Markdown or JSON."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,11 +9,14 @@ from validlens.reports.document import Block, Document, Line, Paragraph, Section
 from validlens.reports.rendering import check_target
 from validlens.reports.writers.html import to_html
 from validlens.reports.writers.markdown import to_markdown
+from validlens.revision import judge_words
 from validlens.revision.compare import Assessed, CandidateComparison
 from validlens.revision.criteria import Criterion, Status
+from validlens.revision.diff import PARTS, Diff
 from validlens.revision.minimums import Minimums
 from validlens.wording import figure, quoted, sentence, series
 
+ENDINGS = (".html", ".md", ".json")
 STATUSES: dict[Status, str] = {"met": "Met", "missed": "Missed", "unassessed": "Not assessed"}
 _SHAPES = {"met": "supports", "missed": "against", "unassessed": "not_examined"}
 _QUESTIONS: dict[Criterion, str] = {
@@ -25,24 +28,105 @@ _QUESTIONS: dict[Criterion, str] = {
 }
 
 
-def render_comparison(comparison: CandidateComparison, path: str | Path) -> Path:
-    """Write a comparison as .html, .md or .json, by the file's ending. It holds no item text and no reviewer's name."""
+def render_comparison(comparison: CandidateComparison | Diff, path: str | Path, *, redact: bool = False) -> Path:
+    """Write what `compare` or `diff` returned as .html, .md or .json, by the file's ending.
+
+    Args:
+        comparison: The result of either.
+        path: The file to write.
+        redact: Leaves out the quoted items, and all that `diff` says of reviews.
+    """
     path = Path(path)
-    writers = {
-        ".html": lambda: to_html(_document(comparison)),
-        ".md": lambda: to_markdown(_document(comparison)),
-        ".json": lambda: comparison.model_dump_json(indent=1),
-    }
-    if path.suffix.lower() not in writers:
+    if (ending := path.suffix.lower()) not in ENDINGS:
         raise InputError(f"Cannot write a comparison to {path.name}. Give it the ending .html, .md or .json.")
     check_target(path)
+    if redact:
+        comparison = _redacted(comparison)
+    if ending == ".json":
+        text = comparison.model_dump_json(indent=1)
+    else:
+        document = _changes(comparison) if isinstance(comparison, Diff) else _document(comparison)
+        text = to_html(document) if ending == ".html" else to_markdown(document)
     with written_whole(path) as draft:
-        draft.write_text(writers[path.suffix.lower()](), encoding="utf-8")
+        draft.write_text(text, encoding="utf-8")
     return path
 
 
+def _redacted(comparison: CandidateComparison | Diff) -> CandidateComparison | Diff:
+    comparison = comparison.replace(judges=comparison.judges and comparison.judges.without_texts())
+    if isinstance(comparison, Diff) and comparison.reviews:
+        return comparison.replace(reviews=["They changed. The details are withheld."])
+    return comparison
+
+
+def _changes(changes: Diff) -> Document:
+    changed = [name for name in PARTS if getattr(changes, name)]
+    overview: list[Block] = []
+    if changes.judges:
+        overview += judge_words.overview(changes.judges)
+    else:
+        told = f"These changed: {series(changed)}." if changed else "Nothing changed."
+        overview.append(Paragraph(told, lead="Answer:", tone="answer"))
+        overview += [Paragraph(text, lead="Which judge is better?") for text in changes.agreement]
+    overview += [Paragraph(text) for text in changes.results]
+    overview += [Paragraph(warning, tone="caution") for warning in changes.warnings]
+    parts: list[Block] = [
+        Paragraph("", lead=f"{sentence(name)}:", points=getattr(changes, name)) for name in changed if name != "results"
+    ]
+    if same := [name for name in PARTS if name not in changed]:
+        parts.append(Paragraph(f"{sentence(series(same))}.", lead="No change:"))
+    moves = [judge_words.details(changes.judges)] if changes.judges else []
+    return Document(
+        title="Is the later judge better?" if changes.judges else "What changed between the two runs?",
+        status="Comparison of two runs",
+        byline="The earlier run is called “before”, and the later one “after”.",
+        sections=[Section("The answer", "answer", overview), *moves, Section("What changed", "changes", parts)],
+    )
+
+
 def _document(comparison: CandidateComparison) -> Document:
-    candidates, minimums = comparison.candidates, comparison.minimums
+    candidates, judges, minimums = comparison.candidates, comparison.judges, comparison.minimums
+    overview: list[Block] = []
+    sections = []
+    if judges:
+        overview += judge_words.overview(judges)
+        sections.append(judge_words.details(judges))
+    elif comparison.answer:
+        overview.append(Paragraph(comparison.answer, tone="caution" if has_minimums(comparison) else "answer"))
+    byline = f"The candidates are {series(quoted(each.name) for each in candidates)}."
+    if has_minimums(comparison):
+        overview += _against_minimums(comparison)
+        declared = [
+            Paragraph(
+                f"{question} {' '.join(_declared(minimums, criterion)) or 'No minimum was declared.'}",
+                f"{sentence(criterion)}.",
+            )
+            for criterion, question in _QUESTIONS.items()
+        ]
+        sections.append(Section("The minimums", "minimums", declared))
+        byline = (
+            f"The minimums were set by {minimums.by}." if minimums.by else "Nobody is named as setting the minimums."
+        )
+    overview += [Paragraph(warning, tone="caution") for warning in comparison.warnings]
+    sections += [
+        Section(f"Candidate {quoted(each.name)}", f"candidate-{place}", list(_candidate(each, comparison)))
+        for place, each in enumerate(candidates, start=1)
+    ]
+    return Document(
+        title=f"{comparison.concept}: which version should be used?",
+        status="Comparison of candidates",
+        byline=byline,
+        sections=[Section("The answer", "answer", overview), *sections],
+    )
+
+
+def has_minimums(comparison: CandidateComparison) -> bool:
+    """Return whether the five criteria are to be shown: if any minimum was declared, or there is nothing else."""
+    return comparison.minimums != Minimums() or comparison.answer is None
+
+
+def _against_minimums(comparison: CandidateComparison) -> list[Block]:
+    candidates = comparison.candidates
     rows: list[list[Line]] = [
         [sentence(criterion), *(_mark(each.criteria[criterion].status) for each in candidates)]
         for criterion in _QUESTIONS
@@ -53,41 +137,22 @@ def _document(comparison: CandidateComparison) -> Document:
         for criterion, assessment in each.criteria.items()
         if assessment.status == "missed"
     ]
-    overview: list[Block] = [
-        Paragraph(comparison.conclusion, lead="Answer:", points=misses, tone="answer"),
+    lead = "The minimums:" if comparison.judges else "Answer:"
+    return [
+        Paragraph(comparison.conclusion, lead=lead, points=misses, tone="answer"),
         Table("Each candidate against the minimums", ["Criterion", *(each.name for each in candidates)], rows),
         Paragraph("There is no total, because strength on one criterion does not make up for a miss on another."),
-        *(Paragraph(warning, tone="caution") for warning in comparison.warnings),
     ]
-    declared = [
-        Paragraph(
-            f"{question} {' '.join(_declared(minimums, criterion)) or 'No minimum was declared.'}",
-            f"{sentence(criterion)}.",
-        )
-        for criterion, question in _QUESTIONS.items()
-    ]
-    return Document(
-        title=f"{comparison.concept}: which version should be used?",
-        status="Comparison of candidates",
-        byline=f"The minimums were set by {minimums.by}."
-        if minimums.by
-        else "Nobody is named as setting the minimums.",
-        sections=[
-            Section("The answer", "answer", overview),
-            Section("The minimums", "minimums", declared),
-            *(
-                Section(f"Candidate {quoted(each.name)}", f"candidate-{place}", list(_candidate(each, candidates[0])))
-                for place, each in enumerate(candidates, start=1)
-            ),
-        ],
-    )
 
 
-def _candidate(candidate: Assessed, first: Assessed) -> Iterator[Block]:
+def _candidate(candidate: Assessed, comparison: CandidateComparison) -> Iterator[Block]:
+    first = comparison.candidates[0]
     yield Paragraph(candidate.definition, lead="It counts:")
     yield from (Paragraph(text) for text in (*candidate.revisions, *candidate.results))
     if candidate.changes:
         yield Paragraph(candidate.changes[0], lead=f"Compared with {quoted(first.name)}:", points=candidate.changes[1:])
+    if not has_minimums(comparison):
+        return
     for criterion, assessment in candidate.criteria.items():
         text = " ".join(filter(None, [*assessment.evidence, assessment.suggestion]))
         yield Paragraph([_mark(assessment.status), ". ", text], lead=f"{sentence(criterion)}.")

@@ -89,7 +89,7 @@ def reservations(reference: Profile, instrument: Profile, noun: str, flaw: str |
     reasons = []
     if reference.qualified is None:
         reasons.append(f"Nobody checked {theirs} against the definition")
-    if _models(reference) & _models(instrument):
+    if share_a_model(reference, instrument):
         reasons.append(f"The same AI model is behind {ours} and {theirs}")
     if sample.versions > 1:
         reasons.append(f"{sample.versions} versions of {ours} have been tried on these sealed {noun}")
@@ -123,6 +123,11 @@ def bars_support(reason: str) -> str:
 
 def _saw_answers(reference: Profile, instrument: Profile) -> str:
     return f"The answers from {instrument.label} were visible to {reference.label}"
+
+
+def share_a_model(one: Profile, other: Profile) -> bool:
+    """Return whether the same AI model is behind two instruments."""
+    return bool(_models(one) & _models(other))
 
 
 def _models(profile: Profile) -> set[str]:
