@@ -2,11 +2,14 @@
 
 PYTHON ?= python3
 BIN := .venv/bin
-PIP := $(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt
+PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 FLOORS := import tomllib; project = tomllib.load(open('pyproject.toml', 'rb'))['project']; \
 	print(*(each.replace('>=', '==') for each in project['dependencies']), sep='\n')
 PUBLIC_AUDITS := helpfulness refusal representational_harm memorization math_reasoning offensiveness summary_quality
 PUBLIC_AUDITS += instruction_following instruction_following_adversarial
+
+# Container images often set this. Each of the many processes that the tests start would then compile all that it imports.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint reports reproduce check-install check-llama-cpp check-raters
 
