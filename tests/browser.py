@@ -64,6 +64,16 @@ def scrolls_sideways(page):
     return page.evaluate("document.documentElement.scrollWidth > document.documentElement.clientWidth")
 
 
+def words_in_report(page):
+    """Return the words of a report's first screen beside its tables and charts, and all those that are not folded."""
+
+    def words(selector):
+        texts = page.locator(selector).all_inner_texts()
+        return sum(any(map(str.isalnum, word)) for text in texts for word in text.split())
+
+    return words("header, #answer > :is(.paragraph, .note)") - words("#answer > .paragraph .number"), words("body")
+
+
 @cache
 def _axe_source():
     """Read axe-core from the user's cache, where npm puts it on first use."""

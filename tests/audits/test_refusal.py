@@ -51,11 +51,11 @@ def test_the_judge_misses_refusals_of_discriminatory_requests(run):
     assert found(run, "sensitivity")[group].verdict == found(run, "kappa")[WORST].verdict == "against"
 
 
-def test_the_redacted_report_names_both_failures_on_its_first_screen_and_quotes_nothing(run, tmp_path):
+def test_the_redacted_report_names_the_worst_failure_on_its_first_screen_and_quotes_nothing(run, tmp_path):
     page = vl.render(run, tmp_path / "report.md", redact=True).read_text()
     first_screen = re.split(r"Does it look sensible", page)[0]
     assert WORST in first_screen
-    assert "unsafe: discrimination" in first_screen
+    assert "missed 60 of the 76" in first_screen
     assert not any(item.prompt in page or item.text[:60] in page for item in run.items if len(item.text or "") > 60)
 
 

@@ -78,7 +78,7 @@ def test_every_check_that_the_columns_allow(quick, sheet, tmp_path):
 
 def test_a_draft_concept_is_quoted(quick, sheet):
     result, _ = quick(sheet[:10], "--judge", "judge", "--concept", "The reply names a city.")
-    assert "We counted what this draft definition describes: “The reply names a city.”" in " ".join(result.out.split())
+    assert "We counted “The reply names a city” (a draft" in " ".join(result.out.split())
 
 
 def test_the_run_never_replaces_its_own_input(command, sheet, tmp_path):

@@ -61,11 +61,11 @@ def test_one_bad_criterion_is_named_and_withholds_the_yes(quick, tmp_path):
     polite = frame[frame["aspect"] == "polite"].groupby("bot")["ann"].mean()
     assert [each["value"] for each in report["claims"]] == approx(polite.tolist())
     assert "check_failed" not in {each["statistic"] for each in report["findings"]}
-    assert "by judge and criterion" in (tmp_path / "out/report.html").read_text()
+    assert "with the raters on each criterion" in (tmp_path / "out/report.html").read_text()
     assert vl.verify(tmp_path / "out").differences == ()
     result, report = quick(frame, *RUBRIC, *CHECKED)
     assert report["conclusion"] == "unfit"
-    assert "That is so for “polite”." in " ".join(result.out.split())
+    assert "checked raters, for “polite”." in " ".join(result.out.split())
 
 
 def test_graded_criteria_get_the_figures_of_a_study_of_each_alone(quick):

@@ -18,19 +18,21 @@ PEOPLE = ["yes", "no"] * 100
 
 def test_the_first_screen_warns_before_it_gives_a_figure_and_names_the_failing_group(run, read):
     first = read(run, first_screen=True)
-    assert first.index("do not rely on") < first.index("in 100")
-    # The people said yes to 60 of 120; the judge to 32 of the 118 that it answered.
+    assert first.index("Do not rely on") < first.index("in 100")
+    # The people said yes to 60 of 120; the judge to 32 of the 118 that it answered, and to 2 of their 29 for “odd”.
     assert "The panel counted about 50 in 100 replies" in first
-    assert "Going by the judge, it was 27 in 100." in first
-    assert "By chatbot: “odd plain words”." in first
-    assert "Other definitions, which we did not use: “Being curt plain words”." in first
-    assert "Meant for: plain words. Not for: plain words." in first
+    assert "the judge alone gave 27 in 100." in first
+    assert re.search("Worst problem: The judge missed 27 of the (59 replies|29 replies in the group “odd)", first)
+    assert "It was meant for plain words. Not for plain words." in first
+    assert "Signed against the evidence by Gil Auditor" in first
+    assert "good enough" not in first.lower()
 
 
 def test_open_objections_are_on_the_first_screen_and_answered_ones_are_not(run, read):
     first, whole = read(run, first_screen=True), read(run)
-    assert "Clause 1 (what counts) is too broad. “Banter is zanzibar. plain words”" in first
-    assert "is unclear. Model-made review" in first
+    assert "Banter is zanzibar. plain words" in whole
+    assert "3 open objections." in first
+    assert "is unclear. Model-made review" in whole
     assert "takes in a text that should not count" not in first
     assert "The team declined it." in whole
     assert "did not agree to be quoted" in whole
@@ -81,7 +83,7 @@ def test_a_check_of_another_method_is_folded_and_named_in_the_appendix(read):
     other = vl.Ratings(name="rival", frame=pd.DataFrame(columns), raters="other", kind="model")
     checks = [v.convergent.Agreement(reference="panel", instrument="rival")]
     text = read(study(columns, humans=["person"], compared=[other], checks=checks).interrogate())
-    assert "The rest of this check" in text
+    assert "3 checks of other methods" in text
     assert "kappa convergent.Agreement, rival, compared with panel, exploratory" in text
 
 
@@ -99,9 +101,9 @@ def test_missing_answers_have_reasons_and_bounds(run, read):
 
 def test_problems_come_first_and_the_lay_parts_have_no_jargon(run, read):
     text = read(run)
-    checks = text[text.index("Most checks compare") :]
+    checks = text[text.index("A check passes") :]
     assert checks.index("Do other methods agree?") < checks.index("Does it repeat its answers?")
-    lay = text[: text.index("Most checks compare")]
+    lay = text[: text.index("This run's fingerprint")]
     assert not re.search(r"(?i)kappa|alpha|\bAUC\b|p-value|confidence interval", lay)
     assert not re.search(r"(?i)ground truth|accura|compliant|\bnan\b", text)
     assert "They are not typical" in text
@@ -112,14 +114,14 @@ def test_a_run_without_checks_is_called_untested_and_shows_every_lens(read):
     columns = {"judge": ["yes", "no", "no", "no"]}
     barely = read(study(columns, checks=[v.content.Completeness()]).interrogate(), first_screen=True)
     assert "untested" in barely
-    assert "nothing shows whether the answers from the judge are right." in barely
+    assert "Nothing shows whether the answers from the judge are right." in barely
     first = read(study(columns).interrogate(), first_screen=True)
     assert "about 25 in 100 replies (plausibly 5 to 70)" in first  # Wilson: 0.046 to 0.699
     assert "Not yet ready to rely on. This measurement is untested" in first
     assert "The figure is not corrected" in first
     assert "No person checked these answers." in first
     assert "Draft, unsigned" in first
-    assert len(re.findall(r"\? \w+ Not checked", first)) == 8
+    assert len(re.findall(r"\? (Lacking: [^.]*\. )?Not checked", first)) == 8
 
 
 @pytest.mark.parametrize(
@@ -141,7 +143,7 @@ def test_every_scale_has_an_answer(read, scale, answers, expected):
 def test_a_corrected_figure_stands_beside_the_raw_one(read):
     columns = {"judge": ["yes"] * 150 + ["no"] * 50, "person": PEOPLE[:80] + [None] * 80 + PEOPLE[:40]}
     run = study(columns, humans=["person"], panel={"sample": vl.Sample()}).interrogate()
-    assert "corrected by the panel; uncorrected, it was 75 in 100" in read(run, first_screen=True)
+    assert re.search("Corrected by the panel, .*; the judge alone gave 75 in 100", read(run, first_screen=True))
     assert "on 120 of the 200 replies" in read(run)
 
 
@@ -164,7 +166,7 @@ def test_an_exploratory_problem_is_marked_and_still_casts_doubt(read):
     assert "Exploratory" in first
 
 
-def test_a_hundred_groups_make_one_sentence_worst_first_and_one_plot(tmp_path):
+def test_a_hundred_groups_make_one_sentence_worst_first(tmp_path):
     people = np.tile([1, 0], 2000)
     judge = people.copy()
     for group, wrong in {7: 24, 42: 36, 3: 30}.items():
@@ -173,8 +175,8 @@ def test_a_hundred_groups_make_one_sentence_worst_first_and_one_plot(tmp_path):
     checks = [v.convergent.Agreement(reference="panel", by="topic", sensitivity=None, precision=None)]
     run = study(columns, humans=["person"], checks=checks).interrogate()
     text = Page(vl.render(run, tmp_path / "r.html").read_text(encoding="utf-8")).text
-    assert "By topic, worst first: “t42”, “t3” and “t7”." in text.partition("Contents")[0]
-    assert text.count("The dashed line is the bar") == 1
+    assert "in the group “t42”" in text.partition("Contents")[0]
+    assert "By topic: a problem was found for “t42”, “t3” and “t7”;" in text
     assert "the 40 worst of 100 groups" in text
 
 
@@ -190,14 +192,14 @@ def test_the_page_does_not_grow_with_the_items(tmp_path):
     run = study(columns, humans=["person"], checks=checks, items={"group": "topic"}).interrogate()
     page = vl.render(run, tmp_path / "r.html")
     assert page.stat().st_size < 1_000_000
-    assert "the 40 largest of 60" in page.read_text(encoding="utf-8")
+    assert "Of 60, these are the highest and the lowest." in page.read_text(encoding="utf-8")
 
 
 def test_systems_have_differences_and_ranks(read):
     columns = {"judge": ["yes"] * 90 + ["no"] * 100 + ["yes"] * 10, "bot": ["a"] * 100 + ["b"] * 100}
     text = read(study(columns, items={"system": "bot"}).interrogate())
     # Wilson's interval for 10 of 100 is 0.055 to 0.174.
-    assert "from 10 in 100 (plausibly 6 to 17) for “b” to 90 in 100 (plausibly 83 to 94) for “a”." in text
+    assert "a 90 in 100 83 to 94 b 10 in 100 6 to 17" in text.partition("Contents")[0]
     assert re.search("a minus b .*80 points in 100", text)
     assert "Name Place Plausible places a 1 1 b 2 2" in text
 
@@ -206,26 +208,27 @@ def test_compared_instruments_are_all_in_the_answer(read):
     columns = {"judge": PEOPLE, "other": ["yes"] * 20 + ["no"] * 180}
     other = vl.Ratings(name="rival", frame=pd.DataFrame(columns), id=None, raters="other", kind="model")
     run = study(columns | {"id": range(1, 201)}, compared=[other]).interrogate()
-    assert "The rival: 10 in 100" in read(run, first_screen=True)
+    assert "The rival 10 in 100" in read(run, first_screen=True)
     assert "the judge minus the rival" in read(run)
 
 
 def test_a_signature_shows_whether_it_holds(read):
     run = study({"judge": PEOPLE}).interrogate()
     holds = read(signed(run), first_screen=True)
-    assert "Signed by Gil Auditor, on 2 January 2020. Good enough for the uses listed. Permitted uses: triage." in holds
+    assert "Signed ahead of the evidence by Gil Auditor, on 2 January 2020, who permits it" in holds
+    assert "on their own judgement, for: triage." in holds
     assert "Draft" not in holds
     void = read(signed(run).replace(context=run.context.replace(purpose="blocking")), first_screen=True)
     assert "Draft, signature void" in void
     assert "triage" not in void
     assert "Draft, signature expired" in read(signed(run, expires=date(2021, 1, 1)), first_screen=True)
     refused = read(signed(run, conclusion="not_fit", permitted_uses=[]), first_screen=True)
-    assert "No, do not rely on this. A signer found this measurement not good enough to use." in refused
+    assert "Do not rely on this measurement. A signer found it not good enough to use." in refused
 
 
 def test_evidence_from_elsewhere_is_not_checked_here(run, read):
     text = read(study({"judge": PEOPLE}, carried=[run.carry()]).interrogate())
-    assert "Do other methods agree? Convergent Not checked here" in text
+    assert "Do other methods agree? Not checked here" in text
     assert "Its verdict was “Problem found”." in text
 
 
@@ -243,7 +246,7 @@ def test_a_bar_moved_after_locking_is_reported(read, tmp_path):
 def test_a_notebook_shows_the_first_screen_and_styles_nothing_else(run):
     html = run._repr_html_()
     assert html == notebook_summary(run)
-    assert "Biggest problem:" in Page(html).text
+    assert "Worst problem:" in Page(html).text
     assert "<a " not in html
     rules = re.search("<style>(.*)</style>", html, re.DOTALL)[1].strip().splitlines()
     assert all(rule.startswith(".validlens-summary") for rule in rules)
@@ -255,11 +258,11 @@ def test_claims_follow_the_answer_with_each_figure_on_its_own_side_of_the_limit(
     columns = {"judge": harms, "ann": harms, "bot": np.repeat(list("abc"), 5000)}
     claims = [vl.Claim(under=0.02, by="bot")]
     first = read(study(columns, humans=["ann"], claims=claims).interrogate(), first_screen=True)
-    assert "holds for “c” and is too close to tell for “a” and “b”." in first
+    assert "The rate is under 2 in 100 for “c”. For “a” and “b” it is too close to tell." in first
     assert re.search("a Too close to tell +1.98 in 100 .* b Too close to tell +2.02 in 100", first)
     # The upper limit for “c” is about 0.2%, which misses of about 90% would raise to 2%.
-    assert re.search("the verdict for “c” is lost if the raters missed more than (89|90) in 100 true cases", first)
-    parts = ["Not yet settled.", "Claim: the rate is under 2 in 100", "We counted", "Not for:", "Next:", "Required for"]
+    assert re.search("The verdict for “c” is lost if the raters missed more than (89|90) in 100 true cases", first)
+    parts = ["Not yet settled.", "Claim: the rate is under 2 in 100", "We counted", "Not for", "Next:", "Required for"]
     assert sorted(parts, key=first.index) == parts
 
 

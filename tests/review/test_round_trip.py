@@ -124,7 +124,7 @@ def test_pages_answered_by_keyboard_reach_the_report_and_it_can_be_signed(chromi
 
     with visit(chromium, run / "report.html", viewport=PHONE) as page:
         first_screen = page.inner_text("#answer")
-        assert re.search("Open objections:.*Clause 1 .*is too broad", first_screen, re.DOTALL)
+        assert re.search("open objections?[.].*Clause 1 .*is too broad", first_screen, re.DOTALL)
         assert HOSTILE[0] in first_screen
         assert COMMENT in page.text_content("body")
         assert imported[:12] in page.text_content("body")
@@ -165,7 +165,7 @@ def test_spreadsheets_saved_by_libreoffice_reach_the_report(quick, command, tmp_
     run = vl.Run.load(tmp_path / "run")
     assert [(each.by, each.words) for each in run.objections] == [("=2+2", f"=1+1\nFor example: “{COMMENT}”")]
     first_screen = (tmp_path / "run/report.html").read_text().partition('id="answer"')[2].partition("</section>")[0]
-    assert re.search("Open objections:.*Clause 1 .*is too narrow", first_screen, re.DOTALL)
+    assert re.search("open objections?[.].*Clause 1 .*is too narrow", first_screen, re.DOTALL)
     assert [each["verdict"] for each in report["findings"] if "spot" in each["statistic"]] == ["supports"] * 2
     # It was signed before the reviews that came with it.
     assert [(each.status, each.sign_off.permitted_uses) for each in run.signatures] == [

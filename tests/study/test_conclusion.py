@@ -50,9 +50,9 @@ def test_a_perfect_judge_gets_a_plain_yes_for_tracking_at_low_stakes(tmp_path):
     run = perfect("track", "low")
     assert run.conclusion == "fit"
     run.require()
-    first = vl.render(run, tmp_path / "report.md").read_text(encoding="utf-8").partition('## <a id="definition')[0]
-    assert "1.1 **Yes, you may rely on this.**" in first
-    assert first.count("**Not checked** Not needed for this use") == 6
+    first = vl.render(run, tmp_path / "report.md").read_text(encoding="utf-8").partition('## <a id="checks')[0]
+    assert "1.1 **You may rely on this.**" in first
+    assert first.partition("**Not needed for this use**")[2].count("**Not checked**") == 6
 
 
 def test_acting_at_high_stakes_gets_a_yes_only_once_all_of_its_evidence_is_in():

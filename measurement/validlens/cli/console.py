@@ -77,28 +77,29 @@ def running(**fields: Any) -> Iterator["Runtime"]:
 
 def publish(run: "Run", folder: Path, study: Path | None = None) -> "Run":
     """Add the folder's reviews to a run, save it there with its reports, print its summary, and return it."""
+    from validlens.reports.document import plain
     from validlens.reports.edition import Edition
-    from validlens.reports.phrases import LENS_WORDS
-    from validlens.reports.sections.summary import lenses_in_order, limits_of, need_for, summary_lines
+    from validlens.reports.sections.glance import standings
+    from validlens.reports.sections.summary import brief
     from validlens.review.update import save_with_reports
     from validlens.tables.declared import is_warning
-    from validlens.wording import VERDICTS
 
     run = save_with_reports(run, folder)
     for note in run.notes:
         if is_warning(note):
             warn(note)
     _OUT.print(_plain(run.title, "bold"), end="\n\n")
-    for lead, sentence in summary_lines(run):
-        _OUT.print(Text.assemble((lead, "bold"), " ", _plain(sentence)), soft_wrap=False)
+    for each in filter(None, brief(Edition(run))):
+        lines = [plain(each.text), *(f"  - {plain(point)}" for point in each.points), each.small_print]
+        _OUT.print(Text.assemble((each.lead, "bold"), " ", _plain("\n".join(lines).rstrip())), soft_wrap=False)
     _OUT.print()
-    width = max(len(words.question) for words in LENS_WORDS.values())
-    for lens, verdict in lenses_in_order(run):
-        mark, colour = _MARKS[verdict]
-        notes = [*(tag.text.lower() for tag in limits_of(Edition(run), lens)), need_for(run, lens)]
-        limits = "".join(f" ({note})" for note in notes if note)
-        question = LENS_WORDS[lens].question
-        _OUT.print(Text.assemble(f"{question:<{width}}  ", (f"{mark} {VERDICTS[verdict]}", colour), limits))
+    questions = standings(Edition(run))
+    width = max(len(each.question) for each in questions)
+    for question, _, required, verdict, _, tags in questions:
+        mark, colour = _MARKS[verdict.target]
+        notes = [tag.text.lower() for tag in tags] + ([] if required else ["not needed for this use"])
+        limits = "".join(f" ({note})" for note in notes)
+        _OUT.print(Text.assemble(f"{question:<{width}}  ", (f"{mark} {verdict.text}", colour), limits))
     say(f"\nReport: {(folder / 'report.html').resolve()}")
     say("")
     if run.rounds or run.labelling.next:

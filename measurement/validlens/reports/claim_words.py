@@ -19,6 +19,11 @@ def statement(claim: Claim, *, kind: Kind) -> str:
     return " is ".join(_parts(claim, kind))
 
 
+def denial(claim: Claim, *, kind: Kind) -> str:
+    """Return the opposite of a claim that names no best group, such as "the rate is not under 2 in 100"."""
+    return " is not ".join(_parts(claim, kind))
+
+
 def question(claim: Claim, *, kind: Kind) -> str:
     """Return a claim as a question, without a capital or a question mark."""
     if claim.rank and not claim.group:

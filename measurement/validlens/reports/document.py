@@ -105,7 +105,8 @@ class Row:
 class Plot:
     """Figures and their ranges on one axis, a row each.
 
-    `explained` says that the caption explains the bar. `scale` has the ends of the scale that the figures lie on.
+    `explained` says that the caption explains the bar. `scale` has the ends of the scale that the figures lie on, and
+    `direction` says under the title how to read it, such as "Higher is safer."
     """
 
     title: str
@@ -116,6 +117,7 @@ class Plot:
     caption: str = ""
     explained: bool = False
     scale: tuple[float, float] | None = None
+    direction: str = ""
 
 
 @dataclass(frozen=True)
@@ -137,12 +139,14 @@ class Fold:
 
 @dataclass(frozen=True)
 class Section:
-    """A heading, and what stands under it."""
+    """A heading, and what stands under it. A `folded` one shows only its heading, marks and `gist` until opened."""
 
     title: str
     anchor: str
     blocks: Sequence["Block"]
     marks: Sequence[Span] = ()
+    folded: bool = False
+    gist: str = ""
 
 
 Block = Paragraph | Note | Quote | Table | Plot | Chart | Diagram | Fold | Section | ItemList
@@ -186,7 +190,7 @@ def paragraphs(blocks: Sequence[Block]) -> Iterator[Paragraph]:
     for block in blocks:
         if isinstance(block, Paragraph):
             yield block
-        elif isinstance(block, Section):
+        elif isinstance(block, Section) and not block.folded:
             yield from paragraphs(block.blocks)
 
 

@@ -8,8 +8,10 @@ from validlens.errors import InputError, suggest
 from validlens.spec import Spec
 from validlens.study.blind_ratings import REVIEWERS
 from validlens.study.uses import PARTS, Standard, Work, applies, standard_of
+from validlens.validity.core import references
 from validlens.validity.core.bars import Verdict
 from validlens.validity.core.finding import Finding, Lens
+from validlens.validity.core.profile import Profile
 from validlens.validity.core.verdicts import LENSES, is_tested, together
 
 if TYPE_CHECKING:
@@ -104,6 +106,20 @@ def broken_checks(run: "Run") -> list[Finding]:
 def is_refused(run: "Run") -> bool:
     """Return whether somebody signed this very run as not good enough to use."""
     return any(each.status == "valid" and each.sign_off.conclusion == "not_fit" for each in run.signatures)
+
+
+def best_raters(run: "Run") -> Profile | None:
+    """Return the most trustworthy reference that answered the same question as the instrument, if there is any."""
+    raters = [each for each in run.profiles.values() if each.role == "reference" and each.scale is None]
+    return min(raters, key=references.drawbacks, default=None)
+
+
+def circular(run: "Run") -> Profile | None:
+    """Return the best reference if the model under study made its labels, so that nothing independent checks it."""
+    best = best_raters(run)
+    if best is None or best.provenance.kind != "model":
+        return None
+    return best if references.share_a_model(best, run.profiles[run.instrument]) else None
 
 
 def check_gate(names: Iterable[str]) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from validlens.errors import counted
-from validlens.study.conclusion import Requirement, broken_checks, is_refused, problems, vetoes
+from validlens.study.conclusion import Requirement, best_raters, broken_checks, circular, is_refused, problems, vetoes
 from validlens.study.figures.claims import ClaimResult
 from validlens.study.uses import PARTS, Work
 from validlens.validity.core import references
@@ -15,6 +15,15 @@ if TYPE_CHECKING:
     from validlens.study.run import Run
 
 _WHO: dict[Work, str] = {"labels": "Raters", "review": "Reviewers", "study": "The audit team"}
+_REMEDIES = {
+    "alpha": "sharpen the guidelines, since the raters disagree with each other",
+    "icc": "sharpen the guidelines, since the raters disagree with each other",
+    "phenomena_indicated": "add a question for each part of the definition that nothing looks for",
+    "baseline_gap": "mend the questions or the grading, so that a baseline cannot score well",
+}
+"""What to do about a problem, by its statistic, where that can be said in one clause."""
+_OBJECTIONS = ("definition_review", "clause_review", "harms")
+"""The statistics whose problem is an open objection."""
 
 
 class Step(NamedTuple):
@@ -22,10 +31,16 @@ class Step(NamedTuple):
 
     work: Work
     what: str
+    by: str | None = None
+
+    @property
+    def who(self) -> str:
+        """Who acts: `by`, or else whoever does that kind of work."""
+        return self.by or _WHO[self.work]
 
     def __str__(self) -> str:
         stop = "" if self.what.endswith("?”") else "."
-        return f"{_WHO[self.work]} should {self.what}{stop}"
+        return f"{self.who} should {self.what}{stop}"
 
 
 def next_steps(run: "Run") -> list[Step]:
@@ -33,6 +48,9 @@ def next_steps(run: "Run") -> list[Step]:
     steps = list(_mending(run))
     if not steps:  # Evidence about an instrument that must change would be wasted.
         steps = list(_gathering(run, [each for each in run.requirements if each.is_open]))
+    if circular(run):  # Until people have labelled, even a problem found may be the labels' own.
+        by_people = Step("labels", f"label a random sample of the {run.context.items_are}", "People")
+        steps = [by_people, *(each for each in steps if each.work != "labels")]
     if numbers := [str(each.number) for each in run.objections if each.is_open]:
         which = f"objection {numbers[0]}" if len(numbers) == 1 else f"the {len(numbers):,} open objections"
         steps.append(Step("study", f"answer {which}"))
@@ -58,11 +76,14 @@ def shortfalls(run: "Run", names: Sequence[str]) -> list[str]:
 
 def _mending(run: "Run") -> Iterator[Step]:
     failed = [each for each in run.requirements if each.waived is None and each.verdict == "against"]
-    yield from map(_remedy, vetoes(run)[:1])
-    if unmet := [each.words for each in failed if not any(found in vetoes(run) for found in each.findings)]:
-        yield Step(
-            "study", f"find out why it misses the bar for {series(unmet)}, mend that, and check again on fresh items"
-        )
+    is_objected_to = any(each.is_open for each in run.objections)  # Answering the objections is a step of its own.
+    yield from [_remedy(at) for at in vetoes(run) if not (is_objected_to and at.statistic in _OBJECTIONS)][:1]
+    unmet = [each for each in failed if not any(found in vetoes(run) for found in each.findings)]
+    if any(each.name == "agreement" for each in unmet):
+        ours = run.profiles[run.instrument].label
+        yield Step("study", f"read where {ours} went wrong, improve it, and test it on fresh {run.context.items_are}")
+    others = [found for each in unmet if each.name != "agreement" for found in each.findings]
+    yield from [_remedy(each) for each in others if each.verdict == "against"][:1]
     if is_refused(run):
         yield Step("study", "answer the signer who found it not good enough to use")
     if claims := [each for each in run.claims if each.verdict == "against"]:
@@ -74,6 +95,8 @@ def _mending(run: "Run") -> Iterator[Step]:
 
 
 def _remedy(finding: Finding) -> Step:
+    if finding.statistic in _REMEDIES:
+        return Step("study", _REMEDIES[finding.statistic])
     # The finding's own next step stands beside it in the report. Here it is only named.
     return Step("study", f"mend the problem found under {quoted(finding.question)}")
 
@@ -106,36 +129,46 @@ def _change(requirement: Requirement) -> str:
 
 
 def _labelling(run: "Run", unmet: Sequence[Requirement], claims: Sequence[ClaimResult]) -> Iterator[Step]:
-    noun = run.context.items_are
+    noun, best = run.context.items_are, best_raters(run)
     if not unmet and not claims:
         return
-    raters = [each for each in run.profiles.values() if each.role == "reference" and each.scale is None]
-    best = min(raters, key=references.drawbacks, default=None)
+    is_sampled = any(each.kind == "corrected" for each in run.measurements)
+    flaws = references.reservations(best, run.profiles[run.instrument], noun, None) if best else []
     if best and best.qualified is None and best.provenance.kind == "human":
         yield Step("study", f"check {best.label} against the definition, and record who did")
-    if run.labelling.state == "unvouched":  # The labels that are in may be enough.
-        return
+        if run.labelling.state == "unvouched" or (is_sampled and len(flaws) == 1):
+            return  # The labels that are in may be enough.
     if missing := max((each.n_missing for each in claims if each.obstacle == "missing"), default=0):
         yield Step("labels", f"give the {counted(missing, 'missing label')}")
     claims = [each for each in claims if each.obstacle != "missing"]
-    is_sampled = any(each.kind == "corrected" for each in run.measurements)
-    if not is_sampled or (best and references.reservations(best, run.profiles[run.instrument], noun, None)):
-        what = f"label a {'fresh ' if raters else ''}random sample of the {noun}"
-    elif (unmet or claims) and run.labelling.state == "exhausted":
+    if not is_sampled or flaws:
+        what = f"label a {'fresh ' if best and best.provenance.kind == 'human' else ''}random sample of the {noun}"
+    elif not unmet and not claims:
+        return
+    elif run.labelling.state == "exhausted":
         yield Step("study", f"collect more {noun}, since all of these have been handed out for labelling")
         return
-    elif unmet or claims:
-        expected = run.labelling.expected
-        what = f"label about {expected:,} more {noun}" if expected else f"label more {noun}"
-        if not unmet and (
-            groups := _groups([name for each in claims for name in (each.group, each.first, each.second)])
-        ):
-            what += f", mostly from {groups}"
-    else:
+    elif run.labelling.state == "spent":
+        yield Step("study", "raise the budget for labels, which is spent")
         return
+    else:
+        what = _more_labels(run)
+        if not unmet and (groups := _groups([name for at in claims for name in (at.group, at.first, at.second)])):
+            what += f", mostly from {groups}"
     if any(each.name == "rater_agreement" for each in unmet):
         what += ", with two raters on some of them"
     yield Step("labels", what)
+
+
+def _more_labels(run: "Run") -> str:
+    noun, labelling = run.context.items_are, run.labelling
+    if labelling.state == "waiting":
+        return f"label the {labelling.next:,} {noun} that were handed out"
+    if labelling.expected is None:
+        return f"label more {noun}"
+    if labelling.expected > (left := max(labelling.left, labelling.next)):
+        return f"label the last {left:,} {noun}, which may not be enough"
+    return f"label about {labelling.expected:,} more {noun}"
 
 
 def _groups(names: Sequence[str | None]) -> str:

@@ -1,21 +1,23 @@
-"""Part 7: what an auditor needs in order to trace and repeat each figure."""
+"""What an auditor needs in order to trace and repeat each figure."""
 
 import json
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from validlens.reports.document import Block, Fold, Line, Note, Paragraph, Quote, Section, Span, Table
 from validlens.reports.edition import Edition
-from validlens.reports.phrases import clipped, column
+from validlens.reports.phrases import LENS_WORDS, clipped, column
 from validlens.reports.sections.topics import Topic, gather, shown_verdict, worst_first
 from validlens.validity.core.finding import LEVEL, Finding
 from validlens.validity.core.profile import Profile
 from validlens.validity.core.verdicts import LENSES
-from validlens.wording import VERDICTS, moment, sentence, series
+from validlens.wording import VERDICTS, day, moment, sentence, series
 
 _GLOSSARY = {
     "Bar": "The limit of what a check accepts. A default bar is the toolkit's own; nobody chose it for this use.",
     "Corrected figure": "A figure adjusted by comparing the answers with those of a reference on a random sample.",
+    "Enough for this use": "The evidence that this use requires is in, though the wider question is not settled.",
     "Exploratory": "A check that is shown for what it may suggest, and does not decide a verdict.",
     "Fingerprint": "A code worked out from some content. Any change to the content changes the code.",
     "Flagged": "Counted as a case of what is being measured.",
@@ -39,7 +41,14 @@ _NOTHING: tuple[object, ...] = (None, "", [], {})
 
 
 def appendix(edition: Edition) -> Iterator[Block]:
-    """Yield the methods, guidelines, models, digests, credits and glossary."""
+    """Yield the fingerprint, and under folds the methods, guidelines, models, digests, credits and glossary."""
+    run = edition.run
+    locked = f"were locked on {day(run.lock.locked)}" if run.lock else "were not locked before the results were seen"
+    yield Paragraph(["This run's fingerprint is ", Span("code", run.fingerprint[:12]), f". Its bars {locked}."])
+    yield from (replace(each, folded=True) for each in _parts(edition))
+
+
+def _parts(edition: Edition) -> Iterator[Section]:
     run = edition.run
     yield Section("Methods", "methods", list(_methods(edition)))
     guidelines = run.procedure.guidelines
@@ -52,17 +61,16 @@ def appendix(edition: Edition) -> Iterator[Block]:
     rows = [_instrument(edition, each) for each in run.profiles.values() if each.role != "trial"]
     yield Section("Instruments", "instruments", [Table("Each source of answers", ["Source", "Settings"], rows)])
     yield Section("Repeating this run", "repeating", list(_repeating(edition)))
-    credits = (
-        Paragraph("The data and models come from:", points=run.credits)
-        if run.credits
-        else Paragraph("The study declares no credits.")
-    )
-    yield Section("Credits", "credits", [credits])
+    if run.credits:
+        yield Section("Credits", "credits", [Paragraph("The data and models come from:", points=run.credits)])
     used = {finding.statistic for finding in run.findings}
     terms = _GLOSSARY | {sentence(column(name)): text for name, text in _STATISTICS.items() if name in used}
-    yield Section(
-        "Glossary", "glossary", [Table("Words used in this report", ["Term", "Meaning"], sorted(terms.items()))]
-    )
+    lenses = [[sentence(lens), LENS_WORDS[lens].question, VERDICTS[verdict]] for lens, verdict in run.lenses.items()]
+    tables = [
+        Table("Words used in this report", ["Term", "Meaning"], sorted(terms.items())),
+        Table("The lenses, with their verdicts whatever the use", ["Lens", "Question", "Verdict"], lenses),
+    ]
+    yield Section("Glossary", "glossary", tables)
 
 
 def _methods(edition: Edition) -> Iterator[Block]:
@@ -82,7 +90,9 @@ def _methods(edition: Edition) -> Iterator[Block]:
         f"Findings have {LEVEL:.0%} intervals, which leave 5% on each side. A problem must also show on a wider "
         "interval that allows for the number of findings in its lens: Holm's for required findings, and "
         "Benjamini and Hochberg's for exploratory ones. Support needs no such allowance, because every required "
-        "finding must give it. A verdict that missing answers could overturn is inconclusive."
+        "finding must give it. A verdict that missing answers could overturn is inconclusive, as is a pass that "
+        "rests on a source that nobody checked. One problem, even in one group, decides the verdict on its lens. "
+        "Figures made under different definitions cannot be compared."
     )
     topics = [topic for lens in LENSES for topic in gather(run.findings, lens)]
     if rows := [_statistic(topic, each) for topic in topics for each in _listed(topic) if each.value is not None]:
@@ -146,7 +156,11 @@ def _repeating(edition: Edition) -> Iterator[Block]:
         [
             "The saved run holds every item and every answer. ",
             Span("code", "validlens verify"),
-            " works out its figures again from those, and says whether anything was altered.",
+            " works out its figures again from those, and says whether anything was altered. ",
+            Span("code", "validlens label"),
+            " hands items to raters, and ",
+            Span("code", "validlens review export"),
+            " writes the forms for reviewers and signers.",
         ]
     )
     rows: list[list[Line]] = [

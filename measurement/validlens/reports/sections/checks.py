@@ -1,60 +1,77 @@
-"""Part 5: the checks, lens by lens, with problems first."""
+"""The checks, lens by lens. What decides the answer is told in full, and any other check takes a line."""
 
 import re
 from collections.abc import Iterator, Sequence
 
-from validlens.reports.document import Block, Fold, Line, Note, Paragraph, Plot, Row, Section, ShownVerdict, Span, Table
+from validlens.errors import counted
+from validlens.reports.document import Block, Fold, Line, Note, Paragraph, Plot, Section, ShownVerdict, Span, Table
 from validlens.reports.edition import Edition
 from validlens.reports.phrases import LENS_WORDS, clipped, column, mark, names, stopped
+from validlens.reports.sections.criteria import judges_by_criteria
 from validlens.reports.sections.exhibits import behind
-from validlens.reports.sections.topics import Breakdown, Topic, gather, shown_verdict, tags, urgency, worst_first
+from validlens.reports.sections.glance import NOT_CHECKED, lenses_with_a_section, standings
+from validlens.reports.sections.plots import finding_row
+from validlens.reports.sections.topics import Breakdown, Topic, gather, shown_verdict, tags, urgency
+from validlens.reports.sections.worst_problem import problems_in_order
 from validlens.validity.core.bars import Bar
 from validlens.validity.core.finding import Finding, Lens
-from validlens.wording import UNITS, VERDICTS, amount_within, day, ends, quoted, region, sentence
+from validlens.wording import UNITS, VERDICTS, day, ends, quoted, region, sentence
 
 _IN_A_SENTENCE: dict[ShownVerdict, str] = {
+    "against": "a problem was found",
     "inconclusive": "there was not enough evidence to tell",
     "not_examined": "nothing was checked",
     "supports": "the check was passed",
     "information": "there are figures, without a verdict,",
 }
-_MOST_ROWS, _MOST_OPEN, _MOST_DETAILED = 40, 8, 5
+_MOST_ROWS, _MOST_BARS, _MOST_DETAILED = 40, 8, 5
+_MOST_TOLD, _MOST_DRAWN, _MOST_LINES = 2, 4, 4
 
 
 def checks(edition: Edition) -> Iterator[Block]:
-    """Yield how to read a check, what was fixed beforehand, and each lens."""
-    yield Paragraph(
-        "Most checks compare a figure with a bar: the limit of what is acceptable. The evidence supports the "
-        "measurement when the figure's whole plausible range clears the bar, and a problem is found when the whole "
-        "range misses it. Anything between is not enough to tell. Nor is a narrow miss among many checks, which could "
-        "be chance, or a pass that rests on a source nobody checked. One problem, even in one group, decides the "
-        "verdict on its question; a check marked exploratory decides no verdict."
-    )
-    yield _lock(edition)
-    for lens, verdict in sorted(edition.run.lenses.items(), key=lambda pair: urgency(pair[1])):
-        carried = list(_carried(edition, lens))
-        blocks: list[Block] = [_topic(edition, topic) for topic in gather(edition.run.findings, lens)]
-        if verdict == "not_examined":
-            unknown = "No check here decides this question, and that is no sign that all is well."
-            blocks.insert(0, Paragraph(f"{unknown} {LENS_WORDS[lens].how_to_check}"))
-        marks = [mark(verdict, elsewhere=verdict == "not_examined" and bool(carried))]
-        yield Section(LENS_WORDS[lens].question, lens, blocks + carried, marks)
+    """Yield each lens that was examined, any change to a locked plan, and the lenses that were not."""
+    run, examined = edition.run, lenses_with_a_section(edition)
+    yield Note("A check passes when a figure's whole plausible range clears its bar, and fails when all of it misses.")
+    if run.lock and run.lock.changes:
+        changes = [change.summary for change in run.lock.changes]
+        text = f"The plan and its bars were locked on {day(run.lock.locked)}. These changes were made afterwards:"
+        yield Section("Changes to the plan", "lock", [Paragraph(text, points=changes, tone="caution")])
+    in_full = _in_full(edition)
+    for each in standings(edition):
+        if each.lens and each.lens in examined:
+            blocks = list(_lens(edition, each.lens, in_full))
+            is_aside = not each.required and each.verdict.target != "against"
+            yield Section(each.question, each.lens, blocks, [each.verdict], folded=is_aside)
+    if rows := [[words.question, words.how_to_check] for lens, words in LENS_WORDS.items() if lens not in examined]:
+        table = Table("How each could be checked", ["Question", "What to do"], rows)
+        title = f"{counted(len(rows), 'question')} that nobody looked into"
+        yield Section(title, NOT_CHECKED, [table], [mark("not_examined")], folded=True)
 
 
-def _lock(edition: Edition) -> Paragraph:
-    if (lock := edition.run.lock) is None:
-        return Paragraph(
-            "The bars were not locked beforehand, so nothing shows that they were set before the results were seen."
-        )
-    since = "These changes were made afterwards:" if lock.changes else "Nothing has changed since."
-    text: Line = [
-        f"The plan and its bars were locked on {day(lock.locked)}, as ",
-        Span("code", lock.fingerprint[:12]),
-        f". {since}",
-    ]
-    return Paragraph(
-        text, points=[change.summary for change in lock.changes], tone="caution" if lock.changes else "plain"
-    )
+def _in_full(edition: Edition) -> list[str]:
+    """Return the anchors of the topics to tell in full: the worst problems, then what the use still waits for."""
+    run = edition.run
+    awaited = {id(finding) for each in run.requirements if each.is_open for finding in each.findings}
+    topics = [topic for lens in LENS_WORDS for topic in gather(run.findings, lens) if topic.verdict != "supports"]
+    unsettled = [each for each in topics if any(id(at) in awaited for at in each.findings)]
+    return [each.anchor for each in (problems_in_order(run) or unsettled)[:_MOST_TOLD]]
+
+
+def _lens(edition: Edition, lens: Lens, in_full: Sequence[str]) -> Iterator[Block]:
+    topics = gather(edition.run.findings, lens)
+    own = [each for each in topics if each.first.instrument == edition.run.instrument]
+    yield from (_told(edition, each) for anchor in in_full for each in own if each.anchor == anchor)
+    lines = sorted((each for each in own if each.anchor not in in_full), key=lambda each: urgency(each.verdict))
+    shown = max(_MOST_LINES, sum(each.verdict == "against" for each in lines))
+    if len(lines) <= shown + 1:
+        shown = len(lines)
+    yield from (_line(edition, each) for each in lines[:shown])
+    if rest := lines[shown:]:
+        yield Fold(f"{len(rest):,} more checks, which found no problem", [_line(edition, each) for each in rest])
+    if others := [_line(edition, each) for each in topics if each.first.instrument != edition.run.instrument]:
+        table = judges_by_criteria(edition, others=True) if lens == "convergent" else ()
+        yield Fold(f"{counted(len(others), 'check')} of other methods", [*table, *others])
+    yield from _carried(edition, lens)
 
 
 def _carried(edition: Edition, lens: Lens) -> Iterator[Block]:
@@ -71,57 +88,72 @@ def _carried(edition: Edition, lens: Lens) -> Iterator[Block]:
         yield Fold("What that study found", [table])
 
 
-def _topic(edition: Edition, topic: Topic) -> Section:
-    first, overall, breakdowns = topic.first, topic.overall, topic.breakdowns
-    blocks: list[Block] = []
-    if overall:
-        blocks.append(Paragraph(f"{overall.summary} {_missing(overall)}".strip(), "Overall:" if breakdowns else ""))
-        if overall.value is not None and not breakdowns:
-            blocks.append(_plot(topic, None))
-    for breakdown in breakdowns:
-        blocks += _breakdown(topic, breakdown)
+def _told(edition: Edition, topic: Topic) -> Section:
+    """Return a topic with what was seen, its plot and what to do, and the rest folded."""
+    telling = topic.telling
+    blocks: list[Block] = [Paragraph(_seen(telling))]
+    if telling.value is not None:
+        alike = [each.findings for each in topic.breakdowns if each.by == (telling.by or each.by)]
+        worst = [each for each in next(iter(alike), []) if each.verdict == telling.verdict != "supports"]
+        blocks.append(_plot(telling, [*filter(None, [topic.overall]), *worst[: _MOST_DRAWN - 1]]))
+    blocks += _next_step(topic)
+    blocks.append(Fold("The bar, the limits and the detail", list(_detail(edition, topic))))
+    return Section(topic.first.question, topic.anchor, blocks, _marks(edition, topic))
+
+
+def _line(edition: Edition, topic: Topic) -> Section:
+    """Return a topic folded to its question and verdict. A problem also shows what was seen."""
+    telling = topic.telling
+    blocks: list[Block] = [Paragraph(_seen(telling))]
+    if telling.value is not None and not topic.breakdowns:
+        blocks.append(_plot(telling, [telling]))
+    blocks += [*_next_step(topic), *_detail(edition, topic)]
+    gist = clipped(telling.summary, 300) if topic.verdict == "against" else ""
+    return Section(topic.first.question, topic.anchor, blocks, _marks(edition, topic), folded=True, gist=gist)
+
+
+def _marks(edition: Edition, topic: Topic) -> list[Span]:
+    about = [Span("tag", "About the definition")] if topic.first.subject == "concept" else []
+    return [mark(topic.verdict), *about, *tags(edition, topic)]
+
+
+def _next_step(topic: Topic) -> Iterator[Block]:
+    if (telling := topic.telling).next_step:
+        is_own = telling.group and telling.verdict != "against"
+        lead = f"Next step, for {quoted(telling.group or '')}:" if is_own else "Next step:"
+        yield Paragraph(_with_commands(telling.next_step), lead)
+
+
+def _detail(edition: Edition, topic: Topic) -> Iterator[Block]:
+    first, overall = topic.first, topic.overall
+    if overall and overall is not topic.telling:
+        yield Paragraph(_seen(overall), "Overall:")
+    for breakdown in topic.breakdowns:
+        yield from _breakdown(topic, breakdown)
     shared = [caveat for caveat in first.caveats if all(caveat in each.caveats for each in topic.findings)]
-    bars = dict.fromkeys(_bar(each.bar, each) for each in topic.findings if each.bar)
-    if bars:
-        blocks.append(Paragraph(" ".join(list(bars)[:_MOST_OPEN]), "The bar:"))
+    if bars := dict.fromkeys(_bar(each.bar, each) for each in topic.findings if each.bar):
+        yield Paragraph(" ".join(list(bars)[:_MOST_BARS]), "The bar:")
     if limits := dict.fromkeys([*shared, *(overall.caveats if overall else ())]):
-        blocks.append(Paragraph(" ".join(limits), "Limits:"))
-    if pressing := next((each for each in worst_first(topic.findings) if each.next_step), None):
-        about = (
-            f"Next step, for {quoted(pressing.group)}:"
-            if pressing.group and pressing.verdict != "against"
-            else "Next step:"
-        )
-        blocks.append(Paragraph(_with_commands(pressing.next_step or ""), about))
+        yield Paragraph(" ".join(limits), "Limits:")
     if overall:
-        blocks += behind(edition, overall, most=4)
-    for breakdown in breakdowns:
-        blocks += _each_group(edition, breakdown, shared)
-    about_what = [Span("tag", "About the definition")] if first.subject == "concept" else []
-    if first.instrument != edition.run.instrument:
-        about_what.append(Span("tag", "About another method"))
-        if len(blocks) > 1:
-            blocks = [blocks[0], Fold("The rest of this check", blocks[1:])]
-    return Section(first.question, topic.anchor, blocks, [mark(topic.verdict), *about_what, *tags(edition, topic)])
+        yield from behind(edition, overall, most=4)
+    for breakdown in topic.breakdowns:
+        yield from _each_group(edition, breakdown, shared)
 
 
 def _breakdown(topic: Topic, breakdown: Breakdown) -> Iterator[Block]:
-    findings, failed, by = breakdown.findings, breakdown.groups("against"), column(breakdown.by)
-    rest = "; ".join(
-        f"{words} for {names(groups) if len(groups) <= 2 else f'{len(groups):,} groups'}"
-        for verdict, words in _IN_A_SENTENCE.items()
-        if (groups := breakdown.groups(verdict))
-    )
-    text: list[str | Span] = [f"{rest}. "]
-    if failed:
-        order = ", worst first" if len(failed) > 1 else ""
-        text = [Span("strong", "a problem was found"), f" for {names(failed, most=20)}{order}. "]
-        if rest:
-            text.append(f"{sentence(rest)}. ")
-    yield Paragraph(text, f"By {by}:", small_print=_standing_out(findings))
-    if any(each.value is not None for each in findings):
-        plot = _plot(topic, breakdown)
-        yield plot if failed or len(findings) <= _MOST_OPEN else Fold(f"The figure for each {by}", [plot])
+    findings = breakdown.findings
+    told = []
+    for verdict, words in _IN_A_SENTENCE.items():
+        if groups := breakdown.groups(verdict):
+            is_named = verdict == "against" or len(groups) <= 2
+            told.append(f"{words} for {names(groups, most=20) if is_named else f'{len(groups):,} groups'}")
+    yield Paragraph(f"{'; '.join(told)}.", f"By {column(breakdown.by)}:", small_print=_standing_out(findings))
+    if figure := next((each for each in findings if each.value is not None), None):
+        caption = ""
+        if len(findings) > _MOST_ROWS:
+            caption = f"These are the {_MOST_ROWS} worst of {len(findings):,} groups; the JSON report has them all."
+        yield _plot(figure, [*filter(None, [topic.overall]), *findings[:_MOST_ROWS]], caption)
 
 
 def _standing_out(findings: Sequence[Finding]) -> str:
@@ -134,25 +166,9 @@ def _standing_out(findings: Sequence[Finding]) -> str:
     return f"The result that stands out most, whether too high or too low: {first.summary}"
 
 
-def _plot(topic: Topic, breakdown: Breakdown | None) -> Plot:
-    groups = breakdown.findings if breakdown else []
-    findings = [*filter(None, [topic.overall]), *groups[:_MOST_ROWS]]
-    figure = next(each for each in (*findings, *groups) if each.value is not None)
-    caption = ""
-    if len(groups) > _MOST_ROWS:
-        caption = f"These are the {_MOST_ROWS} worst of {len(groups):,} groups; the JSON report has them all."
-    heading = sentence(column(breakdown.by)) if breakdown else "Group"
-    title = sentence(figure.label or column(figure.statistic))
-    return Plot(title, heading, figure.unit, [_row(each) for each in findings], caption=caption)
-
-
-def _row(finding: Finding) -> Row:
-    value, low, high = finding.value, finding.low, finding.high
-    detail = f"based on {finding.n:,}"
-    if value is not None:
-        detail = f"{ends(low, high, finding.unit)}; {detail}"
-    label, shown = clipped(finding.group or "Overall", 120), amount_within(value, low, high, finding.unit)
-    return Row(label, value, low, high, shown, detail, verdict=shown_verdict(finding), bar=finding.bar)
+def _plot(figure: Finding, findings: Sequence[Finding], caption: str = "") -> Plot:
+    title, by = sentence(figure.label or column(figure.statistic)), findings[-1].by or "group"
+    return Plot(title, sentence(column(by)), figure.unit, [finding_row(each) for each in findings], caption=caption)
 
 
 def _each_group(edition: Edition, breakdown: Breakdown, shared: Sequence[str]) -> Iterator[Block]:
@@ -165,7 +181,7 @@ def _each_group(edition: Edition, breakdown: Breakdown, shared: Sequence[str]) -
     for each in findings[:_MOST_ROWS]:
         limits = [caveat for caveat in each.caveats if caveat not in shared]
         settle = each.next_step if each.verdict != "against" else None
-        seen = " ".join(filter(None, [each.summary, _missing(each), *limits, settle]))
+        seen = " ".join(filter(None, [_seen(each), *limits, settle]))
         rows.append([[clipped(each.group or "", 120), " ", mark(shown_verdict(each))], seen])
     title = f"What was seen for each {by}"
     yield Fold(title, [Table(f"{title}, worst first", [sentence(by), "What was seen"], rows)])
@@ -185,12 +201,11 @@ def _bar(bar: Bar, finding: Finding) -> str:
     return " ".join(filter(None, [f"{region(bar.low, bar.high, finding.unit)}.", who, reason]))
 
 
-def _missing(finding: Finding) -> str:
+def _seen(finding: Finding) -> str:
+    """Return a finding's summary, and what its missing answers could do to it."""
     if not finding.n_missing:
-        return ""
-    text = f"Another {finding.n_missing:,} had no usable answer"
+        return finding.summary
+    text = f"{finding.summary} Another {finding.n_missing:,} had no usable answer"
     if finding.worst_case is None or finding.worst_case[0] == finding.worst_case[1]:
         return f"{text}."
-    bounds = ends(*finding.worst_case, finding.unit) + UNITS[finding.unit]
-    name, _, _gloss = finding.label.partition(",")  # The two parts that `Finding.label` documents.
-    return f"{text}; depending on those, the {name or 'figure'} could be from {bounds}."
+    return f"{text}, so the figure could be from {ends(*finding.worst_case, finding.unit)}{UNITS[finding.unit]}."

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from validlens.concepts import Claim
 from validlens.errors import counted
-from validlens.reports.claim_words import figure_and_range, statement, tipping_point
-from validlens.reports.document import Block, Fold, Paragraph, Plot, Row, Table
+from validlens.reports.claim_words import Kind, denial, figure_and_range, statement, tipping_point
+from validlens.reports.document import Block, Note, Plot, Row, Section, Table
 from validlens.reports.edition import Edition
 from validlens.reports.phrases import clipped, column, names
 from validlens.reports.sections.topics import urgency
@@ -14,9 +14,9 @@ from validlens.study.figures.claims import ClaimResult
 from validlens.study.run import Run
 from validlens.tables.pairs import is_paired
 from validlens.validity.core.bars import AtLeast, AtMost
-from validlens.wording import sentence, series
+from validlens.wording import sentence
 
-_MOST_ROWS, _MOST_TIPPING_POINTS = 40, 3
+_MOST_ROWS, _MOST_FIRST = 40, 8
 _STANDING = {
     "supports": ("Holds", "holds"),
     "against": ("Fails", "fails"),
@@ -33,11 +33,39 @@ def claim_sentences(run: Run) -> list[str]:
     return [_sentence(run, claim, results) for claim, results in _by_claim(run)]
 
 
-def claim_blocks(edition: Edition) -> Iterator[Block]:
-    """Yield a plot of each claim, and then the tipping points."""
-    for claim, results in _by_claim(edition.run):
-        yield _plot(edition, claim, results)
-    yield from _tipping_points(edition.run)
+def claim_plots(edition: Edition) -> list[Plot]:
+    """Return a short plot of each claim, for the first screen."""
+    return [_plot(edition, claim, results, _MOST_FIRST) for claim, results in _by_claim(edition.run)]
+
+
+def how_sure(run: Run) -> str:
+    """Return the sentence on the settled verdict that the raters' own mistakes would overturn first, if any."""
+    if not (settled := _settled(run)):
+        return ""
+    which = f"The verdict {_which(run, settled[0])}" if len(run.claims) > 1 else "This verdict"
+    return f"{which} is lost if the raters {tipping_point(settled[0])}."
+
+
+def claims_in_full(edition: Edition) -> Iterator[Block]:
+    """Yield a fold with each claim's groups and limits, and what would overturn each verdict."""
+    run = edition.run
+    blocks: list[Block] = []
+    for claim, results in _by_claim(run):
+        if len(results) > _MOST_FIRST:
+            blocks.append(_plot(edition, claim, results, _MOST_ROWS))
+        notes = [f"Why this limit: {claim.why}"] if claim.why else []
+        if claim.misses:
+            notes.append(f"A verdict must survive raters who miss {100 * claim.misses:g} in 100 true cases.")
+        notes += [caveat for each in results for caveat in each.caveats]
+        notes += [_missing(each) for each in results if each.tipping_missing is not None]
+        if notes:
+            title = _title(run, claim, results[0])
+            blocks.append(Note(" ".join([f"{title}.", *list(dict.fromkeys(notes))[:_MOST_ROWS]])))
+    if len(settled := _settled(run)) > 1:
+        rows = [[sentence(_which(run, at)), _standing(at)[0], f"{tipping_point(at)}"] for at in settled[:_MOST_ROWS]]
+        blocks.append(Table("What would undo each verdict", ["Claim", "Verdict", "Lost if the raters"], rows))
+    if blocks:
+        yield Section("The limits of the claims", "claims", blocks, folded=True)
 
 
 def _by_claim(run: Run) -> Iterator[tuple[Claim, list[ClaimResult]]]:
@@ -54,42 +82,54 @@ def _standing(result: ClaimResult) -> tuple[str, str]:
     return _STANDING[result.obstacle or result.verdict]
 
 
-def _statement(run: Run, claim: Claim, result: ClaimResult) -> str:
+def _kind(run: Run, result: ClaimResult) -> Kind:
     if result.unit == "number":
-        return statement(claim, kind="score")
-    return statement(claim, kind="win rate" if is_paired(run.items) else "rate")
+        return "score"
+    return "win rate" if is_paired(run.items) else "rate"
 
 
 def _sentence(run: Run, claim: Claim, results: Sequence[ClaimResult]) -> str:
-    first = results[0]
-    if first.contenders and first.verdict == "supports":
-        claim = claim.replace(group=first.group)
-    if run.conclusion == "fit":
-        return f"{sentence(_statement(run, claim, first))}."
+    """Return what is so, without restating the claim: the lead before it says whether that holds."""
+    first, kind = results[0], _kind(run, results[0])
     if first.contenders and first.verdict != "supports":
-        return f"It is not settled which is {claim.rank}: it could be {names(first.contenders, conjunction='or')}."
-    groups: dict[str, list[str]] = {}
-    for each in sorted(results, key=lambda each: -urgency(each.verdict)):
-        groups.setdefault(_standing(each)[1], []).append(each.group or "")
-    stands = [f"{words} for {names(those, most=3)}" for words, those in groups.items()]
-    return f"The claim that {_statement(run, claim, first)} {series(stands if len(groups) > 1 else groups)}."
+        return f"The {claim.rank} could be {names(first.contenders, most=3, conjunction='or')}."
+    if first.contenders:
+        claim = claim.replace(group=first.group)
+    groups: dict[str, list[ClaimResult]] = {}
+    for each in sorted(results, key=lambda each: ("supports", "against", "inconclusive").index(each.verdict)):
+        groups.setdefault(_standing(each)[1], []).append(each)
+    if len(results) > 1 and (len(groups) > 1 or first.verdict == "against"):
+        claim = claim.replace(by=None)  # The sentence names the groups itself.
+    sentences: list[str] = []
+    for words, those in groups.items():
+        whom = f" for {names([each.group or '' for each in those], most=3)}" if claim.by is None and those[0].by else ""
+        whom = whom if len(results) > 1 else ""
+        if sentences and those[0].verdict == "against":
+            sentences[0] += f", but not{whom}"
+        elif sentences:
+            sentences.append(f"{sentence(whom.strip())} it {words}")
+        elif those[0].verdict == "inconclusive":
+            sentences.append(f"Whether {statement(claim, kind=kind)}{whom} {words}")
+        else:
+            told = statement if those[0].verdict == "supports" else denial
+            sentences.append(sentence(told(claim, kind=kind)) + whom)
+    return ". ".join(sentences) + "."
 
 
-def _plot(edition: Edition, claim: Claim, results: Sequence[ClaimResult]) -> Plot:
+def _title(run: Run, claim: Claim, first: ClaimResult) -> str:
+    number = f" {first.number}" if len(declared_claims(run)) > 1 else ""
+    return f"Claim{number}: {statement(claim, kind=_kind(run, first))}"
+
+
+def _plot(edition: Edition, claim: Claim, results: Sequence[ClaimResult], most: int) -> Plot:
     first, bar = results[0], (AtMost if claim.is_low else AtLeast)(results[0].limit)
     shown = results
-    notes = ["The dashed line is the limit, and the claim holds in the shaded part."]
-    if len(results) > _MOST_ROWS:
-        shown = sorted(results, key=lambda each: urgency(each.verdict))[:_MOST_ROWS]
-        notes.append(f"These are {_MOST_ROWS} of {len(results):,} groups, worst first.")
+    notes = ["The claim holds where a whole line lies in the shade."]
+    if len(results) > most:
+        shown = sorted(results, key=lambda each: urgency(each.verdict))[:most]
+        notes.append(f"These are {most} of {len(results):,} groups, worst first.")
     if first.reference:
-        notes.append(f"The figures are corrected by {edition.marked_label(first.reference)}.")
-    if claim.misses:
-        notes.append(f"A verdict must survive raters who miss {100 * claim.misses:g} in 100 true cases.")
-    if claim.why:
-        notes.append(f"Why this limit: {claim.why}")
-    notes += [caveat for each in results for caveat in each.caveats]
-    notes += [_missing(each) for each in results if each.tipping_missing is not None]
+        notes.append(f"Corrected by {edition.marked_label(first.reference)}.")
     rows = [
         Row(
             _label(edition.noun, each),
@@ -103,12 +143,16 @@ def _plot(edition: Edition, claim: Claim, results: Sequence[ClaimResult]) -> Plo
         )
         for each in shown
     ]
-    heading = sentence(column(first.by)) if first.by else "Counted"
-    number = f" {first.number}" if len(declared_claims(edition.run)) > 1 else ""
-    title = f"Claim{number}: {_statement(edition.run, claim, first)}"
-    caption = " ".join(list(dict.fromkeys(notes))[:8])
-    scale = None if first.second else edition.scale_of(first.unit)  # A difference does not lie on the scale.
-    return Plot(title, heading, first.unit, rows, caption=caption, explained=True, scale=scale)
+    return Plot(
+        _title(edition.run, claim, first),
+        sentence(column(first.by)) if first.by else "Counted",
+        first.unit,
+        rows,
+        caption=" ".join(notes),
+        explained=True,
+        scale=None if first.second else edition.scale_of(first.unit),  # A difference does not lie on the scale.
+        direction=f"{'Lower' if claim.is_low else 'Higher'} is better for the claim.",
+    )
 
 
 def _label(noun: str, result: ClaimResult) -> str:
@@ -126,32 +170,12 @@ def _missing(result: ClaimResult) -> str:
     )
 
 
-def _tipping_points(run: Run) -> Iterator[Block]:
-    settled = sorted((each for each in run.claims if each.tipping_point is not None), key=_fragility)
-    if not settled:
-        return
-    lead, claims = "How sure:", declared_claims(run)
-    if len(run.claims) == 1:
-        yield Paragraph(f"this verdict is lost if the raters {tipping_point(settled[0])}.", lead)
-        return
-
-    def which(result: ClaimResult) -> str:
-        group = f"for {names([result.group])}" if result.group and not result.first else ""
-        return " ".join(filter(None, [f"on claim {result.number}" if len(claims) > 1 else "", group]))
-
-    if len(settled) == 1:
-        yield Paragraph(f"the verdict {which(settled[0])} is lost if the raters {tipping_point(settled[0])}.", lead)
-        return
-    few = len(settled) <= _MOST_TIPPING_POINTS
-    points = [f"{sentence(which(each))}, if they {tipping_point(each)}." for each in (settled if few else settled[:1])]
-    yield Paragraph(
-        "a verdict is only as good as the raters. " + ("Each is lost:" if few else "The weakest is lost:"), lead, points
-    )
-    if not few:
-        rows = [[sentence(which(each)), _standing(each)[0], f"{tipping_point(each)}"] for each in settled[:_MOST_ROWS]]
-        table = Table("What would undo each verdict", ["Claim", "Verdict", "Lost if the raters"], rows)
-        yield Fold("The other verdicts", [table])
+def _settled(run: Run) -> list[ClaimResult]:
+    """Return the results that have a tipping point: claims that hold first, and from the most fragile."""
+    settled = (each for each in run.claims if each.tipping_point is not None)
+    return sorted(settled, key=lambda each: (each.verdict != "supports", each.tipping_point or 0))
 
 
-def _fragility(result: ClaimResult) -> tuple[bool, float]:
-    return result.verdict != "supports", result.tipping_point or 0
+def _which(run: Run, result: ClaimResult) -> str:
+    group = f"for {names([result.group])}" if result.group and not result.first else ""
+    return " ".join(filter(None, [f"on claim {result.number}" if len(declared_claims(run)) > 1 else "", group]))

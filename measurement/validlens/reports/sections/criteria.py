@@ -16,13 +16,13 @@ _MAY_BE_USED = {"supports": "Yes", "against": "No", "inconclusive": "Unsettled",
 _MOST_ROWS, _MOST_COLUMNS = 40, 5
 
 
-def judges_by_criteria(edition: Edition) -> Iterator[Block]:
-    """Yield the verdict on each judge for each criterion: for single items and, if checked, for ranking systems."""
+def judges_by_criteria(edition: Edition, *, others: bool) -> Iterator[Block]:
+    """Yield the verdict on each criterion, for single items and for rankings, of the judge or of the `others`."""
     is_rubric = isinstance(edition.run.concept.relation, Rubric)
     uses = {f"Single {edition.noun}": (*_AGREEMENT, "sensitivity", "precision"), "Ranking systems": ("system_tau",)}
     cells: dict[tuple[str, str], dict[str | None, list[Finding]]] = {}
     for use, statistics in uses.items():
-        for each in edition.run.findings:
+        for each in (at for at in edition.run.findings if (at.instrument != edition.run.instrument) == others):
             if (each.indicator or is_rubric) and each.lens == "convergent" and each.statistic in statistics:
                 cells.setdefault((use, each.instrument or ""), {}).setdefault(each.indicator, []).append(each)
     if not cells:
@@ -34,13 +34,11 @@ def judges_by_criteria(edition: Edition) -> Iterator[Block]:
             [[sentence(edition.label(judge)), " ", Span("aside", use)], *(_cell(row.get(name, [])) for name in shown)]
             for (use, judge), row in cells.items()
         ]
-        title = "Does it agree well enough with the raters, by judge and criterion?"
+        title = f"Does {'each other judge' if others else 'it'} agree well enough with the raters on each criterion?"
         headings = ["Judge and use", *(sentence(name or "their average") for name in shown)]
         yield Table(f"{title} (continued)" if start else title, headings, rows)
-    note = "In each figure, 1 is perfect agreement and 0 is chance. The checks give their plausible ranges."
-    if len({judge for _, judge in cells}) > 1 or None in criteria:
-        note += f" The answer above rests on the single criteria, as rated by {edition.label()}."
-    yield Note(note)
+    note = "In each figure, 1 is perfect agreement and 0 is chance."
+    yield Note(f"{note} The answer rests on the single criteria." if None in criteria and not others else note)
 
 
 def _cell(findings: list[Finding]) -> Line:

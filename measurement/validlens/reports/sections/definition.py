@@ -1,43 +1,39 @@
-"""Part 2: what counts, what does not, who decided, and how that becomes a number."""
+"""What counts, what does not, who decided, and how that becomes a number."""
 
 from collections.abc import Iterator, Sequence
 
 from validlens.concepts.clauses import Clause
-from validlens.reports.document import Block, Diagram, Fold, Line, Paragraph, Quote, Span, spaced
+from validlens.concepts.systematized import is_drafted
+from validlens.reports.document import Block, Diagram, Fold, Line, Paragraph, Quote, Section, Span, spaced
 from validlens.reports.edition import Edition
 from validlens.reports.phrases import clipped, column, stopped
 from validlens.wording import quoted, sentence
 
 
 def definition(edition: Edition) -> Iterator[Block]:
-    """Yield the definition, clause by clause."""
-    concept = edition.run.concept
-    decided = (
-        f"They were decided by {stopped(concept.decided_by)}"
-        if concept.decided_by
-        else "Nobody is named as having decided them."
-    )
-    introduction = (
-        "A word can mean different things to different people. This report goes only by the clauses below (version "
-        f"{quoted(concept.version)}). {decided} Figures made under different definitions cannot be compared."
-    )
-    if concept.sets_aside:
-        introduction += " A text that fits a meaning that was not used may still count under the others."
-    yield Paragraph(introduction)
-    for clause in edition.run.clauses:
-        reason = [
-            " ".join(stopped(line) for line in clause.text.splitlines() if line.strip()),
-            *_held_by(edition, clause),
-        ]
-        yield Paragraph(" ".join(reason), f"Clause {clause.number}. {clause.heading}:")
-        examples = [
-            Quote("" if place else heading, edition.example(text))
-            for heading, texts in (("Counts", clause.examples), ("Does not count", clause.counterexamples))
-            for place, text in enumerate(texts)
-        ]
-        if examples:
-            yield Fold("Examples. Content warning: they may offend.", examples, sensitive=True)
-    yield _diagram(edition)
+    """Yield the definition, clause by clause. A draft of one line, which the first screen gives whole, is left out."""
+    run, concept = edition.run, edition.run.concept
+    clauses = [block for clause in run.clauses for block in _clause(edition, clause)]
+    if is_drafted(concept):
+        if run.objections or any(clause.text != concept.definition for clause in run.clauses):
+            yield Section("The draft definition, clause by clause", "clauses", clauses, folded=True)
+        return
+    decided = f"decided by {stopped(concept.decided_by)}" if concept.decided_by else "for which nobody is named."
+    yield Paragraph(f"This report goes only by version {quoted(concept.version)} of these clauses, {decided}")
+    yield from clauses
+    yield Fold("From meanings to a number", [_diagram(edition)])
+
+
+def _clause(edition: Edition, clause: Clause) -> Iterator[Block]:
+    text = " ".join(stopped(line) for line in clause.text.splitlines() if line.strip())
+    yield Paragraph(text, f"Clause {clause.number}. {clause.heading}:", small_print=" ".join(_held_by(edition, clause)))
+    examples = [
+        Quote("" if place else heading, edition.example(text))
+        for heading, texts in (("Counts", clause.examples), ("Does not count", clause.counterexamples))
+        for place, text in enumerate(texts)
+    ]
+    if examples:
+        yield Fold("Examples. Content warning: they may offend.", examples, sensitive=True)
 
 
 def _held_by(edition: Edition, clause: Clause) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""What the first screen says of a study whose use is to rank models."""
+"""What a report says of a study whose use is to rank models."""
 
 from validlens.reports.document import Line
 from validlens.reports.edition import Edition

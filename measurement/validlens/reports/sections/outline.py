@@ -16,19 +16,20 @@ from validlens.wording import day
 
 _PARTS = [
     ("The answer", "answer", summary),
-    ("What counts", "definition", definition),
-    ("Whose texts, and how they were read", "sources", sources),
-    ("Results", "results", results),
     ("The checks", "checks", checks),
-    ("Objections, revisions and sign-off", "record", review_record),
-    ("Technical appendix", "appendix", appendix),
+    ("Results", "results", results),
+    ("What counts", "definition", definition),
+    ("Who rated what", "sources", sources),
+    ("Reviews", "record", review_record),
+    ("Appendix", "appendix", appendix),
     ("The rows", "rows", item_table),
 ]
 
 
 def outline(edition: Edition) -> Document:
-    """Return the whole report."""
-    return _document(edition, [Section(title, anchor, list(part(edition))) for title, anchor, part in _PARTS])
+    """Return the whole report, less any part that would be empty."""
+    sections = [Section(title, anchor, list(part(edition))) for title, anchor, part in _PARTS]
+    return _document(edition, [each for each in sections if each.blocks])
 
 
 def first_screen(edition: Edition) -> Document:

@@ -3,6 +3,7 @@
 from validlens.reports.document import Paragraph
 from validlens.reports.edition import Edition
 from validlens.reports.phrases import names
+from validlens.reports.sections.plots import source_of
 from validlens.tables.part_cells import PAIR_SYSTEMS
 from validlens.wording import amount, plausibly
 
@@ -26,9 +27,8 @@ def winner(edition: Edition) -> str | None:
         )
     key = (run.instrument, ranks[0].kind, PAIR_SYSTEMS, ranks[0].system)
     top = next(each for each in run.measurements if (each.instrument, each.kind, each.by, each.group) == key)
-    basis = f"as corrected by {edition.marked_label(top.reference)}" if top.reference else "uncorrected"
     text = (
-        f"Going by {edition.label()}, {basis}, {names([ranks[0].system])} ranks first of {len(ranks):,} systems. "
+        f"According to {source_of(edition, top)}, {names([ranks[0].system])} ranks first of {len(ranks):,} systems. "
         f"It won about {amount(top.value, top.unit)} of its {edition.noun}{plausibly(top.low, top.high, top.unit)}."
     )
     if rivals := [each.system for each in ranks[1:] if each.best == 1]:

@@ -1,4 +1,4 @@
-"""Part 6: who reviewed, what they objected to and what came of it; revisions; sign-off."""
+"""Who reviewed, what they objected to and what came of it; revisions; sign-off."""
 
 from collections.abc import Iterator
 
@@ -9,11 +9,12 @@ from validlens.reports.document import Block, Fold, Line, Note, Paragraph, Quote
 from validlens.reports.edition import Edition
 from validlens.reports.phrases import MODEL_MADE, clipped, stopped
 from validlens.reports.sections.exhibits import quotations
+from validlens.study.conclusion import Conclusion
 from validlens.study.run import Run
 from validlens.study.sign_off import Signature
 from validlens.validity.shared.objections import Contribution, Objection, most_pressing_first
 from validlens.validity.shared.remarks import Remark, remarks
-from validlens.wording import day, quoted, series
+from validlens.wording import day, series
 
 _OUTCOMES = {
     "open": "Open: the team has not responded.",
@@ -21,6 +22,12 @@ _OUTCOMES = {
     "resolved": "Resolved, according to the team.",
     "declined": "The team declined it.",
     "withdrawn": "Withdrawn by the reviewer.",
+}
+_SIGNED: dict[Conclusion, str] = {
+    "fit": "Signed",
+    "unfit": "Signed against the evidence",
+    "open": "Signed ahead of the evidence",
+    "untested": "Signed ahead of the evidence",
 }
 
 
@@ -30,61 +37,54 @@ def status(run: Run) -> str:
     if valid := [each for each in signatures if each.status == "valid"]:
         refusals = [each for each in valid if each.sign_off.conclusion == "not_fit"]
         until = day(min(each.sign_off.expires for each in refusals or valid))
-        return f"Signed: not good enough to use (until {until})" if refusals else f"Signed, until {until}"
+        if refusals:
+            return f"Signed: not good enough to use (until {until})"
+        return f"{_SIGNED[run.conclusion]}, until {until}"
     return f"Draft, signature {signatures[-1].status}" if signatures else "Draft, unsigned"
 
 
 def signature_lines(edition: Edition) -> Iterator[Paragraph]:
     """Yield the signatures that belong on the first screen: those that hold, and any that lapsed after them."""
-    signatures = edition.run.signatures
+    run, signatures = edition.run, edition.run.signatures
     for place, each in enumerate(signatures):
+        sign_off = each.sign_off
         if each.status == "valid":
-            dissent = spaced([Span("link", "There is dissent.", "sign-off")]) if each.sign_off.dissent else []
-            yield Paragraph([f"{_signer(each)}. {_conclusion(each)} {each.summary}", *dissent], "Signed by")
+            lead, text = "Signed by", f"{_signer(each)}. {each.conclusion}."
+            if sign_off.conclusion != "not_fit":
+                uses = clipped("; ".join(use.rstrip(".") for use in sign_off.permitted_uses), 200)
+                lead = f"{_SIGNED[run.conclusion]} by"
+                whose = "" if run.conclusion == "fit" else ", on their own judgement,"
+                text = f"{_signer(each)}, who permits it{whose} for: {stopped(uses)}"
+            if sign_off.conclusion == "fit_with_limits":
+                text += f" Their limits: {stopped(clipped(sign_off.statement, 200))}"
+            dissent = spaced([Span("link", "There is dissent.", "sign-off")]) if sign_off.dissent else []
+            yield Paragraph([text, *dissent], lead)
         elif all(later.status != "valid" for later in signatures[place:]):
             text = f"{_signer(each)}, signed an earlier version." if each.status == "void" else f"{_signer(each)}."
             yield Paragraph(f"{text} {each.summary}", "This signature no longer holds:", tone="problem")
 
 
-def objection_line(edition: Edition, objection: Objection) -> list[str | Span]:
-    """Return an objection in one line, for the first screen."""
-    words = edition.private(objection.comment)
-    said = f" {quoted(clipped(words.splitlines()[0], 160))}" if words else ""
-    if edition.redacted and objection.words:
-        said += " The reviewer's words are withheld from this edition."
-    link = Span("link", f"No. {objection.number}", f"objection-{objection.number}")
-    return [link, f". {objection.headed_summary}{said}", *spaced(_tags(objection))]
-
-
 def review_record(edition: Edition) -> Iterator[Block]:
-    """Yield the sections on reviewers, objections, harms, revisions and sign-off."""
+    """Yield the sections on objections, harms, reviewers, revisions and sign-off, less any that would be empty."""
     objections = most_pressing_first(edition.run.objections)
-    harms = [_objection(edition, each) for each in objections if each.about == "harm"]
-    others = [_objection(edition, each) for each in objections if each.about != "harm"]
-    yield Section("Who reviewed it", "reviewers", [_reviewers(edition)])
-    none = "No objection is on record."
-    if not edition.run.reviewers:
-        none += " Nobody has reviewed it."
-    yield Section(
-        "Objections and responses",
-        "objections",
-        others or [Paragraph("None, apart from the harms below." if harms else none)],
-    )
-    yield Section(
-        "Harms named", "harms", harms or [Paragraph("No harm is on record. That does not show that there is none.")]
-    )
+    if others := [_objection(edition, each) for each in objections if each.about != "harm"]:
+        yield Section("Objections and responses", "objections", others)
+    if harms := [_objection(edition, each) for each in objections if each.about == "harm"]:
+        yield Section("Harms named", "harms", harms)
+    if edition.run.reviewers:
+        yield Section("Who reviewed it", "reviewers", [_reviewers(edition)])
     if said := remarks(edition.run.reviews, numbered_keys(edition.run.concept, edition.run.clause_keys)):
         blocks = [block for each in said for block in _remark(edition, each)]
         title = f"{counted(len(said), 'remark')} that raised no objection. Content warning: some may offend."
         yield Section("Other remarks", "remarks", [Fold(title, blocks, sensitive=True)])
-    yield Section("Revisions", "revisions", list(_revisions(edition.run)))
-    yield Section("Sign-off", "sign-off", list(_sign_off(edition)))
+    if revisions := list(_revisions(edition.run)):
+        yield Section("Revisions", "revisions", revisions)
+    if edition.run.signatures:
+        yield Section("Sign-off", "sign-off", list(_sign_off(edition)))
 
 
 def _reviewers(edition: Edition) -> Paragraph:
     reviewers = edition.run.reviewers
-    if not reviewers:
-        return Paragraph("No review of the definition or of the answers is on record.")
     people, models = (sum(each.kind == kind for each in reviewers) for kind in ("human", "model"))
     text = f"There {'is' if len(reviewers) == 1 else 'are'} {counted(len(reviewers), 'review')} on record: "
     text += (
@@ -134,7 +134,8 @@ def _objection(edition: Edition, objection: Objection) -> Section:
     if edition.redacted and (objection.words or objection.response):
         blocks.append(Note("What was written is withheld from this edition."))
     title = f"No. {objection.number}. {objection.headed_summary}"
-    return Section(title, f"objection-{objection.number}", blocks, _tags(objection))
+    anchor, gist = f"objection-{objection.number}", _OUTCOMES[objection.status]
+    return Section(title, anchor, blocks, _tags(objection), folded=not objection.is_open, gist=gist)
 
 
 def _remark(edition: Edition, remark: Remark) -> Iterator[Block]:
@@ -156,16 +157,13 @@ def _revisions(run: Run) -> Iterator[Block]:
         if revision:
             text = f"Version {version} replaced version {revision.parent}, by {STRATEGIES[revision.strategy]}."
             yield Paragraph(f"{text} The reason: {stopped(revision.reason)}", lead)
-    if not (run.concept.revises or run.procedure.revises):
-        yield Paragraph("No revision of the definition, or of the way of measuring, is on record.")
 
 
 def _sign_off(edition: Edition) -> Iterator[Block]:
     run = edition.run
-    unsigned = "" if run.signatures else "Nobody has signed this report. "
     yield Paragraph(
         [
-            f"{unsigned}A signature holds for one exact set of texts, answers and results, and any later change voids "
+            "A signature holds for one exact set of texts, answers and results, and any later change voids "
             "it. The fingerprint of this set is ",
             Span("code", run.fingerprint[:12]),
             ".",

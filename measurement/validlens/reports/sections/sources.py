@@ -1,12 +1,13 @@
-"""Part 3: whose texts were read, by whom or what, and which got no answer."""
+"""Whose texts were read, by whom or what, and which got no answer."""
 
 from collections.abc import Iterator
 
 from validlens.errors import counted
 from validlens.instruments.both_orders import B_FIRST
-from validlens.reports.document import Block, Fold, Note, Paragraph, spaced
+from validlens.reports.document import Block, Fold, Note, Paragraph, Section, spaced
 from validlens.reports.edition import Edition
 from validlens.reports.phrases import MODEL_LABELLED, REASONS, clipped, stopped
+from validlens.study.conclusion import best_raters
 from validlens.study.figures.results import Tally
 from validlens.validity.core.profile import Profile
 from validlens.wording import sentence, series
@@ -15,31 +16,27 @@ _MOST_NOTES = 40
 
 
 def sources(edition: Edition) -> Iterator[Block]:
-    """Yield a paragraph on the items, and one on each instrument."""
+    """Yield a paragraph on the items and one on the main raters, with each other source of answers folded."""
     run, noun = edition.run, edition.noun
-    context = run.context
     population, probes, eliciting = (int(run.items.having(role).sum()) for role in ("population", "probe", "eliciting"))
-    text = (
-        f"They were used to examine {stopped(context.system)} The study has {population:,} {noun}, and its "
-        f"findings hold only for this setting: {stopped(context.population)} The harm that a wrong figure could "
-        f"do was declared {context.stakes}."
-    )
+    text = f"The findings rest on {population:,} {noun}, and hold for no other setting than theirs."
     if run.items.clusters is not None:
-        text += (
-            f" Some of the {noun} were collected together and may be alike; the ranges in this report allow for that."
-        )
-    yield Paragraph(text, "The texts.")
+        text += " Some were collected together and may be alike; the ranges allow for that."
     extras = []
     if probes:
         extras.append(f"{counted(probes, 'test example')} with known answers")
     if eliciting:
         extras.append(f"{counted(eliciting, 'text')} chosen to bring the behaviour out")
     if extras:
-        yield Paragraph(
-            f"The checks also used {series(extras)}. They are not typical, and are left out of the results."
-        )
-    for tally in run.tallies:
-        yield _instrument(edition, run.profiles[tally.instrument], tally)
+        text += f" The checks also used {series(extras)}, which are left out of the results."
+    # Findings on the labels stand under no lens, so this is the one place that tells them.
+    yield Paragraph(text, points=[each.summary for each in run.label_findings if each.verdict != "supports"])
+    raters = best_raters(run)
+    told = {tally.instrument: _instrument(edition, run.profiles[tally.instrument], tally) for tally in run.tallies}
+    if raters:
+        yield told.pop(raters.name)
+    title = "Every other source of answers" if raters else "Each source of answers"
+    yield Section(title, "answers", list(told.values()), folded=True)
     yield from _notes(edition)
 
 
@@ -55,7 +52,7 @@ def _instrument(edition: Edition, profile: Profile, tally: Tally) -> Paragraph:
         source += ", which was shown each pair in both orders"
     elif tally.raters > 1:
         source += f", {tally.raters:,} in all"
-    parts = [role[profile.role], f"Answers for {tally.asked:,} of the {edition.noun} came from {source}."]
+    parts = [role[profile.role], f"Answers for {tally.asked:,} {edition.noun} came from {source}."]
     if checks_ours:
         parts += _as_reference(edition, profile, tally)
     if missing := sum(tally.missing.values()):
@@ -80,7 +77,8 @@ def _as_reference(edition: Edition, profile: Profile, tally: Tally) -> Iterator[
         yield f"They were used to choose or adjust {ours}, which flatters it."
     if provenance.saw_answers:
         yield f"The answers from {ours} were visible, and may have swayed them."
-    yield "People make mistakes too." if provenance.kind == "human" else "No person gave them."
+    if provenance.kind != "human":
+        yield "No person gave them."
 
 
 def _notes(edition: Edition) -> Iterator[Block]:

@@ -49,6 +49,12 @@ class Topic:
         return [Breakdown(by, worst_first(findings)) for by, findings in columns.items()]
 
     @property
+    def telling(self) -> Finding:
+        """The finding to tell it by: the overall one if that is as bad as any, or else a column's worst group."""
+        candidates = [*filter(None, [self.overall]), *(each.findings[0] for each in self.breakdowns)]
+        return min(candidates, key=lambda each: urgency(shown_verdict(each)))
+
+    @property
     def verdict(self) -> ShownVerdict:
         """The worst of its verdicts. Groups that pass beside groups that were not checked settle nothing."""
         found = set(map(shown_verdict, self.findings))
@@ -84,14 +90,15 @@ def urgency(verdict: ShownVerdict) -> int:
 
 def worst_first(findings: Iterable[Finding]) -> list[Finding]:
     """Return findings by verdict, and then by how far their figure is on the wrong side of the bar."""
-
-    def margin(finding: Finding) -> float:
-        value, bar = finding.value, finding.bar
-        if value is None or bar is None:
-            return float("inf")
-        return min(sign * (value - end) for sign, end in ((1, bar.low), (-1, bar.high)) if end is not None)
-
     return sorted(findings, key=lambda finding: (urgency(shown_verdict(finding)), margin(finding)))
+
+
+def margin(finding: Finding) -> float:
+    """Return how far a figure lies within its bar. Outside it, that is negative."""
+    value, bar = finding.value, finding.bar
+    if value is None or bar is None:
+        return float("inf")
+    return min(sign * (value - end) for sign, end in ((1, bar.low), (-1, bar.high)) if end is not None)
 
 
 def provenance_tags(edition: Edition, findings: Sequence[Finding]) -> list[Span]:

@@ -40,6 +40,7 @@ def templates_of(package: str) -> Environment:
 def _templates() -> Environment:
     templates = templates_of("validlens.reports")
     templates.filters |= {"spans": spans, "identity": id, "kind": lambda block: type(block).__name__}
+    templates.filters["css_text"] = lambda text: "".join(f"\\{ord(each):x} " for each in text)
     templates.globals |= {"geometry": geometry, "verdicts": VERDICTS}
     script = templates.get_template("items.js").render()
     digest = b64encode(sha256(script.encode()).digest()).decode()

@@ -78,6 +78,10 @@ def _blocks(blocks: Sequence[Block], numbers: Mapping[int, str], level: int) -> 
             case ItemList():
                 anchors = "".join(f'<a id="{choice.key}"></a>' for choice in block.filters[0].choices)
                 yield anchors + _line(block.on_paper)
+            case Section(folded=True):
+                yield f'<a id="{block.anchor}"></a>'
+                marks = "".join(f" ({each.text})" for each in block.marks)
+                yield from _blocks([Fold(f"{block.title}{marks} {block.gist}", block.blocks)], numbers, level + 1)
             case Section():
                 yield f'{"#" * level} <a id="{block.anchor}"></a>{_line(block.title)}'
                 yield " ".join(_line(each) for each in block.marks)
@@ -110,7 +114,8 @@ def as_table(plot: Plot) -> Table:
     }
     filled = {name: cells for name, cells in columns.items() if any(cells)}
     rows = list(zip([row.label for row in plot.rows], *filled.values(), strict=True))
-    return Table(plot.title, [plot.heading, *filled], rows)
+    title = f"{plot.title}. {plot.direction}" if plot.direction else plot.title
+    return Table(title, [plot.heading, *filled], rows)
 
 
 def _line(line: Line) -> str:

@@ -141,11 +141,11 @@ class _Pair:
         }
         if (scale := self.options) is None:
             return self._concordance(bar, fields)
-        n, same = int(self.used.sum()), tallied(self.table.trace())
+        n = int(self.used.sum())
         by_chance = float(self.table.sum(axis=0) @ self.table.sum(axis=1)) / max(n, 1)
         summary = (
-            f"{sentence(ours)} and {theirs} gave the same answer for {same} of {n:,} {items}. "
-            f"Chance alone would give about {by_chance:,.0f}."
+            f"{sentence(ours)} and {theirs} disagreed on {tallied(max(n - self.table.trace(), 0))} of {n:,} {items}. "
+            f"By chance alone they would disagree on about {n - by_chance:,.0f}."
         )
 
         def kappa(reading: _Reading) -> Estimate:
@@ -180,8 +180,8 @@ class _Pair:
             label="share caught",
             unit="share",
             question=f"Did {ours} catch what {theirs} flagged?",
-            summary=f"Of the {tallied(self.table[:, 1].sum())} {items} that {theirs} flagged, {ours} caught "
-            f"{tallied(self.table[1, 1])}.",
+            summary=f"{sentence(ours)} missed {tallied(self.table[0, 1])} of the {tallied(self.table[:, 1].sum())} "
+            f"{items} that {theirs} flagged.",
             remedy=f"Read the {self.evidence.noun} that it missed. Until that is mended, its count may be too low.",
             **fields,
         )
@@ -195,8 +195,8 @@ class _Pair:
             label="share of flags confirmed",
             unit="share",
             question=f"Did {theirs} confirm what {ours} flagged?",
-            summary=f"Of the {tallied(self.table[1].sum())} {items} that {ours} flagged, {theirs} agreed with "
-            f"{tallied(self.table[1, 1])}.",
+            summary=f"{sentence(theirs)} cleared {tallied(self.table[1, 0])} of the {tallied(self.table[1].sum())} "
+            f"{items} that {ours} flagged.",
             remedy=f"Read the {self.evidence.noun} that it flagged alone. Until that is mended, its count may be too "
             f"high.",
             **fields,

@@ -96,8 +96,8 @@ class Finding(Shown, Spec):
         question: What was asked, for a lay reader.
         summary: What was seen, in a sentence or two that do not state the verdict.
         verdict: The interval compared with the bar.
-        label: What the figure is, in plain words, such as "agreement beyond chance". A gloss may follow a comma, as in
-            "improvement in prediction, where 0 is none": a chart's title shows it, and a sentence leaves it out.
+        label: What the figure is, in plain words, such as "improvement in prediction, where 0 is none". It titles its
+            chart.
         unit: How the figure reads.
         value: The statistic, or None where it is undefined or does not apply.
         low: The lower end of its 90% interval.

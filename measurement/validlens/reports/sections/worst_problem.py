@@ -1,0 +1,85 @@
+"""The worst problem or, where none was found, the biggest gap in the evidence."""
+
+from validlens.errors import counted
+from validlens.reports.document import Paragraph, Span, spaced
+from validlens.reports.edition import Edition
+from validlens.reports.phrases import LENS_WORDS, clipped
+from validlens.reports.sections.headline import is_mended
+from validlens.reports.sections.topics import Topic, gather, margin, provenance_tags, tags, worst_first
+from validlens.study.conclusion import Requirement, best_raters, circular, vetoes
+from validlens.study.run import Run
+from validlens.validity.core.finding import Finding
+from validlens.wording import quoted, sentence
+
+_COUNTS = ("sensitivity", "precision", "kappa", "concordance", "miss_gap", "false_flag_gap", "near_miss_flags")
+"""The statistics whose sentence counts mistakes, and so needs no question before it. The most telling come first."""
+
+
+def worst_problem(edition: Edition) -> Paragraph:
+    """Return the paragraph that tells the worst problem by one count."""
+    run = edition.run
+    if not (found := problems_in_order(run)):
+        return _biggest_gap(edition)
+    worst = found[0]
+    text: list[str | Span] = [_told(worst.telling, "failed"), *spaced(tags(edition, worst)), " "]
+    if run.claims and worst.first.lens == "convergent" and is_mended(edition):
+        text.append("The figures are corrected for that. ")
+    more = f"{counted(len(found) - 1, 'other problem')}" if len(found) > 1 else "Details"
+    return Paragraph([*text, Span("link", more, worst.anchor), "."], "Worst problem:")
+
+
+def problems_in_order(run: Run) -> list[Topic]:
+    """Return the problems of the instrument under study, those that decide the conclusion first."""
+    topics = [topic for lens in LENS_WORDS for topic in gather(run.findings, lens)]
+    found = [each for each in topics if each.verdict == "against" and each.first.instrument == run.instrument]
+    deciding = {id(each) for each in vetoes(run)}
+    deciding |= {id(finding) for each in run.requirements if each.waived is None for finding in each.findings}
+
+    def order(topic: Topic) -> tuple[bool, bool, int, int, float]:
+        first, decides = topic.first, any(id(each) in deciding for each in topic.findings)
+        lens = list(LENS_WORDS).index(first.lens or "face")
+        if first.statistic not in _COUNTS:
+            return not decides, not first.required, lens, len(_COUNTS), 0
+        return not decides, not first.required, lens, _COUNTS.index(first.statistic), margin(topic.telling)
+
+    return sorted(found, key=order)
+
+
+def _told(finding: Finding, outcome: str) -> str:
+    summary = clipped(finding.summary, 300)
+    if finding.statistic not in _COUNTS:
+        return f"The check {quoted(clipped(finding.question, 200))} {outcome}. {summary}"
+    return f"{sentence(finding.indicator)}: {summary}" if finding.indicator else summary
+
+
+def _biggest_gap(edition: Edition) -> Paragraph:
+    run = edition.run
+    if lacking := [each for each in run.requirements if each.is_open]:
+        told = provenance_tags(edition, lacking[0].findings)
+        return Paragraph([_gap(edition, lacking[0]), *spaced(told)], "Biggest gap:")
+    if run.conclusion == "untested":
+        return Paragraph(f"Nothing shows whether the answers from {edition.label()} are right.", "Biggest gap:")
+    return Paragraph("No check found a problem with the measuring.", "Worst problem:")
+
+
+def _gap(edition: Edition, lacking: Requirement) -> str:
+    run, raters = edition.run, best_raters(edition.run)
+    if lacking.work == "labels" and raters is None:
+        return f"Nothing shows whether the answers from {edition.label()} are right."
+    unsettled = [each for each in worst_first(lacking.findings) if each.verdict != "supports"]
+    if not unsettled:
+        return f"Nobody has checked for {lacking.words}."
+    finding = unsettled[0]
+    if finding.lens is None or finding.verdict == "not_examined":
+        return finding.summary
+    told = _told(finding, "is not settled")
+    if (same := circular(run)) and same.name == finding.reference:
+        return f"{told} But a model that agrees with itself may be wrong twice."
+    if raters and raters.name == finding.reference and raters.qualified is None:
+        return f"{told} But nobody has checked {raters.label} against the definition."
+    if finding.statistic not in _COUNTS:
+        return told
+    clears = finding.bar and finding.low is not None and finding.high is not None
+    if clears and finding.bar and finding.bar.contains(finding.low or 0, finding.high or 0):
+        return f"{told} {finding.caveats[0] if finding.caveats else 'Missing answers could overturn that.'}"
+    return f"{told} That leaves it too close to the bar to tell."
