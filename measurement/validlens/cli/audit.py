@@ -40,7 +40,7 @@ def audit(
     options.check_folder(out)
     with open_study(study_file) as study:
         run = running.interrogate(study, live=live)
-    run = publish(run, out, study_file if _has_own_classes(study) else None)
+    run = publish(run, out, study_file if has_own_classes(study) else None)
     if fail_on and (failed := [lens for lens, verdict in run.lenses.items() if verdict in ("against", fail_on)]):
         say(f"Failed the gate --fail-on {fail_on}: {', '.join(failed)}.")
         raise typer.Exit(1)
@@ -50,7 +50,7 @@ def audit(
     options.enforce(run, require)
 
 
-def _has_own_classes(study: "Study") -> bool:
+def has_own_classes(study: "Study") -> bool:
     """Return whether later commands need the study's file, to load a check or an aggregation that it declares."""
     from validlens.spec import Kind
 

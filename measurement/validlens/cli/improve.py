@@ -1,6 +1,5 @@
 """The `improve` command."""
 
-import shlex
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -10,7 +9,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from validlens.cli import options
-from validlens.cli.console import print_batch, print_workloads, publish, say, warn
+from validlens.cli.audit import has_own_classes
+from validlens.cli.console import print_batch, print_workloads, publish, say, say_next, warn
+from validlens.cli.next_command import Next, again, nearby
 from validlens.cli.study_file import own_code
 from validlens.commands.study_file import STAGES, open_file, study_in
 from validlens.errors import InputError
@@ -94,9 +95,10 @@ def improve(
     page = files.write_page(found, target)
     _say_found(found, page, written)
     if found.run:
-        options.enforce(publish(found.run, target), require)
+        code = written if opened.study and has_own_classes(opened.study) else study
+        options.enforce(publish(found.run, target, code), require)
         return
-    say(f"Next: {_next(found, source, out, explore=explore)}")
+    say_next(_next(found, explore=explore))
     if require:
         say(f"\nFailed the gate --require {require}: no run was made.")
         raise typer.Exit(1)
@@ -190,17 +192,17 @@ def _say_found(found: "Improvement", page: Path, study_file: Path | None) -> Non
         warn(caveat)
     if found.cut_at is not None:
         say(f"Fitted: {words.cut_in_words(found.cut_at)}")
-    say(f"The mistakes, with their texts: {page}")
+    say(f"The mistakes, with their texts: {nearby(page)}")
     if study_file:
-        say(f"The revised study: {study_file}")
+        say(f"The revised study: {nearby(study_file)}")
     say("")
 
 
-def _next(found: "Improvement", source: Path, out: Path, *, explore: bool) -> str:
+def _next(found: "Improvement", *, explore: bool) -> Next:
     """Return what to do when no sealed item was opened."""
-    command = shlex.join(["validlens", "improve", str(source), "--out", str(out)])
     if found.outcome == "unchanged":
-        return f"{command} with --column NAME, --guidelines FILE, --model NAME or --examples 4"
+        can_add = "--column NAME, --guidelines FILE, --model NAME or --examples N"
+        return again(f"Read the mistakes, and add a candidate with {can_add}.")
     if explore:
-        return "try other candidates, or run the same command without --explore to confirm this one."
-    return f"have the sealed items labelled, add them to the study as a reference, and run: {command}"
+        return again("Try other candidates as often as you like. Then confirm the best, once.", without="--explore")
+    return again("Have the sealed items labelled, and add them to the study as a reference.")

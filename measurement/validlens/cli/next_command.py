@@ -17,6 +17,8 @@ TYPED: ContextVar[Sequence[str]] = ContextVar("typed", default=())
 """The arguments of the command that is running."""
 
 _MAKE_A_RUN = ("quick", "import", "benchmark", "audit")
+_AGREEMENT = ("kappa", "concordance", "sensitivity", "precision")
+_ENOUGH = 40
 
 
 class Next(NamedTuple):
@@ -64,6 +66,8 @@ def after_run(run: "Run", folder: Path, study: Path | None = None) -> Next:
         return Next(arguments, "When there are new items, put their table in place of FILE.")
     if is_signed and list(TYPED.get()[:1]) != ["report"]:
         return Next(["report", folder, "--redact", "--out", Path(f"{_name(folder)}-public.html")])
+    if _disagrees(run) and list(TYPED.get()[:1]) != ["improve"]:
+        return Next(["improve", folder, "--explore", "--out", unused(f"{_name(folder)}-improved"), *code])
     needs_review = any(step.work == "review" for step in next_steps(run))
     if not needs_review and TYPED.get() and TYPED.get()[0] in _MAKE_A_RUN:
         return again("When those changes are made, run it again.")
@@ -87,6 +91,15 @@ def after_labelling(labelling: "Labelling", folder: Path, study: Path | None = N
             f"Fill in the capitals below. For a rater who has not passed an answer key, use `{set_aside}`.",
         )
     return Next(label) if labelling.next else None
+
+
+def _disagrees(run: "Run") -> bool:
+    """Return whether the instrument misses its bar for agreement, on labels that are enough to divide."""
+    return any(
+        each.verdict == "against" and each.required and each.statistic in _AGREEMENT and (each.n or 0) >= _ENOUGH
+        for each in run.findings
+        if each.lens == "convergent"
+    )
 
 
 def _spent(folder: Path) -> int:

@@ -208,3 +208,38 @@ def test_other_checked_labels_of_the_development_items_are_left_out_too(tmp_path
 def test_what_cannot_be_done_is_refused_with_its_cause(changes, arguments, message, tmp_path):
     with pytest.raises(vl.InputError, match=message):
         vl.improve(study(FRAME, **changes), **{"sample": tmp_path} | arguments)
+
+
+def test_later_rounds_hand_out_no_development_item(tmp_path):
+    frame = replies(300).assign(people=lambda at: at.people.astype(object).where(at.index % 5 == 0, None))
+    sampled = study(frame, panel={"sample": vl.Sample()}, claims=[vl.Claim(under=0.81)])
+    vl.improve(sampled, ["good"], sample=tmp_path / "split").run.save(tmp_path / "run")
+    handed = vl.label(tmp_path / "run", tmp_path / "round").shares["rater"]
+    assert handed
+    assert set(handed).isdisjoint(frame.id[frame.people.notna()])
+
+
+def test_each_indicator_gets_its_own_threshold_and_its_own_count_of_mistakes(tmp_path):
+    class Twice(vl.Instrument):
+        def observe(self, items, plan, runtime):
+            rows = []
+            for name, chances in {"insults": items.numbers("score"), "mocks": 1 - items.numbers("score")}.items():
+                for item, chance in zip(items.ids, chances, strict=True):
+                    rows.append(vl.Binary().record(chance > 0.5, item=item, indicator=name))
+                    rows += [vl.Observation(item, name, "probs", *at) for at in [(1 - chance, "no"), (chance, "yes")]]
+            return vl.Observations.of(self.name, rows)
+
+    labels = FRAME[["id"]].assign(insults=FRAME.score > 0.9, mocks=FRAME.score < 0.3)
+    changes = {
+        "operationalization": builders.plan(["insults", "mocks"]),
+        "references": [vl.Ratings(name="panel", frame=labels)],
+    }
+    found = vl.improve(
+        study(FRAME, humans=(), instrument=Twice(name="judge"), **changes), sample=tmp_path, confirm=False
+    )
+    assert {name: round(point, 1) for name, (point,) in found.cut_at.items()} == {"insults": 0.9, "mocks": 0.7}
+    development = FRAME.score[FRAME.id.isin(ids_of(tmp_path, "development"))]
+    assert {each.phenomenon: each.too_high for each in found.counts if each.phenomenon} == {
+        "insults": development.between(0.5, 0.9).sum(),
+        "mocks": development.between(0.3, 0.5).sum(),
+    }

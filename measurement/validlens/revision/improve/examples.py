@@ -5,7 +5,7 @@ from itertools import chain, zip_longest
 
 import numpy as np
 
-from validlens.errors import InputError
+from validlens.errors import InputError, option
 from validlens.instruments.base import Instrument
 from validlens.instruments.judge import Judge
 from validlens.instruments.judge.examples import Example
@@ -23,12 +23,12 @@ def check_takes_examples(instrument: Instrument, development: Development) -> No
     if not isinstance(instrument, Judge) or instrument.scale is not None:
         raise InputError(
             f"Examples go into a judge's prompt, and {instrument.name!r} is not a judge that validlens asks for the "
-            "concept's own answers. Leave out --examples, or run the judge with --judge-model or as a vl.Judge."
+            f"concept's own answers. Leave out {option('examples')}, or have validlens run the judge."
         )
     if not any(map(_can_be_shown, development.items)):
         raise InputError(
             f"An example is a text and its prompt, of up to {LONGEST:,} characters. None of the development items is "
-            "so short and plain. Leave out --examples."
+            f"so short and plain. Leave out {option('examples')}."
         )
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from validlens.notebook import as_html
 from validlens.reports.document import (
     Block,
     Document,
@@ -16,6 +17,7 @@ from validlens.reports.document import (
     Span,
     Table,
 )
+from validlens.reports.writers.html import to_fragment
 from validlens.revision.improve import words
 from validlens.revision.improve.choice import LEAST_GAIN
 from validlens.revision.improve.development import FOLDS
@@ -38,6 +40,12 @@ def document(found: Improvement) -> Document:
             Section("Where the earlier version goes wrong", "mistakes", list(_mistakes(found))),
         ],
     )
+
+
+@as_html.register
+def notebook_summary(found: Improvement) -> str | None:
+    """Return the answer, as HTML for a notebook's cell."""
+    return to_fragment(document(found)) if found.tried else None
 
 
 def _answer(found: Improvement) -> Iterator[Block]:

@@ -8,6 +8,7 @@ from pydantic import ConfigDict, Field
 from validlens.concepts import Revision
 from validlens.instruments.cuts import CutPoints
 from validlens.instruments.runtime import Workload
+from validlens.notebook import Shown, with_interval
 from validlens.reports.rendering import texts
 from validlens.spec import Spec
 from validlens.study.run import Run
@@ -106,7 +107,7 @@ class Confirmation(Spec):
     caveats: tuple[str, ...]
 
 
-class Improvement(Spec):
+class Improvement(Shown, Spec):
     """Where an instrument went wrong, what was tried in its place, and whether the winner is better.
 
     Attributes:
@@ -148,6 +149,15 @@ class Improvement(Spec):
     run: Run | None = Field(default=None, exclude=True, repr=False)
     workloads: tuple[Workload, ...] = Field(default=(), exclude=True, repr=False)
     requests: tuple[Path, ...] = Field(default=(), exclude=True, repr=False)
+
+    def _line(self) -> str:
+        said = [self.outcome, *filter(None, [self.winner])]
+        if self.confirmation:
+            gain = self.confirmation.gain
+            said.append(
+                f"{self.tried[0].statistic} changed by {with_interval(gain.value, gain.low, gain.high, limits=[0])}"
+            )
+        return ": ".join(said)
 
     def save(self, folder: str | Path) -> None:
         """Write `improvement.html` and `improvement.json` in a folder, with the winner's run and its report if any."""

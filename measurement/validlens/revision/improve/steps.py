@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from validlens.concepts import Revision
-from validlens.errors import InputError
+from validlens.errors import InputError, option
 from validlens.instruments.base import Instrument
 from validlens.instruments.judge import Judge
 from validlens.instruments.runtime import Runtime, Workload
+from validlens.revision.improve import page  # noqa: F401 (It says how an improvement prints in a notebook.)
 from validlens.revision.improve.answering import Answering, saved_answers, uncut
 from validlens.revision.improve.candidates import Candidates, named_candidates
 from validlens.revision.improve.choice import Contest, Entry, winner_of
@@ -203,14 +204,15 @@ class _Job:
             if self.confirm and split.sealed and split.folder is None:
                 raise InputError(
                     "Looks at the sealed items are counted in their sample's folder, which a saved run does not know. "
-                    "Give it with --sample, or sample= in Python."
+                    f"Give it with {option('sample')}."
                 )
             return split
         own = evidence.profile(reference).provenance.sample
         if own and own.folder:
             raise InputError(
                 f"{reference!r} labelled the sealed part of the sample in {own.folder}, and no reference has its "
-                'development part. Add one with sample=vl.Sample.load(FOLDER, "development").'
+                'development part. Add one with sample=vl.Sample.load(FOLDER, "development"). If it has no such part, '
+                "improve the study's saved run, which divides the sealed labels."
             )
         if (folder := self.sample or (self.home and self.home / SPLIT)) is None:
             raise InputError(

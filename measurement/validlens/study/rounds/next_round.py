@@ -14,7 +14,7 @@ from validlens.stats.sequential import BUDGET, Aim, plan_looks, top_up
 from validlens.study.blind_ratings import REVIEWERS
 from validlens.study.rounds.aims import Aiming
 from validlens.study.rounds.figures import Judged, answers_about, is_revised, name_of
-from validlens.study.rounds.progress import extendable, open_questions
+from validlens.study.rounds.progress import extendable, held_back, open_questions
 from validlens.study.rounds.record import Round, Rounds, Share
 from validlens.study.rounds.returns import Returns
 from validlens.study.rounds.strata import bands, in_order_of_id, rivals, stratify
@@ -83,9 +83,10 @@ def _locked(run: Run, rebuilt: Rebuilt, budget: int) -> Rounds:
     ids, names = evidence.items.ids[members], [name for name in (base and base.name, REVIEWERS) if name in run.profiles]
     earlier = {name: evidence.scores(name).asked[members] for name in names}
     labelled = np.logical_or.reduce([np.zeros(len(ids), dtype=bool), *earlier.values()])
-    if labelled.all():
+    fitted_to = np.isin(members, evidence.items.positions(held_back(run))) & ~labelled
+    if (labelled | fitted_to).all():
         raise InputError(f"Every one of the {evidence.noun} has been labelled already.")
-    looks = plan_looks(min(budget, int((~labelled).sum())))
+    looks = plan_looks(min(budget, int((~labelled & ~fitted_to).sum())))
     stratum = stratify(evidence, rebuilt.checks, members, looks[0])
     by_choice = np.zeros_like(labelled)
     for name, held in earlier.items():
@@ -109,6 +110,7 @@ def _locked(run: Run, rebuilt: Rebuilt, budget: int) -> Rounds:
         extends=base.name if base else None,
         at_random=strata_of(labelled & ~by_choice),
         by_choice=strata_of(by_choice),
+        held_back=int(fitted_to.sum()),
     )
 
 
@@ -147,7 +149,8 @@ def _with_a_round(run: Run, rebuilt: Rebuilt, record: Rounds) -> Rounds:
     free = np.flatnonzero(~np.isin(members, evidence.items.positions(list(record.drawn(0)))))
     rng, clusters = np.random.default_rng([run.seed, record.salt]), evidence.items.clusters
     place = places_in_strata(stratum[free], rng, None if clusters is None else clusters[members[free]])
-    queue = free[np.lexsort((place, stratum[free]))]
+    is_last = np.isin(members[free], evidence.items.positions(held_back(run)))
+    queue = free[np.lexsort((place, is_last, stratum[free]))]
     queue = queue[~drawn[queue]]
     turn = np.arange(len(queue)) - np.searchsorted(stratum[queue], stratum[queue])
     chosen = queue[turn < (wanted - have)[stratum[queue]]]

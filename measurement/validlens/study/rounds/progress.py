@@ -139,13 +139,22 @@ def extendable(run: "Run") -> Profile | None:
     return max((each for each in people if not _is_barred(run, each)), key=lambda at: asked[at.name], default=None)
 
 
+def held_back(run: "Run") -> list[str]:
+    """Return the development items that `improve` set aside, if the rest are still a random sample without them."""
+    base = extendable(run)
+    sample = base.provenance.sample if base else None
+    if sample is None or len(set((sample.probabilities or {}).values())) > 1:
+        return []
+    return list(sample.left_out)
+
+
 def _before_rounds(run: "Run") -> Labelling:
     tallies = {tally.instrument: tally for tally in run.tallies}
     people = [tallies[at.name] for at in _raters(run) if at.qualified or at.provenance.kind == "human"]
     labels = max((each.asked - sum(each.missing.values()) for each in people), default=0)
     base = extendable(run)
     taken = max((tallies[name].asked for name in (base and base.name, REVIEWERS) if name in tallies), default=0)
-    left = min(BUDGET, int(run.items.having("population").sum()) - taken)
+    left = min(BUDGET, int(run.items.having("population").sum()) - taken - len(held_back(run)))
     now = Labelling(state="settled", labels=labels, left=left)
     if is_settled(run):
         return now

@@ -54,6 +54,7 @@ class Rounds(Spec):
         extends: The reference whose labels they add to, if the run had one that can support.
         at_random: The stratum of each item that had a label beforehand, as one of a random sample.
         by_choice: The same for items that were chosen in any other way. They stand for themselves alone.
+        held_back: How many items are labelled last, if at all, because the instrument was fitted to them.
         rounds: In order.
         renamed: Each former name of a rater with the present one, in lower case. It follows from the folder's reviews.
     """
@@ -68,6 +69,7 @@ class Rounds(Spec):
     extends: str | None = None
     at_random: dict[str, int] = Field(default_factory=dict, repr=False)
     by_choice: dict[str, int] = Field(default_factory=dict, repr=False)
+    held_back: int = 0
     rounds: tuple[Round, ...] = ()
     renamed: dict[str, str] = Field(default_factory=dict, repr=False)
 
@@ -96,8 +98,8 @@ class Rounds(Spec):
 
     @property
     def available(self) -> int:
-        """How many items had no label before the rounds."""
-        return self.strata.count(" ") + 1 - len(self.at_random) - len(self.by_choice)
+        """How many items had no label before the rounds, and are not held back."""
+        return self.strata.count(" ") + 1 - len(self.at_random) - len(self.by_choice) - self.held_back
 
     @property
     def next_look(self) -> int:
