@@ -15,7 +15,7 @@ def defaults_in(declared: Any, saved: Any, path: str = "") -> Iterator[tuple[str
         path: Where it lies in the study, such as `/checks/0`.
     """
     for key, value in _children(declared, saved):
-        if isinstance(declared, BaseModel) and _is_default(declared, key):
+        if isinstance(declared, BaseModel) and is_default(declared, key):
             yield f"{path}/{key}", saved[key]
         else:
             yield from defaults_in(value, saved[key], f"{path}/{key}")
@@ -54,7 +54,8 @@ def _children(declared: Any, saved: Any) -> list[tuple[Any, Any]]:
     return []
 
 
-def _is_default(spec: BaseModel, name: str) -> bool:
+def is_default(spec: BaseModel, name: str) -> bool:
+    """Return whether one of a spec's fields holds its default."""
     field = type(spec).model_fields.get(name)
     if field is None or field.is_required():
         return False

@@ -1,0 +1,1 @@
+"""Writes a drafted study out as Python, in the four stage folders."""
