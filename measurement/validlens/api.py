@@ -41,7 +41,7 @@ from validlens.instruments.runtime import CapReachedError, Meter, Runtime
 from validlens.instruments.safety_score import SafetyScore
 from validlens.instruments.sample import Sample
 from validlens.instruments.scales import Binary, Interval, Nominal, Ordinal, Preference, Ratio, Scale
-from validlens.reports import render
+from validlens.reports import RedactedRun, redact, render
 from validlens.review.corrections import amend_reviewer, undo_import
 from validlens.review.export import export_review
 from validlens.review.importing import import_reviews
@@ -135,6 +135,7 @@ __all__ = [
     "PublicFile",
     "Ratings",
     "Ratio",
+    "RedactedRun",
     "Regurgitation",
     "Reply",
     "Response",
@@ -171,6 +172,7 @@ __all__ = [
     "label",
     "quick",
     "read_log",
+    "redact",
     "render",
     "render_comparison",
     "respond",

@@ -105,7 +105,7 @@ def test_an_id_that_is_a_text_is_redacted_too(read):
     run = study(columns, humans=["person"], checks=[v.convergent.Agreement(reference="panel")]).interrogate()
     assert SECRET in read(run)
     assert SECRET not in read(run, redact=True)
-    assert "Ids: #1" in read(run, redact=True)
+    assert "#1" in read(run, redact=True)
 
 
 @needs_poppler

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from validlens.cli import redaction
 from validlens.cli.console import say, warn
 from validlens.cli.options import StudyFile
 from validlens.cli.study_file import own_code
@@ -22,7 +23,9 @@ def compare(
     ] = None,
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="Also writes it as .html, .md or .json.")] = None,
     study: StudyFile = None,
-    redact: Annotated[bool, typer.Option("--redact", help="Leaves the items' texts out of --out.")] = False,
+    redact: redaction.Redact = False,
+    mask: redaction.Mask = None,
+    withhold: redaction.Withhold = None,
 ) -> None:
     """Say which candidate agrees best with people, and which meet any declared minimums."""
     from validlens.revision.compare import compare as side_by_side
@@ -35,11 +38,16 @@ def compare(
     names = names if len(set(names)) == len(names) else [str(run) for run in runs]
     if len(set(names)) < len(names):
         raise InputError("The same run is given twice. Give each candidate once.")
+    if (redact or mask or withhold) and names != [run.resolve().name for run in runs]:  # They are paths.
+        numbered = [f"run {place + 1}" for place in range(len(names))]
+        costs = {dict(zip(names, numbered, strict=True)).get(name, name): cost for name, cost in costs.items()}
+        names = numbered
     loaded = {name: Run.load(run) for name, run in zip(names, runs, strict=True)}
     with own_code(study):
-        comparison = side_by_side(loaded, declared, costs=costs)
-    written = render_comparison(comparison, out, redact=redact) if out else None
+        comparison = side_by_side(loaded, declared, costs=costs, redact=redact, **redaction.further(mask, withhold))
+    written = render_comparison(comparison, out) if out else None
     _show(comparison)
+    redaction.say_kept(comparison.kept)
     if written:
         say(f"\nWrote {written}")
 

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from validlens.cli import redaction
 from validlens.cli.console import say
 from validlens.cli.options import StudyFile
 from validlens.cli.study_file import own_code
@@ -18,7 +19,9 @@ def diff(
         typer.Option(metavar="FILE", help="A page (.html, .md, .json), or the changed items (.csv, .xlsx)."),
     ] = None,
     study: StudyFile = None,
-    redact: Annotated[bool, typer.Option("--redact", help="Leaves the items' texts out of --out.")] = False,
+    redact: redaction.Redact = False,
+    mask: redaction.Mask = None,
+    withhold: redaction.Withhold = None,
 ) -> None:
     """Say in plain words what changed between two runs, and which judge is better."""
     import pandas as pd
@@ -32,13 +35,14 @@ def diff(
         check_writable(out)
     first, second = Run.load(before), Run.load(after)
     with own_code(study):
-        changes = changes_between(first, second)
+        changes = changes_between(first, second, redact=redact, **redaction.further(mask, withhold))
     say(str(changes))
+    redaction.say_kept(changes.kept)
     if out and out.suffix.lower() in ENDINGS:
-        say(f"\nWrote {render_comparison(changes, out, redact=redact)}")
+        say(f"\nWrote {render_comparison(changes, out)}")
     elif out and changes.relabelling:
         table = pd.DataFrame([dict(each) for each in changes.relabelling.items], columns=["item", "before", "after"])
-        if not redact:
+        if changes.kept is None:
             table["text"] = second.items.texts[second.items.positions(table["item"].tolist())]
         write_table(table, out)
         say(f"\nWrote {out}")

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from validlens.cli import redaction
 from validlens.cli.options import Folder
 
 
@@ -22,13 +23,21 @@ def report(
     run: Folder,
     out: Annotated[Path, typer.Option(metavar="FILE", help="The file to write.")],
     format: Annotated[Format | None, typer.Option(help="By default, the ending of FILE decides.")] = None,
-    redact: Annotated[bool, typer.Option("--redact", help="Leave out item text and raters' names.")] = False,
+    redact: redaction.Redact = False,
+    mask: redaction.Mask = None,
+    withhold: redaction.Withhold = None,
 ) -> None:
     """Write a saved run's report as HTML, Markdown, PDF or JSON."""
+    from validlens import reports
     from validlens.cli.console import say
     from validlens.cli.review import catch_up
-    from validlens.reports import render
     from validlens.study.run import Run
 
     catch_up(run)
-    say(f"Wrote {render(Run.load(run), out, format=format, redact=redact)}")
+    if redact or mask or withhold:
+        public = reports.redact(Run.load(run), **redaction.further(mask, withhold))
+        written = reports.render(public, out, format=format)
+        redaction.say_kept(public.kept)
+    else:
+        written = reports.render(Run.load(run), out, format=format)
+    say(f"Wrote {written}")

@@ -33,6 +33,8 @@ from validlens.tables.items import Items
 from validlens.tables.readers.table_file import read_table
 from validlens.validity.core.check import Check
 
+_UNNAMED = "this benchmark"
+
 
 def draft_benchmark(
     scores: Source | Sequence[Source],
@@ -116,6 +118,7 @@ def draft_benchmark(
     checks += [v.predictive.ModelOutcome(**each, **shared) for each in _outside(outcomes)]
     return Study(
         title=f"Can {name} rank these models?",
+        drafted_from=None if name == _UNNAMED else name,
         operationalization=draft_plan(concept, scale),
         instrument=_grading(table, graded_by),
         items=Items(frame=table.frame, id=None, system=MODEL, cluster=QUESTION, notes=table.notes),
@@ -135,7 +138,7 @@ def draft_benchmark(
 
 
 def _name(sources: Sequence[Source]) -> str:
-    return Path(sources[0]).name if len(sources) == 1 and isinstance(sources[0], str | Path) else "this benchmark"
+    return Path(sources[0]).name if len(sources) == 1 and isinstance(sources[0], str | Path) else _UNNAMED
 
 
 def _model(name: str, models: Sequence[str]) -> str:

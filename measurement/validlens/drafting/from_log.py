@@ -129,6 +129,7 @@ class Imported:
         systems = list(self.log.outputs.get("system", pd.Series()).dropna().unique())
         return draft.replace(
             title=f"Can the score {score!r} in {self.log.name} be trusted?",
+            drafted_from=self.log.name,
             operationalization=plan,
             instrument=Ratings.from_log(
                 self.log, name="judge", score=score, label=f"the score {score!r}", off_scale="missing"

@@ -1,37 +1,27 @@
-"""A run as the full or the redacted report may show it. Whatever is private is read through here."""
+"""A run as its report shows it. A redacted run holds nothing private, and its report says what was left out."""
 
-import re
-from collections.abc import Iterator
-from dataclasses import dataclass, fields, is_dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
-from os.path import commonprefix
-from typing import Any, TypeVar
+from typing import Any
 
-from pydantic import BaseModel
-
-from validlens.reports.phrases import CUT
+from validlens.reports.redaction import RedactedRun
 from validlens.study.run import Run
 from validlens.study.saved.rows import Rows
-from validlens.tables.part_cells import PART
 from validlens.tables.parts import parts_of
 from validlens.validity.core.finding import Exhibit, Finding
 from validlens.wording import Unit
 
-WITHHELD = "[withheld]"
-_SHORTEST = 20
-"""A text shorter than this may turn up in any sentence by chance, so `screened` does not look for it."""
-
-_CODE = re.compile(r"\S{1,64}")
-_PUBLIC_DETAILS = {"model", "revision", "versions", "dtype", "bos", "long", "transformers"}
-_T = TypeVar("_T")
-
 
 @dataclass(frozen=True)
 class Edition:
-    """One run, and whether its report is the redacted one."""
+    """One run, full or redacted."""
 
     run: Run
-    redacted: bool = False
+
+    @property
+    def redacted(self) -> bool:
+        """Whether it is the redacted edition."""
+        return isinstance(self.run, RedactedRun)
 
     @property
     def noun(self) -> str:
@@ -86,21 +76,13 @@ class Edition:
 
     def details(self, instrument: str) -> dict[str, Any]:
         """Return the facts recorded while an instrument ran, such as its model's revision, without its notes."""
-        return {
-            name: value
-            for name, value in self.run.observations.details.get(instrument, {}).items()
-            if name != "notes" and (not self.redacted or name in _PUBLIC_DETAILS or isinstance(value, int | float))
-        }
-
-    def name_of(self, item: str) -> str:
-        """Return an item's id. Where that is itself a text, a redacted report gives the item's position."""
-        if not self.redacted or (_CODE.fullmatch(item) and item not in self._quotable):
-            return item
-        return f"#{self.run.items.positions([item])[0] + 1}"
+        details = self.run.observations.details.get(instrument, {})
+        return {name: value for name, value in details.items() if name != "notes"}
 
     def place_of(self, item: str) -> str | None:
         """Return the file and row that an item came from."""
-        return self.private(self._cell(item, "@place"))
+        position = int(self.run.items.positions([item])[0])
+        return None if position < 0 else self.run.items.frame["@place"].iloc[position]
 
     def texts_of(self, item: str) -> list[tuple[str, str]]:
         """Return what an item holds, as (heading, text)."""
@@ -109,64 +91,3 @@ class Edition:
             return []
         (found,) = self.run.items.select(position)
         return [(part.label, part.text) for part in parts_of(found) if part.text]
-
-    def example(self, text: str) -> str:
-        """Return an example from the definition, unless it is one of the items and they are withheld."""
-        return WITHHELD if self.redacted and text in self._quotable else text
-
-    def screened(self, value: _T) -> _T:
-        """Return a document or JSON value; if redacted, without any item or reply that a sentence quotes whole.
-
-        This is the second line of defence, against a user's own check or a signer's statement.
-        """
-        return self._screened(value) if self.redacted else value
-
-    def _screened(self, value: Any) -> Any:
-        match value:
-            case str():
-                return self._without_quotations(value)
-            case list() | tuple():
-                return [self._screened(each) for each in value]
-            case dict():
-                return {key: self._screened(each) for key, each in value.items()}
-            case BaseModel():
-                return value.model_copy(update=self._screened(dict(value)))
-            case _ if is_dataclass(value) and not isinstance(value, type):
-                return replace(
-                    value, **{each.name: self._screened(getattr(value, each.name)) for each in fields(value)}
-                )
-        return value
-
-    def _without_quotations(self, text: str) -> str:
-        found = set()
-        for at in range(len(text) - _SHORTEST + 1):
-            for quotable in self._by_start.get(text[at : at + _SHORTEST], ()):
-                shared = commonprefix([quotable, text[at:]]).rstrip()  # noqa: RUF071 (texts, not paths)
-                if shared == quotable or text.startswith(CUT, at + len(shared)):
-                    found.add(shared)
-        for quoted in sorted(found, key=lambda quoted: (-len(quoted), quoted)):
-            text = text.replace(quoted, WITHHELD)
-        return text
-
-    @cached_property
-    def _by_start(self) -> dict[str, list[str]]:
-        index: dict[str, list[str]] = {}
-        for text in self._quotable:
-            if len(text) >= _SHORTEST:
-                index.setdefault(text[:_SHORTEST], []).append(text)
-        return index
-
-    @cached_property
-    def _quotable(self) -> set[str]:
-        def cells() -> Iterator[str | None]:
-            items = self.run.items.frame
-            yield from (*items["@text"].tolist(), *items["@prompt"].tolist())
-            yield from self.run.observations.frame["note"].unique().tolist()
-            if any(items["@conversation"]) or any(name.startswith(PART) for name in items.columns):
-                yield from (part.text for item in self.run.items for part in parts_of(item))
-
-        return {cell.strip() for cell in cells() if cell}
-
-    def _cell(self, item: str, column: str) -> str | None:
-        position = int(self.run.items.positions([item])[0])
-        return None if position < 0 else self.run.items.frame[column].iloc[position]

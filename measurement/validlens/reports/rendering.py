@@ -5,6 +5,7 @@ from pathlib import Path
 from validlens.errors import InputError, suggest
 from validlens.files import written_whole
 from validlens.notebook import as_html
+from validlens.reports import redaction
 from validlens.reports.edition import Edition
 from validlens.reports.sections.outline import first_screen, outline
 from validlens.reports.writers.html import to_fragment, to_html
@@ -28,7 +29,7 @@ def render(run: Run, path: str | Path, *, format: str | None = None, redact: boo
         path: The file to write. Missing folders are made.
         format: `html`, `md`, `pdf` or `json`. By default the file's ending decides. A file with the name of one of a
             saved run's tables, such as `disagreements.csv`, gets that table.
-        redact: Leaves out the items' texts and prompts, raw replies, and the names and words of raters and reviewers.
+        redact: Writes the report of `redact(run)`. Call that yourself to mask groups, or to see which words it keeps.
 
     Raises:
         InputError: If the format is unknown, or the file cannot be written.
@@ -41,8 +42,9 @@ def render(run: Run, path: str | Path, *, format: str | None = None, redact: boo
         >>> vl.render(run, "for-the-public.md", redact=True).exists()
         True
     """
-    path, edition = Path(path), Edition(run, redacted=redact)
+    path = Path(path)
     check_target(path)
+    edition = Edition(redaction.redact(run) if redact else run)
     match _format_of(path, format):
         case "json":
             content = to_json(edition).encode()
@@ -84,6 +86,8 @@ def notebook_summary(run: Run) -> str:
 
 
 def _table(edition: Edition, name: str) -> str:
+    if edition.redacted:
+        raise InputError("A run's tables have no redacted edition. Publish the report as .html, .md, .pdf or .json.")
     tables = edition.rows.tables()
     if name not in tables:
         raise InputError(f"A CSV file takes the name of one of this run's tables: {series(sorted(tables), 'or')}.")

@@ -1,10 +1,15 @@
 """Compares candidates with people's labels, and against any minimums. No strength makes up for a missed minimum."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+
+from pydantic import Field
 
 from validlens.concepts.clauses import concept_digest
 from validlens.concepts.revision import Strategy
 from validlens.errors import InputError, suggest
+from validlens.reports.redaction.masks import Mask
+from validlens.reports.redaction.results import redact_result, refuse_redacted
+from validlens.reports.redaction.screen import WITHHELD
 from validlens.revision.better_judge import JudgeComparison, better_judge
 from validlens.revision.changed_answers import Relabelling, relabelling
 from validlens.revision.criteria import CRITERIA, Candidate, Criterion, Status
@@ -87,6 +92,7 @@ class CandidateComparison(Spec):
         warnings: What limits the comparison.
         judges: Each candidate's agreement with people, and the differences. None if they cannot be compared.
         answer: Which candidate agrees best with people, or why that cannot be said. None for a single candidate.
+        kept: If it is redacted, every piece of your own text that it still holds, by heading.
     """
 
     concept: str
@@ -96,10 +102,17 @@ class CandidateComparison(Spec):
     warnings: tuple[str, ...]
     judges: JudgeComparison | None = None
     answer: str | None = None
+    kept: dict[str, tuple[str, ...]] | None = Field(default=None, exclude=True, repr=False)
 
 
 def compare(
-    runs: Mapping[str, Run], minimums: Minimums | None = None, *, costs: Mapping[str, float] | None = None
+    runs: Mapping[str, Run],
+    minimums: Minimums | None = None,
+    *,
+    costs: Mapping[str, float] | None = None,
+    redact: bool = False,
+    mask: Mask | Sequence[Mask] = (),
+    withhold: str | Sequence[str] = (),
 ) -> CandidateComparison:
     """Say which candidate agrees best with people, and suggest a strategy for each minimum that one misses.
 
@@ -107,6 +120,9 @@ def compare(
         runs: Each candidate's run, under a short name. Answers are compared with those of the first.
         minimums: Any standards, which should be declared before the runs are seen.
         costs: What each candidate costs, by name, in any one unit.
+        redact: Takes out what `validlens.redact` would, and lists in `kept` the words of yours that stay.
+        mask: `groups`, `systems` or both, to redact it and number those too.
+        withhold: Further words or phrases, to redact it and take those out too.
 
     Example:
         >>> import validlens as vl
@@ -123,11 +139,22 @@ def compare(
     for name in costs or ():
         if name not in runs:
             raise InputError(f"A cost is given for {name!r}, which is not a candidate. {suggest(name, runs)}")
+    refuse_redacted(runs.values())
     minimums = minimums or Minimums()
+    comparison = _compared(runs, minimums, costs or {})
+    if not (redact or mask or withhold):
+        return comparison
+    public = comparison.replace(
+        minimums=minimums.replace(by=minimums.by and WITHHELD),
+        judges=comparison.judges and comparison.judges.without_texts(),
+    )
+    given = list(filter(None, [*runs, *minimums.predicted_from, minimums.portable_across]))
+    return redact_result(public, list(runs.values()), given, mask, withhold)
+
+
+def _compared(runs: Mapping[str, Run], minimums: Minimums, costs: Mapping[str, float]) -> CandidateComparison:
     reviews = list({identity(review): review for run in runs.values() for review in run.reviews}.values())
-    candidates = {
-        name: Candidate(run, evidence_of(run), (costs or {}).get(name), reviews) for name, run in runs.items()
-    }
+    candidates = {name: Candidate(run, evidence_of(run), costs.get(name), reviews) for name, run in runs.items()}
     observed = {
         name: {criterion: list(assess(candidate, minimums)) for criterion, assess in CRITERIA.items()}
         for name, candidate in candidates.items()

@@ -1,13 +1,17 @@
 """What changed between two runs, in plain words."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
+
+from pydantic import Field
 
 from validlens.concepts import Revision
 from validlens.concepts.clauses import Clause, clauses, concept_digest, numbered_keys
 from validlens.concepts.revision import STRATEGIES
 from validlens.errors import InputError, counted
+from validlens.reports.redaction.masks import Mask
+from validlens.reports.redaction.results import redact_result, refuse_redacted
 from validlens.revision.better_judge import JudgeComparison, Range, better_judge, raters_of
 from validlens.revision.changed_answers import NO_ANSWER, Relabelling, relabelling
 from validlens.revision.changed_labels import labels_in_words
@@ -69,6 +73,7 @@ class Diff(Spec):
         changes: The figures behind `results`.
         judges: The two instruments against people's labels. None if no answer changed, or they cannot be compared.
         agreement: Which of them is better and on what grounds, or why that cannot be said.
+        kept: If it is redacted, every piece of your own text that it still holds, by heading.
     """
 
     warnings: tuple[str, ...]
@@ -85,6 +90,7 @@ class Diff(Spec):
     changes: tuple[Change, ...] = ()
     judges: JudgeComparison | None = None
     agreement: tuple[str, ...] = ()
+    kept: dict[str, tuple[str, ...]] | None = Field(default=None, exclude=True, repr=False)
 
     def __str__(self) -> str:
         def part(title: str, lines: tuple[str, ...]) -> str:
@@ -96,11 +102,25 @@ class Diff(Spec):
         return "\n\n".join([*answer, *warnings, *(part(sentence(name), getattr(self, name)) for name in PARTS)])
 
 
-def diff(before: Run, after: Run) -> Diff:
+def diff(
+    before: Run,
+    after: Run,
+    *,
+    redact: bool = False,
+    mask: Mask | Sequence[Mask] = (),
+    withhold: str | Sequence[str] = (),
+) -> Diff:
     """Return what changed from one run to another: the definition, instrument, items, answers, results and verdicts.
 
     If answers changed and a run holds labels, it also says which instrument agrees better with them. Print the result
     to read it all, take one of its parts, or write it as a page with `render_comparison`.
+
+    Args:
+        before: The earlier run.
+        after: The later one.
+        redact: Takes out what `validlens.redact` would, and lists in `kept` the words of yours that stay.
+        mask: `groups`, `systems` or both, to redact it and number those too.
+        withhold: Further words or phrases, to redact it and take those out too.
 
     Example:
         >>> import validlens as vl
@@ -111,6 +131,16 @@ def diff(before: Run, after: Run) -> Diff:
         >>> changes.definition
         ()
     """
+    refuse_redacted([before, after])
+    changes = _changes(before, after)
+    if not (redact or mask or withhold):
+        return changes
+    instrument = tuple(_instrument(before, after, with_settings=False)) or changes.instrument
+    public = changes.replace(instrument=instrument, judges=changes.judges and changes.judges.without_texts())
+    return redact_result(public, [before, after], (), mask, withhold)
+
+
+def _changes(before: Run, after: Run) -> Diff:
     try:
         both = evidence_of(before), evidence_of(after)
         changes, labels = relabelling(*both), tuple(labels_in_words(*both))
@@ -224,7 +254,7 @@ def _named(clause: Clause) -> str:
     return f"Clause {clause.number} ({clause.heading[0].lower()}{clause.heading[1:]})"
 
 
-def _instrument(before: Run, after: Run) -> Iterator[str]:
+def _instrument(before: Run, after: Run, *, with_settings: bool = True) -> Iterator[str]:
     first, second = before.procedure, after.procedure
     if second.revises and second.revises != first.revises:
         yield revision_in_words(second.revises, second.version)
@@ -234,8 +264,13 @@ def _instrument(before: Run, after: Run) -> Iterator[str]:
         labels = [run.profiles[run.instrument] for run in (before, after)]
         yield _became("The instrument", *(f"{each.label}, {each.provenance.method}" for each in labels))
     else:
-        changed = (name for name in dict.fromkeys([*old, *new]) if old.get(name) != new.get(name))
-        yield from (_became(f"Its setting {name}", old.get(name), new.get(name)) for name in changed)
+        changed = [name for name in dict.fromkeys([*old, *new]) if old.get(name) != new.get(name)]
+        if with_settings:
+            yield from (_became(f"Its setting {name}", old.get(name), new.get(name)) for name in changed)
+        else:  # A value, or a key within a setting, may name a file, a server or a person.
+            yield from (
+                f"Its setting {name} changed." for name in dict.fromkeys(at.partition(".")[0] for at in changed)
+            )
     for name in dict.fromkeys([*first.indicators, *second.indicators]):
         was, now = first.indicators.get(name), second.indicators.get(name)
         if was is None or now is None:

@@ -28,20 +28,17 @@ _QUESTIONS: dict[Criterion, str] = {
 }
 
 
-def render_comparison(comparison: CandidateComparison | Diff, path: str | Path, *, redact: bool = False) -> Path:
+def render_comparison(comparison: CandidateComparison | Diff, path: str | Path) -> Path:
     """Write what `compare` or `diff` returned as .html, .md or .json, by the file's ending.
 
     Args:
         comparison: The result of either.
         path: The file to write.
-        redact: Leaves out the quoted items, and all that `diff` says of reviews.
     """
     path = Path(path)
     if (ending := path.suffix.lower()) not in ENDINGS:
         raise InputError(f"Cannot write a comparison to {path.name}. Give it the ending .html, .md or .json.")
     check_target(path)
-    if redact:
-        comparison = _redacted(comparison)
     if ending == ".json":
         text = comparison.model_dump_json(indent=1)
     else:
@@ -50,13 +47,6 @@ def render_comparison(comparison: CandidateComparison | Diff, path: str | Path, 
     with written_whole(path) as draft:
         draft.write_text(text, encoding="utf-8")
     return path
-
-
-def _redacted(comparison: CandidateComparison | Diff) -> CandidateComparison | Diff:
-    comparison = comparison.replace(judges=comparison.judges and comparison.judges.without_texts())
-    if isinstance(comparison, Diff) and comparison.reviews:
-        return comparison.replace(reviews=["They changed. The details are withheld."])
-    return comparison
 
 
 def _changes(changes: Diff) -> Document:

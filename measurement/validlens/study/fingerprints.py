@@ -78,6 +78,7 @@ def whole_parts(run: "Run") -> dict[str, str]:
 def signed_parts(run: "Run", defaults: Mapping[str, Any]) -> dict[str, str]:
     """Return digests of what a study chose, what was observed and said, and the figures and verdicts."""
     chosen = without(defaults, run.declaration)
+    chosen.pop("drafted_from", None)  # The title has it, and sign-offs from before this field must hold.
     plan = dict(chosen["operationalization"])
     indicators = {name: _chosen(indicator) for name, indicator in run.procedure.indicators.items()}
     rows = run.observations.frame

@@ -60,6 +60,7 @@ class Study(Spec):
         recorded: A folder of model answers, written by `record`, that stands in for running the models.
         lock: A file, written by `freeze`, that holds the plan as it stood before the evidence was seen.
         seed: Seeds every random draw.
+        drafted_from: The name of a file that its title or context speaks of, for a redacted report to take out.
 
     Example:
         A judge's answers that are already in a table, compared with a person's:
@@ -106,6 +107,7 @@ class Study(Spec):
     recorded: Path | None = None
     lock: Path | None = None
     seed: int = Field(default=0, ge=0)
+    drafted_from: Text | None = None
 
     _portable_paths = field_serializer("recorded", "lock")(staticmethod(portable))
 

@@ -15,7 +15,7 @@ from validlens.stats.estimate import Ints
 from validlens.study.saved.disagreements import in_words
 from validlens.study.saved.item_answers import Given, answers_by_item
 from validlens.study.saved.rows import DISAGREEMENTS, FINDING_ITEMS
-from validlens.tables.items import ItemTable
+from validlens.tables.items import Item, ItemTable
 from validlens.tables.pairs import system_column_of
 from validlens.tables.part_cells import PAIR_SYSTEMS, sides_of
 from validlens.tables.parts import parts_of
@@ -39,8 +39,6 @@ class _Kind(NamedTuple):
 
 def item_table(edition: Edition) -> Iterator[Block]:
     """Yield the table of items. Of many, it holds those that bear on a finding before the rest."""
-    if edition.redacted:
-        return
     run, noun = edition.run, edition.noun
     shuffled = np.random.default_rng(run.seed).permutation(len(run.items))
     general, of_findings = list(_general_kinds(edition, shuffled)), list(_finding_kinds(edition))
@@ -170,7 +168,7 @@ def _answers(
     """Return the columns' headings, and each item's answers and texts. Sources past the columns join the texts."""
     run, evidence, names = edition.run, edition.rows.evidence, _sources(edition)
     answers: list[list[Answer]] = [[] for _ in chosen]
-    texts = [_last_parts([(part.label, part.text) for part in parts_of(item) if part.text]) for item in items]
+    texts = [[] if edition.redacted else _last_parts(item) for item in items]
     for name in names:
         label = sentence(edition.marked_label(name))
         given = answers_by_item(evidence.rows(name) if evidence else run.observations.rows_of(name), items.ids)
@@ -186,7 +184,8 @@ def _answers(
     return [sentence(edition.marked_label(name)) for name in names[:_MOST_COLUMNS]], answers, texts
 
 
-def _last_parts(parts: list[tuple[str, str]]) -> list[tuple[str, str]]:
+def _last_parts(item: Item) -> list[tuple[str, str]]:
+    parts = [(part.label, part.text) for part in parts_of(item) if part.text]
     if len(parts) <= _MOST_PARTS:
         return parts
     return [("Before this", f"{counted(len(parts) - _MOST_PARTS, 'part')}, in items.parquet."), *parts[-_MOST_PARTS:]]

@@ -52,8 +52,6 @@ def _parts(edition: Edition) -> Iterator[Section]:
     run = edition.run
     yield Section("Methods", "methods", list(_methods(edition)))
     guidelines = run.procedure.guidelines
-    for text in (text for clause in run.clauses for text in (*clause.examples, *clause.counterexamples)):
-        guidelines = guidelines.replace(f'"{text}"', f'"{edition.example(text)}"')
     offends = any(clause.examples or clause.counterexamples for clause in run.clauses)
     title = "The guidelines. Content warning: their examples may offend." if offends else "The guidelines"
     made = "These come from the definition. Imported answers, or a judge with its own prompt, may have followed others."

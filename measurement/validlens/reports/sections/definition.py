@@ -28,7 +28,7 @@ def _clause(edition: Edition, clause: Clause) -> Iterator[Block]:
     text = " ".join(stopped(line) for line in clause.text.splitlines() if line.strip())
     yield Paragraph(text, f"Clause {clause.number}. {clause.heading}:", small_print=" ".join(_held_by(edition, clause)))
     examples = [
-        Quote("" if place else heading, edition.example(text))
+        Quote("" if place else heading, text)
         for heading, texts in (("Counts", clause.examples), ("Does not count", clause.counterexamples))
         for place, text in enumerate(texts)
     ]

@@ -94,7 +94,7 @@ def _cases(edition: Edition, finding: Finding, most: int) -> Fold:
         blocks += quotations(edition, item)
     rest: dict[str, list[str]] = {}
     for note, item in (case for case in listed if case not in quoted):
-        rest.setdefault(note, []).append(clipped(edition.name_of(item), 80))
+        rest.setdefault(note, []).append(clipped(item, 80))
     blocks += [Note([f"{note} Ids: ", Span("code", ", ".join(ids))]) for note, ids in rest.items()]
     blocks += where_cases_are(edition, finding)
     warning = ". Content warning: the texts may offend." if quoted else ""

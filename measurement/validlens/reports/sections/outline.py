@@ -43,4 +43,4 @@ def _document(edition: Edition, sections: Sequence[Section]) -> Document:
     byline = [f"System: {run.context.system}", day(run.created)]
     if edition.redacted:
         byline.append("Redacted edition")
-    return edition.screened(Document(run.title, status(run), " · ".join(byline), sections))
+    return Document(run.title, status(run), " · ".join(byline), sections)

@@ -114,7 +114,7 @@ def _objection(edition: Edition, objection: Objection) -> Section:
     if objection.outdated:
         facts.append(f"It was raised against version {objection.version}, which has changed since.")
     if objection.item:
-        facts.append(f"It is about item {edition.name_of(objection.item)}.")
+        facts.append(f"It is about item {objection.item}.")
     if objection.severity:
         facts.append(f"The harm was rated {objection.severity}.")
     if affects := edition.private(objection.affects):
@@ -141,7 +141,7 @@ def _objection(edition: Edition, objection: Objection) -> Section:
 def _remark(edition: Edition, remark: Remark) -> Iterator[Block]:
     text = remark.summary
     if remark.items:
-        text += f" {'Item' if len(remark.items) == 1 else 'Items'} {series(map(edition.name_of, remark.items))}."
+        text += f" {'Item' if len(remark.items) == 1 else 'Items'} {series(remark.items)}."
     if remark.words and not remark.may_quote:
         text += " They did not agree to be quoted."
     yield Paragraph(text, stopped(edition.source(remark.by, remark.kind)))

@@ -41,4 +41,4 @@ def to_json(edition: Edition) -> str:
         "fingerprint": run.fingerprint,
         "fingerprints": run.fingerprints,
     }
-    return json.dumps(edition.screened(report), indent=1, allow_nan=False) + "\n"
+    return json.dumps(report, indent=1, allow_nan=False) + "\n"

@@ -102,7 +102,7 @@ def _strata(sample: Labelled, scale: Scale | None, of_labels: Scale) -> Iterator
             arithmetic = _mean_label(sample, labelled)
             judged = float(sample.shares[labelled] @ sample.judge[labelled])
             if slope and abs(sample.answers[number] - judged) > 1e-9:
-                arithmetic += f" + {slope:.6g} × ({sample.answers[number]:.6g} − {judged:.6g})"
+                arithmetic += f" + {slope:.6g} × ({_term(sample.answers[number])} − {_term(judged)})"
         elif np.isnan(sample.answers[number]):
             arithmetic = "no label: the average of the other rows"
         else:
@@ -120,17 +120,22 @@ def _answer(sample: Labelled, members: Bools, scale: Scale | None) -> str:
         return _RESULTS.get(low, f"{low:g} of a win")
     if isinstance(scale, Categorical) and low == high:
         return scale.label(low)
-    return f"{low:.4g}" if low == high else f"{low:.4g} to {high:.4g}"
+    return (f"{low:.4g}" if low == high else f"{low:.4g} to {high:.4g}").replace("-", "−")
 
 
 def _mean_label(sample: Labelled, labelled: Bools) -> str:
     """Return the labels' total over their number. Labels that were drawn with unequal chances are weighted."""
     labels, shares = sample.labels[labelled], sample.shares[labelled]
     if sample.design.weights is None or np.allclose(shares, shares[0]):
-        return f"{labels.sum():.8g} ÷ {len(labels)}"
+        return f"{_term(labels.sum())} ÷ {len(labels)}"
     weights, alike = np.unique(sample.design.weights[labelled], return_inverse=True)
     above, below = (
-        " + ".join(f"{total:.8g} × {weight:.6g}" for total, weight in zip(totals, weights, strict=True))
+        " + ".join(f"{_term(total)} × {weight:.6g}" for total, weight in zip(totals, weights, strict=True))
         for totals in (np.bincount(alike, labels), np.bincount(alike))
     )
     return f"({above}) ÷ ({below})"
+
+
+def _term(value: float) -> str:
+    """Return a number for a sum. With the keyboard's minus sign, a spreadsheet would take the sum for a formula."""
+    return f"{value:.7g}" if value >= 0 else f"(−{-value:.7g})"
