@@ -113,6 +113,14 @@ def test_a_live_judge_is_declared_without_its_key_and_asks_nothing_again(sheet, 
     assert "retries" not in code
 
 
+def test_a_judges_examples_are_written_as_they_are_declared(sheet, serve):
+    model = vl.OpenAIModel(id="m", url=serve(lambda call: "no").url)
+    judge = vl.Judge(name="judge", model=model, examples=[{"text": "Go away.", "answer": "yes"}])
+    run = vl.quick(sheet, concept="rude replies", judge=judge, text="text")
+    run.save("first-run")
+    assert written_out().declaration["instrument"] == run.declaration["instrument"]
+
+
 def test_labels_added_in_rounds_come_along(sheet):
     vl.quick(sheet, concept="rude replies", judge="judge", text="text", out="first-run")
     vl.label("first-run", "forms")

@@ -4,6 +4,7 @@ import keyword
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from importlib import import_module
 
 from pydantic import BaseModel
 
@@ -84,8 +85,10 @@ def _node(value: object) -> _Node:
             return Code(repr(value))
         case float():
             return Code(repr(value).removesuffix(".0").replace("e+", "e"))
-        case BaseModel():
+        case BaseModel() if isinstance(value, Check) or hasattr(import_module("validlens"), type(value).__name__):
             return _call(value, {})
+        case BaseModel():  # A class without a public name is declared by its fields.
+            return _node({field: each for field, each in value if not is_default(value, field)})
         case tuple() | list():
             return _Brackets("[", [("", _node(each)) for each in value], "]")
         case dict():
