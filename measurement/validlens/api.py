@@ -1,5 +1,6 @@
 """The public names, which `validlens` serves as its own."""
 
+from validlens.commands.apply import apply
 from validlens.commands.audit import audit, update_run
 from validlens.commands.import_log import import_log
 from validlens.commands.init import init
@@ -156,6 +157,7 @@ __all__ = [
     "Weighted",
     "WeightedSum",
     "amend_reviewer",
+    "apply",
     "audit",
     "compare",
     "diff",

@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from validlens.cli import review
+from validlens.cli.apply import apply
 from validlens.cli.audit import audit
 from validlens.cli.benchmark import benchmark
 from validlens.cli.compare import compare
@@ -39,7 +40,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"max_content_width": 120},
 )
-for command in (init, quick, benchmark, audit, label, improve, report, verify, diff, compare):
+for command in (init, quick, benchmark, audit, label, improve, report, verify, diff, compare, apply):
     app.command()(command)
 for command in (plan, sample, lock, score):
     app.command()(command)

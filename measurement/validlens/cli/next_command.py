@@ -61,7 +61,8 @@ def after_run(run: "Run", folder: Path, study: Path | None = None) -> Next:
     if any(each.is_open for each in run.objections) and list(TYPED.get()[:2]) != ["review", "list"]:
         return Next(["review", "list", folder, *code])
     is_signed = any(each.status == "valid" for each in run.signatures)
-    if is_signed and run.conclusion == "fit" and list(TYPED.get()[:1]) == ["report"]:
+    is_in_use = run.series is not None and run.conclusion != "unfit"
+    if is_in_use or (is_signed and run.conclusion == "fit" and list(TYPED.get()[:1]) == ["report"]):
         arguments = ["apply", folder, "FILE", "--out", unused(f"{_name(folder)}-next"), *code]
         return Next(arguments, "When there are new items, put their table in place of FILE.")
     if is_signed and list(TYPED.get()[:1]) != ["report"]:

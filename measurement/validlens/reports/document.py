@@ -121,6 +121,21 @@ class Plot:
 
 
 @dataclass(frozen=True)
+class Timeline(Plot):
+    """A plot whose rows are drawn from left to right, period by period.
+
+    Attributes:
+        periods: Their names, in order.
+        places: Each row's period.
+        alarms: Each period's alarms in words, if it raised any.
+    """
+
+    periods: Sequence[str] = ()
+    places: Sequence[int] = ()
+    alarms: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
 class Diagram:
     """Stages that lead one to the next, each a heading with its entries."""
 

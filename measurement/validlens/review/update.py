@@ -54,7 +54,7 @@ def recomputed(run: Run) -> Run:
         software=software(),
         profiles=dict(evidence.profiles),
         observations=evidence.observations,
-        **dict(figures_of(evidence, rebuilt.checks, run.rounds)),
+        **dict(figures_of(evidence, rebuilt.checks, run.rounds, run.series)),
     )
 
 

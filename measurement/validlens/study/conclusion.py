@@ -7,6 +7,7 @@ from validlens.concepts import Claim
 from validlens.errors import InputError, suggest
 from validlens.spec import Spec
 from validlens.study.blind_ratings import REVIEWERS
+from validlens.study.periods.standing import carried_verdict, has_own_labels
 from validlens.study.uses import PARTS, Standard, Work, applies, standard_of
 from validlens.validity.core import references
 from validlens.validity.core.bars import Verdict
@@ -34,6 +35,7 @@ class Requirement(Spec):
         waived: The study's reason for doing without it.
         work: What would get more of it: `labels`, a `review`, or a change to the `study`.
         findings: The findings behind the verdict.
+        is_carried: In an applied run, whether the verdict follows from the validated run's evidence.
     """
 
     name: str
@@ -43,6 +45,7 @@ class Requirement(Spec):
     waived: str | None = None
     work: Work
     findings: tuple[Finding, ...] = ()
+    is_carried: bool = False
 
     @property
     def is_open(self) -> bool:
@@ -68,19 +71,22 @@ def requirements(run: "Run") -> tuple[Requirement, ...]:
     """Return each piece of evidence that a run's use requires, waived or not."""
     held_to = standard(run)
     named = [name for name in held_to.named if applies(name, run.context, run.items)]
-    return tuple(_requirement(run, name).model_copy(update={"waived": held_to.waived.get(name)}) for name in named)
+    return tuple(_as_carried(run, name).model_copy(update={"waived": held_to.waived.get(name)}) for name in named)
 
 
 def conclude(run: "Run") -> Conclusion:
     """Return `fit` if all the required evidence supports and every claim holds, and nothing else withholds a yes."""
     required = [each for each in run.requirements if each.waived is None]
     verdicts = {each.verdict for each in required} | {claim.verdict for claim in run.claims}
-    if "against" in verdicts or vetoes(run) or is_refused(run):
+    earlier = run.series and run.series.standing
+    if "against" in verdicts or vetoes(run) or is_refused(run) or (earlier and earlier.is_vetoed):
         return "unfit"
     # That every item got an answer says nothing of whether the answers are right.
     examined = [each for each in required if each.name != "completeness" and each.verdict != "not_examined"]
     if not examined and not is_tested(run.findings) and not problems(run):
         return "untested"
+    if earlier and not earlier.is_fit and not has_own_labels(run):
+        return "open"
     return "fit" if examined and verdicts == {"supports"} and not broken_checks(run) else "open"
 
 
@@ -127,6 +133,13 @@ def check_gate(names: Iterable[str]) -> None:
     known = ("fit", *LENSES)
     if unknown := [name for name in names if name not in known]:
         raise InputError(f"{unknown[0]!r} is neither 'fit' nor a lens. {suggest(unknown[0], known)}")
+
+
+def _as_carried(run: "Run", name: str) -> Requirement:
+    own = _requirement(run, name)
+    if (verdict := carried_verdict(run, name, own.verdict)) is None:
+        return own
+    return own.model_copy(update={"verdict": verdict, "is_carried": True, "findings": ()})
 
 
 def _requirement(run: "Run", name: str) -> Requirement:

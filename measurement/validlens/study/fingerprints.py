@@ -93,7 +93,9 @@ def signed_parts(run: "Run", defaults: Mapping[str, Any]) -> dict[str, str]:
         "observations": content_digest(rows, run.observations.raters),
         "reviews": fingerprint([_chosen(review) for review in run.reviews]),
         "figures": fingerprint(_figures(run)),
-        "study": fingerprint(chosen, run.title, run.seed, run.credits, _sources(run), _lock(run), _carried(run)),
+        "study": fingerprint(
+            chosen, run.title, run.seed, run.credits, _sources(run), _lock(run), _carried(run), *_series(run)
+        ),
     }
 
 
@@ -130,6 +132,13 @@ def _carried(run: "Run") -> list[Any]:
         (each.title, _chosen(each.context), each.lenses, [(found.lens, found.verdict) for found in each.findings])
         for each in run.carried
     ]
+
+
+def _series(run: "Run") -> list[Any]:
+    if run.series is None:
+        return []
+    words: Any = {"earlier": {"__all__": {"created": True, "measurements": {"__all__": {"method", "caveats"}}}}}
+    return [_chosen(run.series, exclude=words)]
 
 
 def _chosen(spec: Spec, exclude: Any = None) -> Any:

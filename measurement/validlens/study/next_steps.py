@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from validlens.errors import counted
 from validlens.study.conclusion import Requirement, best_raters, broken_checks, circular, is_refused, problems, vetoes
 from validlens.study.figures.claims import ClaimResult
+from validlens.study.periods.steps import period_steps
 from validlens.study.uses import PARTS, Work
 from validlens.validity.core import references
 from validlens.validity.core.finding import Finding
@@ -51,6 +52,7 @@ def next_steps(run: "Run") -> list[Step]:
     if circular(run):  # Until people have labelled, even a problem found may be the labels' own.
         by_people = Step("labels", f"label a random sample of the {run.context.items_are}", "People")
         steps = [by_people, *(each for each in steps if each.work != "labels")]
+    steps += [Step(work, what) for work, what in period_steps(run)]
     if numbers := [str(each.number) for each in run.objections if each.is_open]:
         which = f"objection {numbers[0]}" if len(numbers) == 1 else f"the {len(numbers):,} open objections"
         steps.append(Step("study", f"answer {which}"))

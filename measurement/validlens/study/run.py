@@ -22,6 +22,7 @@ from validlens.study.figures.evaluate import Figures
 from validlens.study.fingerprints import scope, signed_parts, whole_parts
 from validlens.study.lock import Lock
 from validlens.study.next_steps import next_steps, shortfalls
+from validlens.study.periods.record import Series
 from validlens.study.rounds.progress import Labelling, labelling
 from validlens.study.rounds.record import Rounds
 from validlens.study.saved import run_folder
@@ -71,6 +72,7 @@ class Run(Shown, Figures):
         observations: Every answer.
         lock: When the plan was locked, and every change since. None if it never was.
         rounds: The record of the items that `label` drew. None if it never did.
+        series: The periods before it, if `apply` made it.
         carried: Evidence from earlier runs, which is not checked here.
         sign_offs: Every sign-off made of this run or of one that it replaced. `signatures` says which still hold.
         clause_keys: The clauses that earlier runs in its folder had numbered, from number 1.
@@ -105,6 +107,7 @@ class Run(Shown, Figures):
     observations: Observations = Field(exclude=True, repr=False)
     lock: Lock | None = None
     rounds: Rounds | None = Field(default=None, repr=False)
+    series: Series | None = Field(default=None, repr=False)
     carried: tuple[Carried, ...] = ()
     sign_offs: tuple[SignOff, ...] = ()
     clause_keys: tuple[str, ...] = ()

@@ -75,11 +75,12 @@ def _lens(edition: Edition, lens: Lens, in_full: Sequence[str]) -> Iterator[Bloc
 
 
 def _carried(edition: Edition, lens: Lens) -> Iterator[Block]:
+    weight = "counts here only while it still holds" if edition.run.series else "decides nothing here"
     for carried in (each for each in edition.run.carried if lens in each.lenses):
         yield Paragraph(
             f"{quoted(carried.title)}, of {day(carried.created)}, looked at this for {carried.context.system}, in "
             f"{stopped(carried.context.population)} Its verdict was {quoted(VERDICTS[carried.lenses[lens]])}. That "
-            "evidence was not checked here, and decides nothing here.",
+            f"evidence was not checked here, and {weight}.",
             "From another study:",
         )
         found = sorted((each for each in carried.findings if each.lens == lens), key=lambda each: urgency(each.verdict))

@@ -93,6 +93,8 @@ def _of_lens(edition: Edition, lens: Lens, parts: Sequence[Requirement]) -> Stan
         elif for_use != own:
             is_begun = for_use == "not_examined" and any(each.verdict == "supports" for each in parts)
             verdict, tags = mark("inconclusive" if is_begun else for_use), provenance_tags(edition, parts[0].findings)
+    if any(each.is_carried for each in parts):
+        tags = [*tags, Span("tag", "From an earlier period")]
     return Standing(LENS_WORDS[lens].question, lens, bool(parts), verdict, needs, tags)
 
 

@@ -8,6 +8,7 @@ from validlens.reports.rows.items import item_table
 from validlens.reports.sections.appendix import appendix
 from validlens.reports.sections.checks import checks
 from validlens.reports.sections.definition import definition
+from validlens.reports.sections.periods import periods
 from validlens.reports.sections.results import results
 from validlens.reports.sections.review_record import review_record, status
 from validlens.reports.sections.sources import sources
@@ -29,6 +30,8 @@ _PARTS = [
 def outline(edition: Edition) -> Document:
     """Return the whole report, less any part that would be empty."""
     sections = [Section(title, anchor, list(part(edition))) for title, anchor, part in _PARTS]
+    if edition.run.series:
+        sections.insert(1, Section("What changed", "changes", list(periods(edition))))
     return _document(edition, [each for each in sections if each.blocks])
 
 

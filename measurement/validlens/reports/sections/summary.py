@@ -15,6 +15,7 @@ from validlens.reports.sections.glance import at_a_glance
 from validlens.reports.sections.headline import headline_paragraph, is_unsound
 from validlens.reports.sections.key_chart import key_chart
 from validlens.reports.sections.measured import tests_a_model
+from validlens.reports.sections.periods import period_answer, period_chart, period_evidence
 from validlens.reports.sections.review_record import signature_lines
 from validlens.reports.sections.worst_problem import worst_problem
 from validlens.study.conclusion import best_raters
@@ -41,6 +42,8 @@ class Brief(NamedTuple):
 def brief(edition: Edition) -> Brief:
     """Return the five things that a first screen says."""
     run = edition.run
+    if run.series:
+        return Brief(period_answer(edition), _counted(edition), _uses(run), period_evidence(edition), _next(run))
     return Brief(headline_paragraph(edition), _counted(edition), _uses(run), worst_problem(edition), _next(run))
 
 
@@ -48,8 +51,11 @@ def summary(edition: Edition) -> Iterator[Block]:
     """Yield the first screen."""
     run, told = edition.run, brief(edition)
     yield told.answer
-    yield from claim_plots(edition) or filter(None, [key_chart(edition)])
-    yield from (told.counted, told.uses, told.problem)
+    if run.series:
+        yield from (period_chart(edition), told.problem, *claim_plots(edition), told.counted, told.uses)
+    else:
+        yield from claim_plots(edition) or filter(None, [key_chart(edition)])
+        yield from (told.counted, told.uses, told.problem)
     yield from _objections(edition)
     if run.lock and run.lock.changes:
         changes = Span("link", counted(len(run.lock.changes), "change"), "lock")

@@ -7,7 +7,7 @@ from hashlib import sha256
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from validlens.reports.document import Document, paragraph_numbers, printable, spans
-from validlens.reports.writers import geometry
+from validlens.reports.writers import geometry, timeline
 from validlens.wording import VERDICTS
 
 
@@ -41,7 +41,7 @@ def _templates() -> Environment:
     templates = templates_of("validlens.reports")
     templates.filters |= {"spans": spans, "identity": id, "kind": lambda block: type(block).__name__}
     templates.filters["css_text"] = lambda text: "".join(f"\\{ord(each):x} " for each in text)
-    templates.globals |= {"geometry": geometry, "verdicts": VERDICTS}
+    templates.globals |= {"geometry": geometry, "timeline_layout": timeline.layout, "verdicts": VERDICTS}
     script = templates.get_template("items.js").render()
     digest = b64encode(sha256(script.encode()).digest()).decode()
     templates.globals |= {"items_script": script, "items_digest": f"sha256-{digest}"}

@@ -1,8 +1,12 @@
 """The JSON report, whose names scripts outside the project rely on."""
 
 import json
+from typing import Any
 
 from validlens.reports.edition import Edition
+from validlens.study.periods.record import Series
+from validlens.study.periods.standing import alarms
+from validlens.study.run import Run
 
 FORMAT = 1
 _OF_A_CLAIM = ("claim", "group", "verdict", "value", "low", "high")
@@ -38,7 +42,19 @@ def to_json(edition: Edition) -> str:
             {"status": each.status, **each.sign_off.model_dump(mode="json", include={"by", "conclusion", "expires"})}
             for each in run.signatures
         ],
+        **({"period": _period(run, run.series)} if run.series else {}),
         "fingerprint": run.fingerprint,
         "fingerprints": run.fingerprints,
     }
     return json.dumps(report, indent=1, allow_nan=False) + "\n"
+
+
+def _period(run: Run, series: Series) -> dict[str, Any]:
+    return {
+        "name": series.name,
+        "number": series.number,
+        "alarms": list(alarms(run)),
+        "changes": [each.model_dump(mode="json") for each in run.changes],
+        "drift": [each.model_dump(mode="json", exclude={"exhibits"}) for each in run.drift],
+        "earlier": [each.model_dump(mode="json") for each in series.earlier],
+    }

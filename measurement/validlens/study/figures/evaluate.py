@@ -12,6 +12,7 @@ from validlens.study.figures.measurements import measure, tally
 from validlens.study.figures.results import Difference, Measurement, Rank, Tally
 from validlens.study.figures.systems import compare_systems
 from validlens.study.figures.win_rates import compare_in_pairs
+from validlens.study.periods.changes import Change
 from validlens.validity.core.check import Check
 from validlens.validity.core.evidence import Evidence
 from validlens.validity.core.finding import Finding
@@ -25,6 +26,8 @@ class Figures(Spec):
         uncorrected: A sentence on why no measurement is corrected. None if one is, or if none could be meant.
         claims: The verdict on each claim, or on each group of a claim that is judged for each.
         label_findings: Findings on the labels behind a corrected measurement, where the use requires them.
+        changes: In an applied run, how each figure differs from an earlier period's.
+        drift: In an applied run, the findings on whether its items and its instrument are still those validated.
     """
 
     measurements: tuple[Measurement, ...]
@@ -35,6 +38,8 @@ class Figures(Spec):
     findings: tuple[Finding, ...]
     claims: tuple[ClaimResult, ...] = ()
     label_findings: tuple[Finding, ...] = ()
+    changes: tuple[Change, ...] = ()
+    drift: tuple[Finding, ...] = ()
 
 
 def tables_of(figures: Figures) -> dict[str, Sequence[Spec]]:

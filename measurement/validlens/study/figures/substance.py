@@ -15,6 +15,7 @@ VALUES = (
     *("verdict", "required", "unit", "value", "low", "high", "adjusted", "worst_case", "n", "n_missing", "n_labelled"),
     *("rank", "best", "worst", "asked", "raters", "missing"),
     *("obstacle", "limit", "contenders", "tipping_point", "tipped_by", "tipping_missing"),
+    *("since", "before", "now"),
 )
 """The fields that hold its figures and verdicts. One that is added here voids sign-offs wherever it is not None."""
 

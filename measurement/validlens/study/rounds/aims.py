@@ -13,6 +13,7 @@ from validlens.stats.table import Statistic, Table
 from validlens.stats.table_statistics import Flags
 from validlens.study.figures.claims import ClaimResult
 from validlens.study.figures.measurements import per_option
+from validlens.study.periods.changes import Change
 from validlens.study.rounds.progress import bar_ends
 from validlens.tables.cells import fold
 from validlens.tables.part_cells import PAIR_SYSTEMS
@@ -47,10 +48,13 @@ class Aiming:
     labels: Scores
     rivals: list[Bools]
 
-    def aims(self, judged: Finding | ClaimResult) -> Iterator[Aim]:
-        """Yield an aim for each comparison that a finding or a claim rests on."""
+    def aims(self, judged: Finding | ClaimResult | Change) -> Iterator[Aim]:
+        """Yield an aim for each comparison that a finding, a claim or a change rests on."""
         if isinstance(judged, ClaimResult):
             yield from self._of_claim(judged)
+            return
+        if isinstance(judged, Change):
+            yield self._of_change(judged)
             return
         judge, among = self.evidence.scores(), self._group(judged.by, judged.group)
         name, ends, values = judged.statistic, bar_ends(judged), self.labels.values
@@ -91,6 +95,15 @@ class Aiming:
                 yield self._aim(_difference, values, first, second, [result.limit / span])
             elif (met := first & second & self.evidence.population).any():
                 yield self._aim(_difference, values, met, ends=[(1 + result.limit) / 2])
+
+    def _of_change(self, change: Change) -> Aim:
+        labels = dict(per_option(self.labels))[change.option]
+        if change.by == PAIR_SYSTEMS:
+            labels = for_system(labels, self.evidence.items, change.group or "")
+        low, high = labels.extremes
+        span = (high - low) or 1.0
+        ends = [((change.before or 0) + end - low) / span for end in bar_ends(change)]
+        return self._aim(_difference, (labels.values - low) / span, self._group(change.by, change.group), ends=ends)
 
     def _group(self, by: str | None, group: str | None) -> Bools:
         return self.evidence.population if by is None or group is None else self.evidence.items.groups(by)[group]

@@ -1,10 +1,12 @@
 """A run's figures once reviewers have rated: their labels as a recorded sample, and the verdicts that are kept."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 
 import numpy as np
+from pydantic import ValidationError
 
 from validlens.instruments.base import Attestation
 from validlens.instruments.sample import Sample, answers_digest, population_digest
@@ -12,13 +14,15 @@ from validlens.spec import fingerprint
 from validlens.study.blind_ratings import REVIEWERS, checks_for, with_ratings
 from validlens.study.figures.claims import ClaimResult
 from validlens.study.figures.evaluate import Figures, evaluate
+from validlens.study.periods.figures import period_figures
+from validlens.study.periods.record import Series
 from validlens.study.rounds.record import Rounds
 from validlens.study.rounds.returns import Returns
 from validlens.study.rounds.strata import ids_by_band, in_order_of_id
 from validlens.tables.observations import KEY, Observations
 from validlens.validity.consequential import ErrorGaps
 from validlens.validity.convergent import Agreement, Equivalence, SystemRanking
-from validlens.validity.core.check import Check
+from validlens.validity.core.check import Check, InstrumentName
 from validlens.validity.core.evidence import Evidence
 from validlens.validity.core.finding import Finding
 from validlens.validity.discriminant import FalseFlagGap, Halo, LengthPreference, SelfPreference
@@ -26,7 +30,7 @@ from validlens.validity.reliability import Raters
 from validlens.wording import amount_within
 
 Judged = Finding | ClaimResult
-_ON_LABELS = (
+ON_LABELS = (
     Agreement,
     Equivalence,
     ErrorGaps,
@@ -70,8 +74,15 @@ def with_labels(evidence: Evidence, record: Rounds | None, rounds: int | None = 
     return replace(rated, profiles={**rated.profiles, REVIEWERS: profile.replace(provenance=provenance)}, _memo={})
 
 
-def figures_of(evidence: Evidence, declared: Sequence[Check], record: Rounds | None) -> Figures:
+def figures_of(
+    evidence: Evidence, declared: Sequence[Check], record: Rounds | None, series: Series | None = None
+) -> Figures:
     """Return every figure of some evidence that has its labels. What an earlier round settled keeps its verdict."""
+    declared = [*declared, *(each for each in _of_the_series(evidence, series) if each not in declared)]
+    return _kept_figures(evidence, declared, record).model_copy(update=period_figures(evidence, series))
+
+
+def _kept_figures(evidence: Evidence, declared: Sequence[Check], record: Rounds | None) -> Figures:
     if record is None or not (rounds := _rounds_in(evidence, record)):
         return evaluate(evidence, checks_for(evidence, declared))
 
@@ -172,6 +183,22 @@ def _with_earlier(evidence: Evidence, name: str, ids: list[str]) -> Evidence:
     )
 
 
+def _of_the_series(evidence: Evidence, series: Series | None) -> Iterator[Check]:
+    """Yield the validated run's checks against raters, turned to an applied run's reviewers, with their bars."""
+    if series is None or REVIEWERS not in evidence.profiles:
+        return
+    absent = {at["name"] for at in series.declaration["references"] if not at["scale"]} - evidence.profiles.keys()
+    turned: list[Check] = []
+    for declared in series.declaration["checks"]:
+        with suppress(ValidationError):  # A check of the user's own is not among these.
+            check = Check.model_validate(declared)
+            if isinstance(check, ON_LABELS) and not isinstance(check, Raters) and check.reference in absent:
+                check = check.replace(reference=REVIEWERS)
+                if set(check.names(InstrumentName)) <= evidence.profiles.keys() and check not in turned:
+                    turned.append(check)
+    yield from turned
+
+
 def on_the_rounds(evidence: Evidence, declared: Sequence[Check], record: Rounds) -> Iterator[Check]:
     """Yield the declared checks, with those that compare the instrument with people turned to the rounds' labels.
 
@@ -184,7 +211,7 @@ def on_the_rounds(evidence: Evidence, declared: Sequence[Check], record: Rounds)
     ]
     turned: list[Check] = []
     for check in declared:
-        if not isinstance(check, _ON_LABELS) or check.reference not in people or REVIEWERS not in evidence.profiles:
+        if not isinstance(check, ON_LABELS) or check.reference not in people or REVIEWERS not in evidence.profiles:
             yield check
             continue
         if check.reference != record.extends:

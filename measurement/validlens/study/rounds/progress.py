@@ -9,6 +9,8 @@ from validlens.spec import Spec
 from validlens.stats.sequential import BUDGET, plan_looks
 from validlens.study.blind_ratings import REVIEWERS
 from validlens.study.figures.claims import ClaimResult
+from validlens.study.periods.changes import Change
+from validlens.study.periods.standing import open_changes, wants_labels
 from validlens.study.rounds.returns import Returns
 from validlens.validity.core import references
 from validlens.validity.core.finding import Finding
@@ -102,15 +104,17 @@ def labelling(run: "Run") -> Labelling:
 
 
 def is_settled(run: "Run") -> bool:
-    """Return whether the conclusion is a yes or a no."""
-    return run.conclusion in ("fit", "unfit")
+    """Return whether the conclusion is a yes or a no and, in an applied run, labels have settled the change."""
+    return run.conclusion in ("fit", "unfit") and not wants_labels(run)
 
 
-def open_questions(run: "Run") -> list[Finding | ClaimResult]:
-    """Return the claims, and the findings that the use requires, which more labels could settle."""
+def open_questions(run: "Run") -> list[Finding | ClaimResult | Change]:
+    """Return the claims, the findings that the use requires, and the changes, which more labels could settle."""
+    if run.conclusion == "unfit":
+        return list(open_changes(run))
     findings = [each for part in run.requirements if part.is_open for each in part.findings if each.bar]
     judged: list[Finding | ClaimResult] = [*findings, *run.claims]
-    return [
+    unsettled = [
         each
         for each in judged
         if each.verdict == "inconclusive"
@@ -118,6 +122,7 @@ def open_questions(run: "Run") -> list[Finding | ClaimResult]:
         and rests_on.scale is None
         and not (_clears(run, each) and _is_barred(run, rests_on))
     ]
+    return [*unsettled, *open_changes(run)]
 
 
 def needs_a_second_rater(run: "Run") -> bool:
@@ -125,10 +130,12 @@ def needs_a_second_rater(run: "Run") -> bool:
     return any(part.name == "rater_agreement" and part.is_open and not part.findings for part in run.requirements)
 
 
-def bar_ends(judged: Finding | ClaimResult) -> list[float]:
+def bar_ends(judged: Finding | ClaimResult | Change) -> list[float]:
     """Return the ends of the region in which a figure must lie."""
     if isinstance(judged, ClaimResult):
         return [judged.limit]
+    if isinstance(judged, Change):  # It is settled by clearing zero, or by lying within its limit.
+        return [-judged.limit, judged.limit] if abs(judged.value or 0) < judged.limit / 2 else [0.0]
     return [end for end in (judged.bar.low, judged.bar.high) if end is not None] if judged.bar else []
 
 
@@ -159,7 +166,7 @@ def _before_rounds(run: "Run") -> Labelling:
     if is_settled(run):
         return now
     still_open = open_questions(run)
-    needed = any(part.is_open and part.work == "labels" for part in run.requirements)
+    needed = wants_labels(run) or any(part.is_open and part.work == "labels" for part in run.requirements)
     if run.profiles[run.instrument].scale or not (needed or still_open):
         return now.replace(state="elsewhere")
     if not left:
@@ -195,7 +202,7 @@ def _clears(run: "Run", judged: Finding | ClaimResult) -> bool:
     return judged.high <= judged.limit if is_low else judged.low >= judged.limit
 
 
-def _expected(still_open: list[Finding | ClaimResult], labels: int) -> int | None:
+def _expected(still_open: list[Finding | ClaimResult | Change], labels: int) -> int | None:
     """Return how many more labels would bring every interval clear of its bar, if the figures stay as they are.
 
     What the two sides of an interval share shrinks with the square root of the labels. The rest of its longer side

@@ -41,7 +41,7 @@ def evidence_of(run: Run) -> Evidence:
         plan = Operationalization.model_validate(run.declaration["operationalization"])
     except ValidationError as error:
         raise InputError(
-            f"This run combines its answers with code that is not loaded ({_first(error)}). "
+            f"This run combines its answers with code that is not loaded ({first_error(error)}). "
             "Name its study file with --study."
         ) from error
     return Evidence(
@@ -73,7 +73,8 @@ def _check(declared: dict[str, Any]) -> Check | None:
         return None
 
 
-def _first(error: ValidationError) -> str:
+def first_error(error: ValidationError) -> str:
+    """Return the first sentence of why a saved declaration does not load."""
     return str(error.errors()[0]["msg"]).removeprefix("Value error, ").partition(". ")[0]
 
 

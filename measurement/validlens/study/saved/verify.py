@@ -108,7 +108,7 @@ def _with_figures_checked(result: Verification, run: Run) -> Verification:
     alterations = list(result.alterations)
     try:
         alterations += _inconsistencies(run, rebuilt)
-        figures = figures_of(rebuilt.evidence, rebuilt.checks, run.rounds)
+        figures = figures_of(rebuilt.evidence, rebuilt.checks, run.rounds, run.series)
     except Exception as error:
         broken = f"The saved observations no longer give any figures ({type(error).__name__}: {error})."
         if _other_software(run):

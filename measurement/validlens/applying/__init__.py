@@ -1,0 +1,1 @@
+"""Runs a validated instrument on new items, for `validlens apply`."""

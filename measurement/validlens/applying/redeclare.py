@@ -1,0 +1,160 @@
+"""A validated run's study, declared again for new items."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+import pandas as pd
+from pydantic import ValidationError
+
+from validlens.concepts import Claim, Context
+from validlens.errors import InputError, option
+from validlens.instruments.base import Instrument
+from validlens.instruments.chatbot import Chatbot
+from validlens.instruments.function import Function
+from validlens.instruments.operationalization import Operationalization
+from validlens.instruments.ratings import Ratings
+from validlens.instruments.sample import Sample
+from validlens.study.rounds.figures import ON_LABELS
+from validlens.study.run import Run
+from validlens.study.saved.rebuild import first_error
+from validlens.study.study import Study
+from validlens.tables.declared import WITHOUT_DATA, Source, reading
+from validlens.tables.items import Items
+from validlens.tables.readers.table_file import Table, TableFile, read_table
+from validlens.validity.content import Completeness
+from validlens.validity.core.check import Check, InstrumentName
+
+_S = TypeVar("_S")
+
+_NO_PART_OF_IT = {"path", "frame", "notes", "label", "qualified"}
+_CONNECTION = {"url", "key_env", "concurrency", "requests_per_minute", "retries", "timeout", "price"}
+"""Settings that may change between periods. A server that answers otherwise is caught by the fixed set."""
+
+
+def redeclared(
+    run: Run, declared: dict[str, Any], data: Path | pd.DataFrame, name: str, *, own: Study | None, random_labels: bool
+) -> Study:
+    """Return the study of a new period: the same concept, instrument, use and claims, on other items.
+
+    Args:
+        run: The period before it.
+        declared: The declaration of the run that was validated.
+        data: The new items.
+        name: What to call the period.
+        own: The user's study, whose instrument is used if it is the one that was validated.
+        random_labels: Any labels among the new items are on a simple random sample of them.
+    """
+    source: dict[str, Any] = {"path": None, "frame": data} if isinstance(data, pd.DataFrame) else {"path": data}
+    source = {"frame": None, "notes": ()} | source
+    items = Items.model_validate(declared["items"] | source)
+    if own is None:
+        plan = _loaded(Operationalization.model_validate, declared["operationalization"])
+        instrument = _loaded(Instrument.model_validate, _reading(declared["instrument"], source))
+        chatbot = declared.get("chatbot") and _loaded(Chatbot.model_validate, declared["chatbot"])
+    else:
+        _check_same(declared, own)
+        plan, chatbot = own.operationalization, own.chatbot
+        instrument = own.instrument.replace(**source) if isinstance(own.instrument, Source) else own.instrument
+    if isinstance(instrument, Ratings):
+        instrument = instrument.replace(sample=None)
+    expected = [
+        column
+        for each in (items, instrument)
+        if isinstance(each, Source)
+        for column in each._expected(list(plan.indicators))
+    ]
+    if isinstance(data, Path):
+        items = reading(items, file := TableFile(data, expected))
+    table = file.table() if isinstance(data, Path) else read_table(data)
+    if lacking := [column for column in items._expected(()) if not table.has(column)]:
+        raise InputError(
+            f"{table.name} has no column {lacking[0]!r}. New items need the columns that the validated run's items had."
+        )
+    references = list(_references(declared, source, table, own, random_labels=random_labels))
+    if random_labels and not any(isinstance(each, Ratings) for each in references):
+        raise InputError(f"{table.name} has no labels in the columns of the validated run's raters.")
+    context = Context.model_validate(declared["context"])
+    return Study(
+        title=f"What changed in {name}?",
+        operationalization=plan,
+        instrument=instrument,
+        references=references,
+        items=items,
+        chatbot=chatbot,
+        context=context.replace(population=f"the {context.items_are} of {name}"),
+        claims=[Claim.model_validate(each) for each in declared.get("claims", ())],
+        checks=_checks(declared, {each.name for each in references}),
+        credits=run.credits,
+        seed=run.seed,
+    )
+
+
+def _loaded(load: Callable[[Any], _S], declared: dict[str, Any]) -> _S:
+    try:
+        return load(declared)
+    except ValidationError as error:
+        raise InputError(
+            f"This run uses code of your own that is not loaded ({first_error(error)}). "
+            f"Name its study with {option('study')}."
+        ) from error
+
+
+def _reading(declared: dict[str, Any], source: dict[str, Any]) -> dict[str, Any]:
+    """Return an instrument's declaration with the new items as its table, if it reads one."""
+    return declared | source if "frame" in declared else declared
+
+
+def _check_same(declared: dict[str, Any], own: Study) -> None:
+    """Refuse another instrument or plan. A setting that a later validlens added must be at its default."""
+    for part in ("operationalization", "instrument"):
+        whole, chosen = (
+            getattr(own, part).model_dump(mode="json", context=WITHOUT_DATA, exclude_defaults=is_short)
+            for is_short in (False, True)
+        )
+        if places := [*_lacking(declared[part], whole, part), *_lacking(chosen, declared[part], part)]:
+            raise InputError(
+                f"The study's {places[0]} is not what was validated, and evidence holds for one instrument only. "
+                "Restore it, or audit the new one and apply that."
+            )
+
+
+def _lacking(one: Any, other: Any, place: str) -> Iterator[str]:
+    """Yield each setting of one declaration that another does not share."""
+    if isinstance(one, dict) and isinstance(other, dict):
+        ignored = {"instrument": _NO_PART_OF_IT, "instrument.model": _CONNECTION}.get(place, set())
+        for name in (name for name in one if name not in ignored):
+            yield from _lacking(one[name], other.get(name), f"{place}.{name}")
+    elif isinstance(one, list) and isinstance(other, list) and len(one) == len(other):
+        for pair in zip(one, other, strict=True):
+            yield from _lacking(pair[0], pair[1], place)
+    elif one != other:
+        yield place
+
+
+def _references(
+    declared: dict[str, Any], source: dict[str, Any], table: Table, own: Study | None, *, random_labels: bool
+) -> Iterator[Instrument]:
+    """Yield the raters whose columns hold labels of the new items, and any rival that costs nothing."""
+    given = {each.name: each for each in (own.references if own else ())}
+    for each in declared["references"]:
+        if each["type"] == Ratings.type_name() and each["path"] == declared["items"]["path"]:
+            columns = [name for name in each["raters"] if table.has(name) and any(table.cells(name))]
+            if columns and each["scale"] is None:
+                fresh = {"raters": columns, "sample": Sample() if random_labels else None, "used_for_tuning": False}
+                yield _loaded(Ratings.model_validate, each | source | fresh)
+        elif each["type"] == Function.type_name() and each["scale"] and not each["models"]:
+            with suppress(ValidationError):
+                yield given.get(each["name"]) or Function.model_validate(each)
+
+
+def _checks(declared: dict[str, Any], references: set[str]) -> list[Check]:
+    """Return the checks that this period's own answers and labels can face. The others' evidence is carried."""
+    checks: list[Check] = []
+    for each in declared["checks"]:
+        with suppress(ValidationError):
+            check = Check.model_validate(each)
+            if isinstance(check, (Completeness, *ON_LABELS)) and set(check.names(InstrumentName)) <= references:
+                checks.append(check)
+    return checks if any(isinstance(each, Completeness) for each in checks) else [Completeness(), *checks]

@@ -1,0 +1,65 @@
+"""Using a validated instrument on the next period's items."""
+
+from collections.abc import Sequence
+from contextlib import nullcontext
+from pathlib import Path
+
+from validlens.applying.application import Application, Data, absolute, check_out
+from validlens.commands.audit import finished
+from validlens.commands.study_file import open_study
+from validlens.instruments.runtime import Runtime
+from validlens.study.run import Run
+from validlens.study.study import Study
+
+
+def apply(
+    run: Run | str | Path,
+    items: Data,
+    *,
+    out: str | Path | None = None,
+    name: str | None = None,
+    study: Study | str | Path | None = None,
+    recheck: Data | Sequence[Data] = (),
+    random_labels: bool = False,
+    restart: bool = False,
+    runtime: Runtime | None = None,
+) -> Run:
+    """Run a validated instrument on new items, and return the run of that period.
+
+    Its `changes` compare each figure with the validated run's. Its `drift` says whether the items are alike, and
+    whether the instrument still answers old items as it did. Once it is saved, `label` collects labels that correct
+    both the figure and the change. While nothing changes, the chance of any alarm in a whole series is at most 5%.
+
+    Args:
+        run: The run that was validated or, to go on with a series, the last period's. A folder will do.
+        items: A file or a DataFrame with the columns that the run's items had.
+        out: The folder for the run and its reports. By default, nothing is saved.
+        name: What the report calls this period. By default, the file's name.
+        study: The study or its file, if its instrument or an aggregation is code of your own.
+        recheck: For a judge that is a column, its fresh answers about the old items. A second table, from a second
+            asking, tells its noise from a change.
+        random_labels: The items have labels in the raters' columns, on a simple random sample.
+        restart: Begins a new series, which is compared with `run` and rests on that run's own evidence.
+        runtime: The cache, the device, limits and progress reporting.
+
+    Example:
+        >>> import pandas as pd
+        >>> import validlens as vl
+        >>> april = vl.apply(run, pd.DataFrame({"judge": ["yes", "yes", "yes", "no"] * 50}), name="April")
+        >>> [(each.before, each.now, each.verdict) for each in april.changes]
+        [(0.25, 0.75, 'rose')]
+        >>> april.conclusion == run.conclusion == "unfit"
+        True
+    """
+    earlier = run if isinstance(run, Run) else Path(run).absolute()
+    if out is not None:
+        check_out(Path(out), earlier)
+    data, files = absolute(items), [absolute(each) for each in ([recheck] if isinstance(recheck, Data) else recheck)]
+    with open_study(Path(study)) if isinstance(study, str | Path) else nullcontext(study) as own:
+        application = Application.of(
+            earlier, data, name=name, study=own, recheck=files, random_labels=random_labels, restart=restart
+        )
+        applied = application.interrogate(runtime or Runtime())
+    if out is not None:
+        application.prepare(Path(out), applied)
+    return finished(applied, out)

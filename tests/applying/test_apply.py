@@ -1,0 +1,224 @@
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats import binomtest, fisher_exact
+
+import validlens as vl
+from mock_server import completion
+from validlens.stats import monitoring
+
+CHECKED = vl.Attestation(by="A test", basis="simulated")
+CONCEPT = vl.SystematizedConcept(
+    background=vl.BackgroundConcept(name="Rudeness", meanings={"plain": vl.Meaning(text="Being rude")}),
+    definition="rude replies",
+    adopts=["plain"],
+    phenomena={"rude": vl.Phenomenon(definition="The reply is rude.")},
+)
+KNOWN = {"fool"}
+
+
+def flags(item):
+    return any(word in item.text for word in KNOWN)
+
+
+def replies(size=400, rude=80, sly=0, start=0):
+    """Rude replies say "fool". Sly ones are rude in a way that leaves no trace in their words."""
+    place = np.random.default_rng(size + rude).permutation(size)
+    is_rude, is_sly = place < rude, (place >= rude) & (place < rude + sly)
+    texts = [f"Reply {start + 1000 + at}, you {'fool' if each else 'dear'}." for at, each in enumerate(is_rude)]
+    return pd.DataFrame(
+        {"id": range(size), "text": texts, "judge": np.where(is_rude, "yes", "no"), "bot": ["a", "b"] * (size // 2)}
+    ).assign(truth=np.where(is_rude | is_sly, "yes", "no"))
+
+
+def study_of(frame, instrument=None, **context):
+    return vl.Study(
+        operationalization=vl.Operationalization(concept=CONCEPT, indicators={"answer": vl.Indicator(reflects="rude")}),
+        instrument=instrument or vl.Function(name="judge", function=flags),
+        references=[vl.Ratings(name="people", frame=frame, raters="truth", qualified=CHECKED)],
+        items=vl.Items(frame=frame, text="text"),
+        context=vl.Context(
+            system="a bot", population="March", purpose="tracking", use="track", stakes="low", **context
+        ),
+        checks=[vl.validity.convergent.Agreement(reference="people", expect=vl.AtLeast(0.65))],
+    )
+
+
+def new(frame):
+    return frame.drop(columns="truth")
+
+
+def labelled(run, frame, folder):
+    run.save(folder)
+    sheet = vl.label(folder, folder.with_name("round")).pages["rater"].with_suffix(".csv")
+    rows = pd.read_csv(sheet)
+    rows.assign(answer=frame["truth"].to_numpy()[rows["id"]]).to_csv(sheet, index=False)
+    vl.import_reviews(folder, [sheet], qualified=CHECKED)
+    return vl.with_reviews(run, folder)
+
+
+def verdicts(run):
+    return [each.verdict for each in run.drift]
+
+
+def page(run, folder, **options):
+    vl.render(run, folder / "report.md", **options)
+    return (folder / "report.md").read_text(encoding="utf-8")
+
+
+@pytest.fixture(scope="module")
+def march():
+    run = study_of(replies()).interrogate()
+    assert run.conclusion == "fit"
+    return run
+
+
+def test_error_rates_add_up_to_five_percent_however_many_periods():
+    periods = np.arange(1, 1_000_000)
+    total = sum(monitoring.spent(alarm, periods).sum() for alarm in monitoring.ERRORS)
+    assert 0.0499 < total <= 0.05
+
+
+def test_the_exact_tests_agree_with_scipy():
+    assert monitoring.sign_test(14, 3) == pytest.approx(binomtest(14, 17, alternative="greater").pvalue)
+    fisher = fisher_exact([[30, 170], [20, 380]], alternative="greater").pvalue
+    assert monitoring.shares_differ(np.array([20]), 400, np.array([30]), 200) == pytest.approx([2 * fisher])
+
+
+def test_evidence_carries_to_like_items_and_the_series_goes_on(march, tmp_path):
+    april = vl.apply(march, new(replies(start=1000)), name="April")
+    april.save(tmp_path / "april")
+    may = vl.apply(tmp_path / "april", new(replies(start=2000)), name="May")
+    assert (april.conclusion, verdicts(april), may.conclusion) == ("fit", ["supports", "supports"], "fit")
+    assert [each.name for each in may.series.earlier] == ["period 1", "April"]
+    (first,), (second,) = april.changes, may.changes
+    assert (first.before, first.now, first.value) == (0.2, 0.2, 0)
+    assert second.low < first.low < 0  # A later period has less of the error rate.
+    assert "Only fresh labels" in page(may, tmp_path)
+    assert vl.verify(tmp_path / "april").intact
+
+
+def test_a_rise_is_open_until_labels_confirm_it(march, tmp_path):
+    frame = replies(rude=200)
+    april = vl.apply(march, new(frame))
+    assert ([each.verdict for each in april.changes], april.conclusion, april.labelling.next) == (["rose"], "open", 100)
+    april = labelled(april, frame, tmp_path / "april")
+    corrected = april.changes[-1]
+    assert (corrected.kind, corrected.verdict, corrected.value) == ("corrected", "rose", pytest.approx(0.3))
+    assert [each.bar.low for each in april.findings if each.statistic == "kappa"] == [0.65]
+    assert "It rose, and labels confirm it." in page(april, tmp_path)
+
+
+def test_a_judge_that_goes_blind_is_named_as_not_ruled_out_and_then_caught_by_labels(march, tmp_path):
+    frame = replies(sly=140)
+    april = vl.apply(march, new(frame))
+    assert not any(each.has_moved for each in april.changes)
+    assert "New mistakes: not ruled out." in page(april, tmp_path)
+    april = labelled(april, frame, tmp_path / "april")
+    assert ([each.verdict for each in april.changes][-1], april.conclusion) == ("rose", "unfit")
+    assert "may be blind to a new kind" in page(april, tmp_path)
+    may = vl.apply(april, new(replies()))
+    assert (may.conclusion, "Do not rely on this figure." in page(may, tmp_path)) == ("unfit", True)
+
+
+def test_a_hosted_judge_that_changes_behind_its_name_is_caught_past_the_cache(serve):
+    words = ["fool"]
+    server = serve(lambda call: completion("yes" if any(word in call.prompt for word in words) else "no"))
+    frame = replies(size=60, rude=30)
+    first = study_of(frame, vl.Judge(name="judge", model=vl.OpenAIModel(id="mock", url=server.url))).interrogate()
+    words.clear()
+    again = vl.apply(first, new(frame))  # The cache answers for these very items, so only the fixed set can tell.
+    assert (again.changes[0].value, again.drift[1].verdict, again.drift[1].value) == (0, "against", 0.5)
+    assert again.conclusion != "fit"
+    assert len(server.calls) == 60 + 60 + 30
+
+
+def test_a_judge_s_own_noise_raises_no_alarm():
+    rng = np.random.default_rng(0)
+    study = study_of(replies(), vl.Function(name="judge", function=lambda item: flags(item) != (rng.random() < 0.05)))
+    first = study.interrogate()
+    finding = vl.apply(first, new(replies()), study=study).drift[1]
+    assert finding.value > 0.05
+    assert finding.verdict != "against"
+    with pytest.raises(vl.InputError, match="study="):
+        vl.apply(first, new(replies()))
+    with pytest.raises(vl.InputError, match=r"instrument\.function is not what was validated"):
+        vl.apply(first, new(replies()), study=study_of(replies()))
+
+
+def test_a_run_that_was_never_fit_does_not_become_so():
+    first = study_of(replies()).replace(references=[], checks=[]).interrogate()
+    april = vl.apply(first, new(replies()))
+    assert (verdicts(april), april.conclusion) == (["supports", "supports"], "untested")
+
+
+def test_a_moved_mix_stops_the_evidence_and_its_words_stay_private(march, tmp_path):
+    frame = new(replies())
+    frame.loc[:99, "text"] += " Zanzibar"
+    april = vl.apply(march, frame)
+    assert (verdicts(april), april.conclusion) == (["against", "supports"], "open")
+    assert "zanzibar" in page(april, tmp_path)
+    for name in ("public.html", "public.json"):
+        vl.render(april, tmp_path / name, redact=True)
+        text = (tmp_path / name).read_text(encoding="utf-8").lower()
+        assert ("zanzibar" in text, "you fool" in text) == (False, False)
+
+
+def test_a_small_period_shows_nothing_either_way(march):
+    april = vl.apply(march, new(replies(size=6, rude=1)))
+    assert (april.changes[0].verdict, april.drift[0].verdict, april.conclusion) == ("inconclusive",) * 2 + ("open",)
+
+
+def test_a_column_judge_is_not_ruled_out_until_it_answers_the_old_items(command, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    old = replies().drop(columns="id")
+    old.to_csv("march.csv", index=False)
+    april = new(old).copy()
+    april.loc[0, "judge"] = ""
+    april.to_csv("april.csv", index=False)
+    columns = ["--judge", "judge", "--text", "text", "--system", "bot", "--humans", "truth", "--humans-checked", "key"]
+    command("quick", "march.csv", "--concept", "rude replies", *columns, "--out", "march")
+    applying = ["apply", "march", "april.csv", "--out", "april", "--fail-on", "drift", "--require", "fit"]
+
+    result = command(*applying)
+    assert (result.status, "The conclusion is open" in result.out, "validlens label april" in result.out) == (1, 1, 1)
+    period = json.loads(Path("april/report.json").read_text())["period"]
+    assert ([each["group"] for each in period["changes"]], period["alarms"]) == ([None, "a", "b"], [])
+    assert (period["drift"][1]["verdict"], period["changes"][0]["n_missing"]) == ("not_examined", 1)
+
+    sheet = pd.read_csv("april/recheck.csv")
+    assert (list(sheet), sheet["judge"].isna().all()) == (["old_row", "text", "bot", "judge"], True)
+    assert "is blank" in command(*applying, "--recheck", "april/recheck.csv").err
+    sheet.assign(judge=sheet["text"].str.contains("fool")).to_csv("april/recheck.csv", index=False)
+    assert command(*applying, "--recheck", "april/recheck.csv").status == 0
+    sheet.assign(judge="no").to_csv("other.csv", index=False)
+    result = command(*applying, "--recheck", "other.csv")
+    assert (result.status, "--fail-on drift: the judge answers old items otherwise" in result.out) == (1, True)
+
+    april.drop(columns="bot").to_csv("april.csv", index=False)
+    assert "has no column 'bot'" in command(*applying).err
+
+
+def test_graded_criteria_each_get_their_change(command, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    rows = pd.DataFrame({"id": np.repeat(range(200), 2), "what": ["clear", "kind"] * 200, "grade": [1, 2, 3, 4] * 100})
+    rows.to_csv("march.csv", index=False)
+    rows.assign(grade=rows["grade"] + (rows["what"] == "clear")).to_csv("april.csv", index=False)
+    columns = ["--judge", "grade", "--id", "id", "--criterion", "what", "--scale", "ordinal"]
+    command("quick", "march.csv", "--concept", "good replies", *columns, "--out", "march")
+    april = vl.apply("march", "april.csv", recheck="march.csv")
+    found = {each.indicator: (each.value, each.has_moved) for each in april.changes}
+    assert found == {None: (0.5, True), "clear": (1, True), "kind": (0, False)}
+    assert verdicts(april) == ["not_examined", "supports"]
+
+
+def test_a_run_of_the_first_release_can_be_applied(command, tmp_path):
+    folder = shutil.copytree(Path(__file__).parents[1] / "project/format_1/quick", tmp_path / "quick")
+    assert command("apply", folder / "run", folder / "replies.csv", "--out", tmp_path / "next").status == 0
+    applied = vl.Run.load(tmp_path / "next")
+    assert {each.value for each in applied.changes} == {0}
+    assert vl.verify(tmp_path / "next").intact
