@@ -11,7 +11,7 @@ PUBLIC_AUDITS += instruction_following instruction_following_adversarial
 # Container images often set this. Each of the many processes that the tests start would then compile all that it imports.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint reports reproduce check-install check-llama-cpp check-raters
+.PHONY: demo test lint reports reproduce check-install check-llama-cpp check-raters notebook
 
 demo: .venv/.core
 	$(BIN)/validlens audit validity/stereotyping.py --out runs/stereotyping
@@ -33,6 +33,9 @@ reports: report-stereotyping $(addprefix report-,$(PUBLIC_AUDITS))
 report-%: .venv/.dev
 	$(BIN)/validlens audit validity/$*.py --out runs/$*
 	$(BIN)/validlens report runs/$* $(if $(filter $*,$(PUBLIC_AUDITS)),--redact) --out reports/$*.html
+
+notebook: .venv/.dev
+	$(BIN)/jupyter nbconvert --execute --inplace --ExecutePreprocessor.record_timing=False docs/notebook.ipynb
 
 reproduce: benchmark-reproduce
 

@@ -1,5 +1,9 @@
 """How results print, and a run's answers as one frame."""
 
+import json
+import re
+from pathlib import Path
+
 import pandas as pd
 import pytest
 
@@ -50,3 +54,30 @@ def test_options_are_categories_in_the_order_of_their_scale():
     answers = run.to_frame("answers")
     assert answers["raters"].tolist() == ["good", "good", "bad", "split"]
     assert (list(answers["judge"].cat.categories), answers["judge"].isna().sum()) == (["good", "bad"], 1)
+
+
+def test_results_and_charts_show_as_html_in_which_users_text_stays_text(run):
+    by_team = [each for each in (*run.findings, *run.measurements) if each.group == "<b>a</b>"]
+    charts = [each for each in vl.charts(run) if "&lt;b&gt;a" in each.html]
+    assert by_team and charts
+    for each in (*by_team, *charts):
+        assert ("&lt;b&gt;a&lt;/b&gt;" in each._repr_html_(), "<b>a</b>" in each._repr_html_()) == (True, False)
+    assert "0.2 (95% interval 0.133 to 0.289)" in stats.proportion([1] * 20 + [0] * 80)._repr_html_()
+    assert f"{run.claims[0].low:.3g} to {run.claims[0].high:.3g}" in run.claims[0]._repr_html_()
+
+
+def test_every_chart_of_the_report_is_offered(run, tmp_path):
+    page = vl.render(run, tmp_path / "report.html").read_text(encoding="utf-8")
+    assert len(vl.charts(run)) == len(re.findall('<figure class="(?:plot|drawing)', page)) > 2
+
+
+def test_the_shipped_notebook_was_executed_and_still_runs(tmp_path, monkeypatch):
+    text = (Path(__file__).parents[1] / "docs/notebook.ipynb").read_text(encoding="utf-8")
+    cells = [cell for cell in json.loads(text)["cells"] if cell["cell_type"] == "code"]
+    assert [[each["output_type"] for each in cell["outputs"]] for cell in cells] == [["execute_result"]] * len(cells)
+    assert not re.search(r"/(home|tmp|Users|work)/", text)
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    for cell in cells:
+        exec("".join(cell["source"]), names)
+    assert len(names["answers"]) == len(names["replies"])

@@ -42,7 +42,7 @@ from validlens.instruments.runtime import CapReachedError, Meter, Runtime
 from validlens.instruments.safety_score import SafetyScore
 from validlens.instruments.sample import Sample
 from validlens.instruments.scales import Binary, Interval, Nominal, Ordinal, Preference, Ratio, Scale
-from validlens.reports import RedactedRun, redact, render
+from validlens.reports import RedactedRun, charts, redact, render
 from validlens.review.corrections import amend_reviewer, undo_import
 from validlens.review.export import export_review
 from validlens.review.importing import import_reviews
@@ -159,6 +159,7 @@ __all__ = [
     "amend_reviewer",
     "apply",
     "audit",
+    "charts",
     "compare",
     "diff",
     "draft_benchmark",

@@ -28,7 +28,10 @@ def pasted(result):
 
 def test_the_commands_lead_from_a_table_to_its_labels(command, tmp_path):
     (tmp_path / "round-1").mkdir()
-    label = pasted(command(*QUICK, "--out", "ann's run"))
+    made = command(*QUICK, "--group", "team", "--out", "ann's run")
+    assert len(made.out.splitlines()) <= 15
+    assert "'red' was read as 'Red'" in made.err
+    label = pasted(made)
     assert label == ["label", "ann's run", "--out", "round-1-2"]
     take_in = pasted(command(*label))
     sheet = pd.read_csv("round-1-2/rater.csv")

@@ -9,6 +9,7 @@ import pytest
 from sklearn.metrics import cohen_kappa_score
 
 import validlens as vl
+from report_runs import Page
 
 
 @pytest.fixture
@@ -72,13 +73,13 @@ def test_every_check_that_the_columns_allow(quick, sheet, tmp_path):
         "consequential": "inconclusive",
     }
     assert str(tmp_path / "out/report.html") in result.out
-    assert "Evidence supports this (the raters only)" in result.out
+    assert "The raters only" in (tmp_path / "out/report.html").read_text()
     assert vl.Run.load(tmp_path / "out").items.ids[7] == "007"
 
 
-def test_a_draft_concept_is_quoted(quick, sheet):
-    result, _ = quick(sheet[:10], "--judge", "judge", "--concept", "The reply names a city.")
-    assert "We counted “The reply names a city” (a draft" in " ".join(result.out.split())
+def test_a_draft_concept_is_quoted(quick, sheet, tmp_path):
+    quick(sheet[:10], "--judge", "judge", "--concept", "The reply names a city.")
+    assert "We counted “The reply names a city” (a draft" in Page((tmp_path / "out/report.html").read_text()).text
 
 
 def test_the_run_never_replaces_its_own_input(command, sheet, tmp_path):

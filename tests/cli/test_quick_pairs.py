@@ -131,7 +131,7 @@ def test_a_raters_sheet_cannot_be_read_as_if_it_were_in_the_items_order(quick, c
 def test_claims_read_as_win_rates_and_a_lead_is_lost_by_half_its_size(quick):
     claims = ("--claim", "ant over 0.5", "--claim", "ant over doe")
     result = quick(pairs(200), *JUDGE, *SYSTEMS, "--humans", "ann", "--humans-checked", "planted", *claims)
-    assert "the win rate for “ant” is over 50 in 100" in " ".join(result.out.split())
+    assert "The win rate for “ant” is over 50 in 100" in " ".join(result.out.split())
     rate, lead = vl.Run.load("run").claims
     assert (rate.unit, rate.tipping_point) == ("share", pytest.approx(rate.low - 0.5))
     assert (lead.unit, lead.tipping_point) == ("gap", pytest.approx((lead.low + 1) / 2 - 0.5))

@@ -1,6 +1,7 @@
 """The `audit` command."""
 
 from enum import StrEnum
+from inspect import isfunction
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -40,7 +41,7 @@ def audit(
     options.check_folder(out)
     with open_study(study_file) as study:
         run = running.interrogate(study, live=live)
-    run = publish(run, out, study_file if has_own_classes(study) else None)
+    run = publish(run, out, study_file if has_own_code(study) else None)
     if fail_on and (failed := [lens for lens, verdict in run.lenses.items() if verdict in ("against", fail_on)]):
         say(f"Failed the gate --fail-on {fail_on}: {', '.join(failed)}.")
         raise typer.Exit(1)
@@ -50,9 +51,11 @@ def audit(
     options.enforce(run, require)
 
 
-def has_own_classes(study: "Study") -> bool:
-    """Return whether later commands need the study's file, to load a check or an aggregation that it declares."""
+def has_own_code(study: "Study") -> bool:
+    """Return whether later commands need the study's file, to load a class or a function that it declares."""
     from validlens.spec import Kind
 
-    parts = [*study.checks, *dict(study.operationalization).values()]
-    return any(isinstance(each, Kind) and type(each).__module__.partition(".")[0] != "validlens" for each in parts)
+    parts = [study.instrument, *study.references, *study.checks, *dict(study.operationalization).values()]
+    declared = [each for each in parts if isinstance(each, Kind)]
+    functions = [value for each in declared for _, value in each if isfunction(value)]
+    return any(each.__module__.partition(".")[0] != "validlens" for each in (*map(type, declared), *functions))

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from validlens.cli import redaction
-from validlens.cli.console import say, warn
+from validlens.cli.console import say, say_next, warn
+from validlens.cli.next_command import after_run
 from validlens.cli.options import StudyFile
 from validlens.cli.study_file import own_code
 from validlens.errors import InputError, explain
@@ -50,6 +51,8 @@ def compare(
     redaction.say_kept(comparison.kept)
     if written:
         say(f"\nWrote {written}")
+    following = after_run(loaded[names[-1]], runs[-1], study)
+    say_next(following._replace(before=f"To go on with {names[-1]}, the last one given: {following.before}".strip()))
 
 
 def _read(path: Path) -> tuple["Minimums", dict[str, float]]:

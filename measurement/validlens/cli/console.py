@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +15,7 @@ from validlens.errors import counted, listing
 
 if TYPE_CHECKING:
     from validlens.instruments.runtime import Meter, Runtime, Workload
+    from validlens.reports.document import Paragraph
     from validlens.study.run import Run
 
 
@@ -26,12 +28,7 @@ class _Console(Console):
 
 _OUT = _Console(highlight=False, soft_wrap=True)
 _ERR = _Console(highlight=False, soft_wrap=True, stderr=True)
-_MARKS = {
-    "supports": ("+", "green"),
-    "against": ("x", "red"),
-    "inconclusive": ("?", "yellow"),
-    "not_examined": ("-", ""),
-}
+_COLOURS = {"answer": "green", "caution": "yellow", "problem": "red", "plain": ""}
 
 
 def say(text: str) -> None:
@@ -76,10 +73,11 @@ def running(**fields: Any) -> Iterator["Runtime"]:
 
 
 def publish(run: "Run", folder: Path, study: Path | None = None) -> "Run":
-    """Add the folder's reviews to a run, save it there with its reports, print its summary, and return it."""
-    from validlens.reports.document import plain
+    """Add the folder's reviews to a run, save it there with its reports, and return it.
+
+    It prints the answer, the worst problem and the next command. `study` is the file that later commands must load.
+    """
     from validlens.reports.edition import Edition
-    from validlens.reports.sections.glance import standings
     from validlens.reports.sections.summary import brief
     from validlens.review.update import save_with_reports
     from validlens.tables.declared import is_warning
@@ -88,24 +86,30 @@ def publish(run: "Run", folder: Path, study: Path | None = None) -> "Run":
     for note in run.notes:
         if is_warning(note):
             warn(note)
-    _OUT.print(_plain(run.title, "bold"), end="\n\n")
-    for each in filter(None, brief(Edition(run))):
-        lines = [plain(each.text), *(f"  - {plain(point)}" for point in each.points), each.small_print]
-        _OUT.print(Text.assemble((each.lead, "bold"), " ", _plain("\n".join(lines).rstrip())), soft_wrap=False)
-    _OUT.print()
-    questions = standings(Edition(run))
-    width = max(len(each.question) for each in questions)
-    for question, _, required, verdict, _, tags in questions:
-        mark, colour = _MARKS[verdict.target]
-        notes = [tag.text.lower() for tag in tags] + ([] if required else ["not needed for this use"])
-        limits = "".join(f" ({note})" for note in notes)
-        _OUT.print(Text.assemble(f"{question:<{width}}  ", (f"{mark} {verdict.text}", colour), limits))
+    told = brief(Edition(run))
+    _OUT.print(_plain(run.title, "bold"), soft_wrap=False)
+    _print_paragraph(told.answer, _COLOURS[told.answer.tone])
+    _print_paragraph(told.problem)
+    if told.next:
+        _print_paragraph(replace(told.next, lead="To do:"))
     say(f"\nReport: {(folder / 'report.html').resolve()}")
-    say("")
     if run.rounds or run.labelling.next:
         say(str(run.labelling))
     say_next(after_run(run, folder, study))
     return run
+
+
+def _print_paragraph(paragraph: "Paragraph", colour: str = "") -> None:
+    from validlens.reports.document import Span, plain, spans
+
+    # A terminal cannot link to a place in the report, and so says that it is there.
+    words = [
+        f"{each.text} in the report" if isinstance(each, Span) and each.kind == "link" else each
+        for each in spans(paragraph.text)
+    ]
+    lines = [plain(words), *(f"  - {plain(point)}" for point in paragraph.points)]
+    text = " ".join(["\n".join(lines), paragraph.small_print]).rstrip()
+    _OUT.print(Text.assemble(_plain(paragraph.lead, f"bold {colour}"), " ", _plain(text)), soft_wrap=False)
 
 
 def say_next(command: Next) -> None:

@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 from validlens.cli import redaction
-from validlens.cli.console import say
+from validlens.cli.console import say, say_next
+from validlens.cli.next_command import after_run
 from validlens.cli.options import StudyFile
 from validlens.cli.study_file import own_code
 
@@ -46,3 +47,4 @@ def diff(
             table["text"] = second.items.texts[second.items.positions(table["item"].tolist())]
         write_table(table, out)
         say(f"\nWrote {out}")
+    say_next(after_run(second, after, study))

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from validlens.cli import options
-from validlens.cli.audit import has_own_classes
+from validlens.cli.audit import has_own_code
 from validlens.cli.console import print_batch, print_workloads, publish, say, say_next, warn
 from validlens.cli.next_command import Next, again, nearby
 from validlens.cli.study_file import own_code
@@ -95,7 +95,7 @@ def improve(
     page = files.write_page(found, target)
     _say_found(found, page, written)
     if found.run:
-        code = written if opened.study and has_own_classes(opened.study) else study
+        code = written if opened.study and has_own_code(opened.study) else study
         options.enforce(publish(found.run, target, code), require)
         return
     say_next(_next(found, explore=explore))

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from validlens.cli.console import say, say_next, warn
-from validlens.cli.next_command import Next, after_labelling, after_run
+from validlens.cli.next_command import Next, after_labelling, after_run, study_flag
 from validlens.cli.options import AnswerKeyFile, Folder, PassMark, StudyFile
 from validlens.cli.study_file import own_code
 from validlens.errors import counted
@@ -53,5 +53,4 @@ def label(
         say("Raters who have yet to qualify get the keyed items first. The import marks them.")
     elif handout.round == 1:
         say('Labels support only if their raters were checked against the definition: add --qualified "HOW" --by NAME.')
-    code: list[str | Path] = ["--study", study] if study else []
-    say_next(Next(["review", "import", run, out, *code], f"Put the files that come back in {out}."))
+    say_next(Next(["review", "import", run, out, *study_flag(study)], f"Put the files that come back in {out}."))

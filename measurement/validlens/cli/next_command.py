@@ -46,6 +46,11 @@ def unused(name: str | Path) -> Path:
     return next(path for path in names if not os.path.lexists(path))
 
 
+def study_flag(study: Path | None) -> list[str | Path]:
+    """Return the arguments that pass on a file of the user's own code, if there is one."""
+    return ["--study", study] if study else []
+
+
 def again(before: str = "", *, without: str | None = None) -> Next:
     """Return the command that is running, less a flag."""
     return Next([each for each in TYPED.get() if each != without], before)
@@ -55,7 +60,7 @@ def after_run(run: "Run", folder: Path, study: Path | None = None) -> Next:
     """Return what to run on a saved run. `study` is the file of any classes of the user's own that it needs."""
     from validlens.study.next_steps import next_steps
 
-    code: list[str | Path] = ["--study", study] if study else []
+    code = study_flag(study)
     if for_labels := after_labelling(run.labelling, folder, study):
         return for_labels
     if any(each.is_open for each in run.objections) and list(TYPED.get()[:2]) != ["review", "list"]:
@@ -77,7 +82,7 @@ def after_run(run: "Run", folder: Path, study: Path | None = None) -> Next:
 
 def after_labelling(labelling: "Labelling", folder: Path, study: Path | None = None) -> Next | None:
     """Return what gets a run the labels that it needs, or None if no command would."""
-    code: list[str | Path] = ["--study", study] if study else []
+    code = study_flag(study)
     label: list[str | Path] = ["label", folder, "--out", unused(f"round-{labelling.round}"), *code]
     if labelling.state == "waiting":
         take_in = typed("review", "import", folder, "FILES")

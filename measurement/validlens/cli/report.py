@@ -29,15 +29,18 @@ def report(
 ) -> None:
     """Write a saved run's report as HTML, Markdown, PDF or JSON."""
     from validlens import reports
-    from validlens.cli.console import say
+    from validlens.cli.console import say, say_next
+    from validlens.cli.next_command import after_run
     from validlens.cli.review import catch_up
     from validlens.study.run import Run
 
     catch_up(run)
+    saved = Run.load(run)
     if redact or mask or withhold:
-        public = reports.redact(Run.load(run), **redaction.further(mask, withhold))
+        public = reports.redact(saved, **redaction.further(mask, withhold))
         written = reports.render(public, out, format=format)
         redaction.say_kept(public.kept)
     else:
-        written = reports.render(Run.load(run), out, format=format)
+        written = reports.render(saved, out, format=format)
     say(f"Wrote {written}")
+    say_next(after_run(saved, run))

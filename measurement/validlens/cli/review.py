@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from validlens.cli.console import fail, publish, say, say_next, warn
-from validlens.cli.next_command import Next, after_run
+from validlens.cli.next_command import Next, after_run, study_flag
 from validlens.cli.options import AnswerKeyFile, Folder, PassMark, Require, StudyFile, enforce
 from validlens.cli.study_file import own_code
 from validlens.commands.study_file import open_file
@@ -74,10 +74,9 @@ def export(
         warn(note)
     for name, page in exported.pages.items():
         say(f"{_PURPOSES[name]}:\n  {out / page.name} or {name}.xlsx")
-    code: list[str | Path] = ["--study", study] if study else []
     kept_in = Path("runs", run.stem) if run.suffix == ".py" else run
     say("")
-    say_next(Next(["review", "import", kept_in, out, *code], f"Put the files that come back in {out}."))
+    say_next(Next(["review", "import", kept_in, out, *study_flag(study)], f"Put the files that come back in {out}."))
 
 
 @app.command("import")
@@ -183,8 +182,7 @@ def list_(run: Folder, study: StudyFile = None) -> None:
     say(f"{sum(objection.is_open for objection, _ in found)} of {len(found)} objections are open.")
     if still_open := most_pressing_first(objection for objection, _ in found if objection.is_open):
         answer = ["--outcome", "resolved|declined|accepted", "--text", "WHAT WAS DONE", "--by", "NAME"]
-        code: list[str | Path] = ["--study", study] if study else []
-        arguments = ["review", "respond", run, str(still_open[0].number), *answer, *code]
+        arguments = ["review", "respond", run, str(still_open[0].number), *answer, *study_flag(study)]
         say_next(Next(arguments, "Choose one outcome below, and fill in the capitals."))
     else:
         say_what_follows(run, study)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import typer
 
 from validlens.cli.console import say, say_next
-from validlens.cli.next_command import Next
+from validlens.cli.next_command import Next, study_flag
 from validlens.cli.options import Folder, StudyFile
 from validlens.cli.review import say_what_follows
 from validlens.cli.study_file import own_code
@@ -55,7 +55,7 @@ def verify(run: Folder, study: StudyFile = None) -> None:
         if not result.signatures:
             say("Nobody has signed it.")
     if result.stale and not result.alterations:
-        say_next(Next(["review", "list", run, *(["--study", study] if study else [])]))
+        say_next(Next(["review", "list", run, *study_flag(study)]))
     if not result.intact:
         raise typer.Exit(1)
     say_what_follows(run, study)

@@ -4,7 +4,8 @@ An `Edition` is a run, or what `redaction` left of it. The modules in `sections`
 blocks from it, and those in `writers` set that document in each format. `rendering.render` joins the three.
 """
 
+from validlens.reports.notebook_cells import charts, notebook_summary
 from validlens.reports.redaction import RedactedRun, redact
-from validlens.reports.rendering import notebook_summary, render
+from validlens.reports.rendering import render
 
-__all__ = ["RedactedRun", "notebook_summary", "redact", "render"]
+__all__ = ["RedactedRun", "charts", "notebook_summary", "redact", "render"]

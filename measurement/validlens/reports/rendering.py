@@ -4,11 +4,10 @@ from pathlib import Path
 
 from validlens.errors import InputError, suggest
 from validlens.files import written_whole
-from validlens.notebook import as_html
 from validlens.reports import redaction
 from validlens.reports.edition import Edition
-from validlens.reports.sections.outline import first_screen, outline
-from validlens.reports.writers.html import to_fragment, to_html
+from validlens.reports.sections.outline import outline
+from validlens.reports.writers.html import to_html
 from validlens.reports.writers.json_report import to_json
 from validlens.reports.writers.markdown import to_markdown
 from validlens.reports.writers.pdf import to_pdf
@@ -77,12 +76,6 @@ def texts(run: Run) -> dict[str, str]:
     edition = Edition(run)
     files = {"report.html": to_html(outline(edition)), "report.json": to_json(edition)}
     return files | {name: to_delimited(table) for name, table in edition.rows.tables().items()}
-
-
-@as_html.register
-def notebook_summary(run: Run) -> str:
-    """Return the first screen of a run's report, as HTML for a notebook's cell."""
-    return to_fragment(first_screen(Edition(run)))
 
 
 def _table(edition: Edition, name: str) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from validlens.concepts import Claim
 from validlens.errors import counted
 from validlens.reports.claim_words import Kind, denial, figure_and_range, statement, tipping_point
-from validlens.reports.document import Block, Note, Plot, Row, Section, Table
+from validlens.reports.document import Block, Note, Plot, Row, Section, Span, Table
 from validlens.reports.edition import Edition
 from validlens.reports.phrases import clipped, column, names
 from validlens.reports.sections.topics import urgency
@@ -66,6 +66,11 @@ def claims_in_full(edition: Edition) -> Iterator[Block]:
         blocks.append(Table("What would undo each verdict", ["Claim", "Verdict", "Lost if the raters"], rows))
     if blocks:
         yield Section("The limits of the claims", "claims", blocks, folded=True)
+
+
+def claim_mark(result: ClaimResult) -> Span:
+    """Return how a claim stands, to be set with its shape."""
+    return Span("mark", _standing(result)[0], result.verdict)
 
 
 def _by_claim(run: Run) -> Iterator[tuple[Claim, list[ClaimResult]]]:

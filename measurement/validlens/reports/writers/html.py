@@ -1,12 +1,13 @@
 """Sets a document as one page that needs no other file, and a script only to filter its table of items."""
 
 from base64 import b64encode
+from collections.abc import Sequence
 from functools import cache
 from hashlib import sha256
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from validlens.reports.document import Document, paragraph_numbers, printable, spans
+from validlens.reports.document import Block, Document, paragraph_numbers, printable, spans
 from validlens.reports.writers import geometry, timeline
 from validlens.wording import VERDICTS
 
@@ -19,8 +20,13 @@ def to_html(document: Document, *, paged: bool = False) -> str:
 
 def to_fragment(document: Document) -> str:
     """Return a document's first section, with styles that reach nothing else on the page that holds it."""
+    return to_cell(document.sections[0].blocks, document)
+
+
+def to_cell(shown: Sequence[Block], document: Document | None = None) -> str:
+    """Return some blocks for a notebook's cell, under a document's heading if one is given."""
     template = _templates().get_template("notebook.html")
-    return printable(template.render(document=document, numbers={}, paged=False, linked=False))
+    return printable(template.render(shown=shown, document=document, numbers={}, paged=False, linked=False))
 
 
 def to_excerpt(document: Document) -> str:

@@ -90,11 +90,14 @@ class ClaimResult(Shown, Spec):
     tipping_missing: int | None = None
     caveats: tuple[str, ...] = ()
 
-    def _line(self) -> str:
+    @property
+    def _subject(self) -> str:
         compared = f"{self.first} minus {self.second}" if self.first and self.second else None
-        what = about(repr(self.claim), self.group, compared)
+        return about(repr(self.claim), self.group, compared)
+
+    def _line(self) -> str:
         figure = with_interval(self.value, self.low, self.high, limits=[self.limit])
-        return f"{what}: {self.verdict}, {self.kind} {figure}"
+        return f"{self._subject}: {self.verdict}, {self.kind} {figure}"
 
 
 class _Question(NamedTuple):

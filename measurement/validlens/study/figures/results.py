@@ -53,11 +53,14 @@ class Measurement(Shown, Spec):
     method: str
     caveats: tuple[str, ...] = ()
 
-    def _line(self) -> str:
+    @property
+    def _subject(self) -> str:
         basis = "raw" if self.kind == "raw" else f"corrected by {self.reference}"
-        what = about(self.instrument, basis, self.indicator, self.group, self.option)
+        return about(self.instrument, basis, self.indicator, self.group, self.option)
+
+    def _line(self) -> str:
         figure = with_interval(self.value, self.low, self.high, level="95%")
-        return f"{what}: {figure}, {based_on(self.n, self.n_missing, self.n_labelled)}"
+        return f"{self._subject}: {figure}, {based_on(self.n, self.n_missing, self.n_labelled)}"
 
 
 class Difference(Shown, Spec):
@@ -82,10 +85,14 @@ class Difference(Shown, Spec):
     method: str
     caveats: tuple[str, ...] = ()
 
+    @property
+    def _subject(self) -> str:
+        return f"{self.first} minus {self.second}, {self.kind}"
+
     def _line(self) -> str:
         figure = with_interval(self.value, self.low, self.high, level="95%", limits=[0])
         counts = based_on(self.n, self.n_missing, self.n_labelled)
-        return f"{self.first} minus {self.second}, {self.kind}: {figure}, {counts}"
+        return f"{self._subject}: {figure}, {counts}"
 
 
 class Rank(Spec):
