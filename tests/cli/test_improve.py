@@ -38,7 +38,8 @@ def test_a_quick_run_is_improved_by_a_column_and_the_result_is_an_ordinary_study
 
     assert command("audit", "v2/study.py", "--out", "again").status == 0
     assert kappa("again") == kappa("v2") > 0.9
-    assert "Version 2 revises version 1" in command("diff", "run", "v2").out
+    changes = " ".join(command("diff", "run", "v2").out.split())
+    assert ("Version 2 revises version 1" in changes, "the 60 development items" in changes) == (True, True)
     assert command("verify", "v2").status == 0
     assert len(Path("run/split/looks.jsonl").read_text().splitlines()) == 1
     assert "Not a confirmation." in command("improve", "run", "--column", "good", "--out", "v3").out

@@ -214,7 +214,15 @@ class _Field:
 
     @cached_property
     def shared(self) -> Bools:
-        return np.asarray(np.all([same_items(each, self.host) for each in self.runs.values()], axis=0))
+        in_all = np.all([same_items(each, self.host) for each in self.runs.values()], axis=0)
+        return np.asarray(in_all & ~self.fitted_to)
+
+    @cached_property
+    def fitted_to(self) -> Bools:
+        """The labelled items on which `improve` chose any of the judges."""
+        samples = [each.provenance.sample for run in self.runs.values() for each in run.profiles.values()]
+        ids = {item for each in samples if each and each.part == "sealed" for item in each.left_out}
+        return np.isin(np.arange(len(self.host.items)), self.host.items.positions(list(ids))) & self.labels.asked
 
     @cached_property
     def labelled(self) -> Bools:
@@ -286,9 +294,12 @@ class _Field:
         yield from host.caveats(self.reference)
         if flaw := host.sampling_flaw(self.reference) or host.imbalance(self.reference):
             yield f"{flaw}, so the figures may hold for the labelled ones alone."
-        if (sample := profile.provenance.sample) and sample.versions > len(self.runs):
-            yield f"{sample.versions} versions have been tried on these labels, and the ranges allow only for these."
-        if left_out := int((host.population & ~self.shared).sum()):
+        alike = [each.profiles.get(self.reference, profile).provenance.sample for each in self.runs.values()]
+        if (versions := max(each.versions if each else 0 for each in alike)) > len(self.runs):
+            yield f"{versions} versions have been tried on these labels, and the ranges allow only for these."
+        if fitted_to := int(self.fitted_to.sum()):
+            yield f"Left out are the {fitted_to:,} development {host.noun} on which a judge was chosen."
+        if left_out := int((host.population & ~self.shared & ~self.fitted_to).sum()):
             yield f"Left out are {left_out:,} {host.noun} that some run lacks, or holds with another text."
         if not any(host.items.cells(column).any() for column in ("@text", "@conversation")):
             yield f"The {host.noun} are matched between the runs by id or row number. Check that they are the same."

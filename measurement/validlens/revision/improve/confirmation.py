@@ -1,9 +1,13 @@
 """The one comparison of the winner with the present instrument, on sealed items."""
 
+from dataclasses import replace
+
 from validlens.revision.improve.result import Confirmation, Figure, Outcome
 from validlens.stats.estimate import Estimate
+from validlens.stats.sequential import adjusted
 from validlens.validity.core.answers import Scores
 from validlens.validity.core.evidence import Evidence
+from validlens.validity.core.references import planned_looks
 from validlens.validity.shared.against_labels import Labelling
 from validlens.validity.shared.two_judges import compare_judges
 
@@ -21,6 +25,10 @@ def confirm_winner(before: Scores, evidence: Evidence, sealed: str, *, is_late: 
         fixed=evidence.is_fixed_set,
     )
     profile = evidence.profile(sealed)
+    first, second, difference = (
+        adjusted(each, planned_looks(profile)) for each in (paired.first, paired.second, paired.difference)
+    )
+    paired = replace(paired, first=first, second=second, difference=difference)
     assert profile.provenance.sample is not None
     looks = profile.provenance.sample.looks
     caveats = [*evidence.reservations(sealed), *filter(None, [paired.difference.warning])]

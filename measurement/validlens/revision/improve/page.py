@@ -32,8 +32,8 @@ def document(found: Improvement) -> Document:
     """Return the page. It quotes development items, and no sealed one."""
     return Document(
         title=f"Can {found.tried[0].name} be improved?",
-        status=words.HEADINGS[found.outcome].removesuffix("."),
-        byline=f"{found.concept}, against the labels from {found.raters}.",
+        status="Improving a judge",
+        byline=f"{sentence(found.concept)}, against the labels from {found.raters}.",
         sections=[
             Section("The answer", "answer", list(_answer(found))),
             Section("What was tried", "tried", list(_tried(found))),
@@ -49,7 +49,8 @@ def notebook_summary(found: Improvement) -> str | None:
 
 
 def _answer(found: Improvement) -> Iterator[Block]:
-    yield Paragraph(words.answer(found), lead=words.HEADINGS[found.outcome], tone="answer")
+    lead = words.HEADINGS[found.outcome]
+    yield Paragraph(words.answer(found), lead=lead, tone="answer" if found.outcome == "confirmed" else "caution")
     if found.cut_at is not None:
         yield Paragraph(["In a study, the fitted setting is ", Span("code", words.cut_in_words(found.cut_at)), "."])
     if (sealed := found.confirmation) is None:
