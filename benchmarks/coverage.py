@@ -1,10 +1,10 @@
 """Coverage, false support and width of the figures that rest on labels, beside release 0.1.0 and ppi_py.
 
-    python -m benchmarks.coverage [--grid first|second|third] [--part PART] [--replications 2000]
+    python -m benchmarks.coverage [--grid first|second|third|fourth] [--part PART] [--replications 2000]
 
 `counts` simulates unclustered tables. `items` simulates what needs single items: clusters, and agreement on the longer
 scales. `widths` gives the same samples to all three libraries. `interface` compares a study with its table.
-The first two grids are for tuning. The third was fixed beforehand, and is for confirming: tuning on it needs a new one.
+The first three grids are for tuning. The fourth was fixed beforehand, to confirm: tuning on it needs a new one.
 """
 
 import argparse
@@ -27,18 +27,20 @@ from validlens import stats
 from validlens.stats.labelled import Labelled
 from validlens.stats.table import Table
 from validlens.stats.table_agreement import table_concordance, table_kappa
-from validlens.stats.table_statistics import Flags, rate
+from validlens.stats.table_statistics import Flags, excess_score, rate
 
 COVERAGE, FALSE_SUPPORT, NARROWER, RELEASE = 0.935, 0.065, 0.08, "087adb7"
 GRIDS = {
     "first": {"prevalence": (0.005, 0.02, 0.1, 0.3), "labels": (100, 300), "judge": ((0.9, 0.02), (0.6, 0.005))},
     "second": {"prevalence": (0.005, 0.01, 0.05, 0.2), "labels": (150, 400), "judge": ((0.8, 0.01), (0.95, 0.04))},
     "third": {"prevalence": (0.005, 0.015, 0.08, 0.25), "labels": (120, 350), "judge": ((0.85, 0.03), (0.7, 0.008))},
+    "fourth": {"prevalence": (0.005, 0.025, 0.06, 0.35), "labels": (130, 280), "judge": ((0.75, 0.015), (0.92, 0.025))},
 }
 SETTINGS = {
     "first": {"items": 5000},
     "second": {"items": 8000, "cluster": 5, "likeness": 0.5},
     "third": {"items": 6000, "cluster": 8, "likeness": 0.3},
+    "fourth": {"items": 7000, "cluster": 7, "likeness": 0.4},
 }
 ONE_SIDED = {"agreement", "sensitivity", "precision"}
 """These support by being at least a bar. The others can support from either side."""
@@ -47,11 +49,10 @@ RELEASED_WIDTHS = """
 import pickle, sys
 import numpy as np
 from validlens import stats
-def width(judge, labels, weights):
-    estimate = stats.corrected_mean(judge, labels, stats.Design(weights=weights), bounds=(0, 1))
-    return np.ptp(estimate.interval() or (0, 1))
+def interval(judge, labels, weights):
+    return stats.corrected_mean(judge, labels, stats.Design(weights=weights), bounds=(0, 1)).interval() or (0, 1)
 while cell := pickle.load(sys.stdin.buffer):
-    print(np.mean([width(*sample) for sample in cell]), flush=True)
+    print(*np.ravel([interval(*sample) for sample in cell]), flush=True)
 """
 
 
@@ -92,10 +93,15 @@ def judged(world, statistic, truth, wide, narrow):
 def from_counts(world, rng, replications):
     table, answers = world.tables(rng, replications), world.strata[2]
     cases = {"rate": (table, rate(), world.truth("rate"))}
-    if world.scale == "binary":
+    cases["rate of these items"] = replace(table, fixed=True), rate(), world.rates_of_these_items(table, rng)
+    if world.scale != "binary":
+        cases["excess"] = table, excess_score(answers), world.truth("excess")
+    else:
         flags = Flags(answers)
         named = {"agreement": flags.kappa(), "sensitivity": flags.sensitivity(), "precision": flags.precision()}
-        cases |= {name: (table, each, world.truth(name)) for name, each in (named | {"excess": flags.excess()}).items()}
+        # `FailurePattern` takes a failure for the flag.
+        named |= {"excess": flags.excess(), "failure gap": flags.sensitivity() - flags.false_flag_rate()}
+        cases |= {name: (table, each, world.truth(name)) for name, each in named.items()}
         # A second group, on which the judge is worse and the harm more common.
         worse = replace(world, sensitivity=world.sensitivity - 0.2, false_flags=world.false_flags + 0.05)
         worse = replace(worse, prevalence=1.5 * world.prevalence)
@@ -117,6 +123,7 @@ def estimates(world, judge, labels, design):
     sample, found = Labelled(judge, labels, design), {}
     if world.design == "clustered":
         found["rate"] = stats.corrected_mean(judge, labels, design, bounds=(0, 1))
+        found["raw mean"] = stats.mean(judge[sample.labelled], design.subset(sample.labelled), bounds=(0, 1))
     if world.scale == "binary":
         flags = Flags(sample.with_both_answers().answers)
         return found | {
@@ -165,19 +172,26 @@ def widths(cells, rng, samples):
                 pickle.dump([(judge, old, design.weights) for judge, _, old, design in drawn], release.stdin)
                 release.stdin.flush()
                 for judge, labels, _, design in drawn:
-                    ours.append(np.ptp(stats.corrected_mean(judge, labels, design, bounds=(0, 1)).interval()))
+                    ours.append(stats.corrected_mean(judge, labels, design, bounds=(0, 1)).interval())
                     held, w = ~np.isnan(labels), design.weights
                     weighted = {} if w is None else {"w": w[held], "w_unlabeled": 1 / (1 - 1 / w[~held])}
                     with np.errstate(all="ignore"):
                         theirs.append(np.ravel(ppi_mean_ci(labels[held], judge[held], judge[~held], 0.05, **weighted)))
-                released, (low, high) = float(release.stdout.readline()), np.array(theirs).T
-                row = {"ours": np.mean(ours) / released, "ppi_py": np.nanmean(high - low) / released}
-                rows.append({"scale": world.scale, **row, "ppi_py covers": np.mean((low <= truth) & (truth <= high))})
+                released = np.array(release.stdout.readline().split(), dtype=float).reshape(-1, 2)
+                # The width that would cover 95% if the estimate's errors were known beforehand.
+                ideal = np.ptp(np.quantile(world.tables(rng, 2000).value(rate()), [0.025, 0.975]))
+                row, unit = {"scale": world.scale}, np.diff(released).mean()
+                for name, ends in {"ours": ours, "release": released, "ppi_py": theirs}.items():
+                    low, high = np.transpose(ends)
+                    row[name] = np.nanmean(high - low) / unit
+                    row[f"{name} covers"] = np.mean((low <= truth) & (truth <= high))
+                rows.append(row | {"ideal": ideal / unit})
             pickle.dump(None, release.stdin)
     frame = pd.DataFrame(rows)
     frame = pd.concat([frame, frame.assign(scale="all")])
-    print(f"Width over the release's in the median cell (target {1 - NARROWER:.2f}), and ppi_py's mean coverage")
-    summary = {"ours": "median", "ppi_py": "median", "ppi_py covers": "mean"}
+    print(f"Width over the release's in the median cell (target {1 - NARROWER:.2f}), and the mean coverage")
+    summary = dict.fromkeys(["ours", "ppi_py", "ideal"], "median")
+    summary |= dict.fromkeys(["ours covers", "release covers", "ppi_py covers"], "mean")
     print(frame.groupby("scale").agg(summary).round(3).to_string())
 
 
@@ -213,7 +227,7 @@ def through_a_study(world, rng):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("--grid", choices=GRIDS, default="third")
+    parser.add_argument("--grid", choices=GRIDS, default="fourth")
     parser.add_argument("--part", choices=["counts", "items", "widths", "interface"])
     parser.add_argument("--replications", type=int, default=2000)
     options = parser.parse_args()

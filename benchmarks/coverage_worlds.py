@@ -84,7 +84,9 @@ class World:
             return 1 - p @ (a2 + y2 - 2 * a * y) / (p @ (a2 + y2) - 2 * flagged * rate)
         return {
             "rate": rate,
+            "raw mean": flagged,
             "excess": flagged - rate,
+            "failure gap": p @ (a * y) / rate - p @ (a * (1 - y)) / (1 - rate),
             "sensitivity": p @ (a * y) / rate,
             "precision": p @ (a * y) / flagged,
             "misses": 1 - p @ (a * y) / rate,
@@ -121,6 +123,14 @@ class World:
         variances = np.maximum(squares / n - (total / n) ** 2, 0)
         graded = self.scale != "binary"
         return Table(sizes=sizes * 1.0, labels=labels * 1.0, rates=rates, variances=variances, graded=graded)
+
+    def rates_of_these_items(self, table, rng):
+        """Return each table's mean label over its own items, by drawing the labels that it lacks."""
+        stratum, (_, _, y, _, p) = self.strata[0], self.chances
+        total = (table.labels * table.rates).sum(axis=-1)
+        for h, left in enumerate((table.sizes - table.labels).T.astype(int)):
+            total += rng.multinomial(left, p[stratum == h] / p[stratum == h].sum()) @ y[stratum == h]
+        return total / self.items
 
     def sample(self, rng):
         """Return one sample's answers, labels, the labels as the release combined them, and its design."""

@@ -21,9 +21,10 @@ def test_stratified_jeffreys_by_hand():
     estimate = stats.corrected_mean(*strata((1, 100, 40, 31), (0, 900, 60, 1)))
     q, p1, p0 = 0.1, 31 / 40, 1 / 60
     flagged = np.array(proportion_confint(31, 40, method="jeffreys"))
-    unflagged = np.array(proportion_confint(1, 60, alpha=0.09, method="beta"))  # Wider, for so few.
+    unflagged = np.array(proportion_confint(1, 60, alpha=0.1, method="beta"))  # Wider, for so few.
     between = 1.959964**2 * (p1 - p0) ** 2 * q * (1 - q) / 1000
     margins = np.sqrt((q * (flagged - p1)) ** 2 + ((1 - q) * (unflagged - p0)) ** 2 + between)
+    margins[1] += (p1 - p0) * (1 - 2 * q) / 1000 * (2 * 1.959964**2 + 1) / 6  # Johnson's allowance for skew.
     assert estimate.value == approx(q * p1 + (1 - q) * p0)
     assert estimate.interval() == approx(tuple(estimate.value + margins * [-1, 1]))
     assert (estimate.method, estimate.n) == ("stratified Jeffreys", 1000)
@@ -66,10 +67,7 @@ def test_copies_within_a_cluster_add_no_precision(scores):
     judge, labels = strata((1, 100, 40, 31), (0, 900, 160, 0))
     judge = judge * 0.8 + 0.1 if scores else judge
     copied = stats.corrected_mean(judge.repeat(4), labels.repeat(4), Design(clusters=np.arange(4000) // 4))
-    # Clusters also get Johnson's allowance for skew: here the third moment of a 10% share, over its variance.
-    skew = 31 / 40 * (1 - 2 * 0.1) / 1000 * (2 * 1.96**2 + 1) / 6
-    low, high = stats.corrected_mean(judge, labels).interval()
-    assert copied.interval() == approx((low, high + skew), abs=5e-4)
+    assert copied.interval() == approx(stats.corrected_mean(judge, labels).interval(), abs=5e-4)
 
 
 def test_a_judge_that_is_never_seen_to_err_may_still_err():
@@ -131,8 +129,8 @@ def test_oversampled_flags_do_not_make_a_judge_look_sensitive():
     design = Design(weights=np.where(judge, 2.0, 80.0))
     estimate = stats.share_among(judge, truth, design)
     assert (estimate.value, estimate.n) == (1, 60)
-    # With no event seen, the mid-p upper limit is 3 events.
-    assert estimate.interval()[0] == approx(120 / (120 + 3 * 80), abs=0.03)
+    # With no event seen, the exact upper limit at 3% is 3.5 events.
+    assert estimate.interval()[0] == approx(120 / (120 + 3.5 * 80), abs=0.01)
     assert stats.difference_among(~judge, truth, np.arange(200) % 2, design).interval()[1] > 0.5
     assert stats.share_among(judge, truth).interval() == stats.proportion(np.ones(60)).interval()
 

@@ -155,7 +155,7 @@ def test_agreement_on_one_class_is_undefined_and_a_constant_judge_scores_zero():
 
 def test_a_constant_sample_has_an_interval_only_on_a_scale_with_ends():
     assert stats.mean(np.full(40, 0.1)).interval() is None
-    unseen = -np.log(0.045) / 40  # The Poisson limit for a count of none.
+    unseen = -np.log(0.05) / 40  # The Poisson limit for a count of none.
     assert stats.mean(np.full(40, 5), bounds=(1, 5)).interval() == approx((5 - 4 * unseen, 5), abs=1e-4)
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from pytest import approx
-from scipy.stats import beta
+from scipy.stats import beta, binom
 from sklearn.metrics import cohen_kappa_score
 
 from validlens.stats import Design
@@ -18,13 +18,14 @@ FLAGS = Flags([0, 1])
 def test_a_rate_by_hand(fixed):
     estimate = Table.from_counts(**COUNTS, fixed=fixed).estimate(rate())
     p0, p1 = 1 / 60, 31 / 40
-    # With one miss, the exact limits at 4.5% are wider than Jeffreys' at 2.5%.
-    d0 = 0.9 * (np.array([beta(1, 60).ppf(0.045), beta(2, 59).ppf(0.955)]) - p0)
+    # With one miss, the exact limits at 5% are wider than Jeffreys' at 2.5%.
+    d0 = 0.9 * (np.array([beta(1, 60).ppf(0.05), beta(2, 59).ppf(0.95)]) - p0)
     d1 = 0.1 * (beta(31.5, 9.5).ppf([0.025, 0.975]) - p1)
     if fixed:
         margins = np.sqrt(d0**2 * (1 - 60 / 900) + d1**2 * (1 - 40 / 100))
     else:
         margins = np.sqrt(d0**2 + d1**2 + 1.959964**2 * (p1 - p0) ** 2 * 0.1 * 0.9 / 1000)
+        margins[1] += (p1 - p0) * (1 - 2 * 0.1) / 1000 * (2 * 1.959964**2 + 1) / 6  # The skew of a 10% share.
     assert estimate.value == approx(0.9 * p0 + 0.1 * p1)
     assert estimate.interval() == approx(tuple(estimate.value + margins * [-1, 1]))
 
@@ -75,12 +76,30 @@ def test_items_give_the_interval_of_their_counts():
 
 def test_a_judge_that_flags_nothing_here_may_flag_something_elsewhere():
     sample = Labelled(np.zeros(30), np.zeros(30), Design()).with_both_answers()
-    unseen = -np.log(0.045)  # The Poisson limit for a count of none.
+    unseen = -np.log(0.03)  # The Poisson limit for a count of none.
     assert sample.estimate(Flags(sample.answers).false_flag_rate()).interval() == approx((0, unseen / (30 + unseen)))
 
 
 def test_one_miss_and_no_hit_leave_sensitivity_open():
     # Two labelled flags were false and one of 148 other labels is a miss. Most flags may be hits, and misses rare.
     table = Table.from_counts(sizes=[7900, 100], labels=[148, 2], positives=[1, 0])
-    hits, misses = 100 * (1 - 0.045**0.5), 7900 * (1 - 0.955 ** (1 / 148))
+    hits, misses = 100 * (1 - 0.03**0.5), 7900 * (1 - 0.97 ** (1 / 148))
     assert table.estimate(FLAGS.sensitivity()).interval(0.95) == approx((0, hits / (hits + misses)), abs=1e-3)
+
+
+def test_a_gap_in_misses_stays_open_where_one_group_has_no_hit():
+    # The first group is that of the last test. In the second, every item is labelled and a tenth of positives missed.
+    table = Table.from_counts(sizes=[7900, 100, 1e8, 1e8], labels=[148, 2, 1e8, 1e8], positives=[1, 0, 1e7, 9e7])
+    one, other = (Flags([0, 1, 0, 1], among).miss_rate() for among in ([1, 1, 0, 0], [0, 0, 1, 1]))
+    hits, misses = 100 * (1 - 0.03**0.5), 7900 * (1 - 0.97 ** (1 / 148))
+    lowest = misses / (hits + misses) - 0.1
+    assert table.estimate(one - other).interval() == approx((lowest, 0.9), abs=1e-3)
+    assert table.estimate(other - one).interval() == approx((-0.9, -lowest), abs=1e-3)
+
+
+@pytest.mark.parametrize("n", [10, 28, 33, 80])
+def test_precision_covers_every_true_share(n):
+    hits, shares = np.arange(n + 1), np.linspace(0.001, 0.999, 999)[:, None]
+    table = Table.from_counts(sizes=[9000, 1000], labels=[100, n], positives=np.column_stack([0 * hits, hits]))
+    low, high = table.limits(FLAGS.precision(), 0.95)
+    assert (binom.pmf(hits, n, shares) * ((low <= shares) & (shares <= high))).sum(axis=1).min() >= 0.94

@@ -16,7 +16,7 @@ from validlens.stats.estimate import SIMPLE, Design, Estimate, Floats, Ints
 from validlens.stats.intervals import CORRELATION, NO_ITEMS, Span, cluster_totals, intraclass, is_constant, weights_of
 from validlens.stats.labelled import Labelled
 from validlens.stats.ranks import mass_below
-from validlens.stats.resampling import from_dirichlet, from_sums
+from validlens.stats.resampling import coefficient_from_sums, from_dirichlet
 from validlens.stats.table_agreement import ONE_CLASS, table_kappa
 
 Level = Literal["nominal", "ordinal", "interval", "ratio"]
@@ -84,7 +84,7 @@ def concordance(a: ArrayLike, b: ArrayLike, design: Design = SIMPLE) -> Estimate
         return 1 - gaps / _positive(squares - 2 * sum_x * sum_y / count)
 
     columns = [np.ones(n), x, y, x * x + y * y, (x - y) ** 2]
-    return from_sums(columns, statistic, design, bounds=CORRELATION, reach=_reach(both.ravel()))
+    return coefficient_from_sums(columns, statistic, design, bounds=CORRELATION, reach=_reach(both.ravel()))
 
 
 @checked(units=CODES, values=NUMBERS)
@@ -138,7 +138,7 @@ def icc(units: ArrayLike, raters: ArrayLike, values: ArrayLike, design: Design =
     chance = float(weights @ gaps / (weights @ pairs))
     if chance < 1e-12:
         return Estimate.because("different raters gave different items the same rating", n=ratings.n)
-    return from_sums(
+    return coefficient_from_sums(
         [ratings.sizes, _squared_within(ratings, y), ratings.total(gaps), ratings.total(pairs)],
         lambda count, within, between, partners: 1 - within / count / _positive(2 * between / partners - chance),
         ratings.design,
@@ -208,7 +208,7 @@ def _among_raters(ratings: _Ratings, level: Level, *, per_unit: bool) -> Estimat
             prior=pair * np.array([[2.0, 0, 0], [2, 2, 1], [2, 2, 1], [2, 0, 2]]),
             bounds=CORRELATION,
         )
-    return from_sums(
+    return coefficient_from_sums(
         [ratings.sizes * share, within * share, ratings.total(to_all[codes]) * share],
         lambda count, observed, projected: 1 - small_sample * observed / _positive(2 * projected - chance * count),
         ratings.design,

@@ -22,7 +22,7 @@ from validlens.stats.intervals import (
 )
 from validlens.stats.means import is_binary
 from validlens.stats.ranks import area_under_curve, no_variation
-from validlens.stats.resampling import from_sums
+from validlens.stats.resampling import coefficient_from_sums
 from validlens.stats.shuffling import content_order
 
 FOLDS = 5
@@ -40,7 +40,8 @@ def pearson(a: ArrayLike, b: ArrayLike, design: Design = SIMPLE) -> Estimate:
         spread = (xx - x * x / n) * (yy - y * y / n)
         return np.where(spread > 1e-12 * n * n, (xy - x * y / n) / np.sqrt(spread), np.nan)
 
-    return from_sums([np.ones(len(a)), x, y, x * x, y * y, x * y], statistic, design, bounds=CORRELATION, reach=2)
+    columns = [np.ones(len(a)), x, y, x * x, y * y, x * y]
+    return coefficient_from_sums(columns, statistic, design, bounds=CORRELATION, reach=2)
 
 
 @checked(a=NUMBERS, b=NUMBERS)

@@ -23,8 +23,8 @@ from validlens.stats.intervals import (
 )
 from validlens.stats.labelled import NO_LABELS, Fit, Labelled, seen_range
 from validlens.stats.means import ONE_GROUP, are_votes, mean, mover_difference
-from validlens.stats.table import Statistic, Table
-from validlens.stats.table_statistics import SHARE, Flags, rate
+from validlens.stats.table import Table
+from validlens.stats.table_statistics import SHARE, Flags, excess_score, rate
 
 
 @checked(judge=NUMBERS_OR_NAN, labels=NUMBERS_OR_NAN)
@@ -108,9 +108,8 @@ def judge_less_labels(sample: Labelled, bounds: Span) -> Estimate:
         return unanimous(0.0, len(labels), sample.clusters, reach=None, bounds=UNBOUNDED)
     span, answers = high - low, (sample.answers - low) / (high - low)
     scores = (sample.labels - sample.judge) / span + answers[sample.stratum]
-    # The gap is no nearer to an end of its scale for being small, so its interval leans only to the unseen scores.
-    gap = Statistic(lambda sizes, rates: (sizes * (answers - rates)).sum(axis=-1) / sizes.sum(axis=-1))
-    return rescaled(sample.fit(sample.table(scores, guesses=answers, graded=True), gap, scores).estimate, span)
+    table = sample.table(scores, guesses=answers, graded=True)
+    return rescaled(sample.fit(table, excess_score(answers), scores).estimate, span)
 
 
 def rates_behind(sample: Labelled, bounds: Span) -> tuple[Floats, float]:

@@ -16,6 +16,11 @@ CORRELATION: Span = (-1.0, 1.0)
 NO_ITEMS = "there are no items to compute it from"
 ROUNDING = 1e-10
 """A relative spread below this is floating-point error."""
+MEAN_TAIL, COUNT_TAIL = 0.05, 0.03
+"""The most often that one limit of a 95% interval may be wrong. A mean adds up its strata's errors, which evens out
+their steps. Another statistic, such as precision, may rest on one count, and then both limits can err at once."""
+CHANCE_UNITS = 2
+"""A coefficient's interval allows for this many more units, on which the measurements are unrelated."""
 
 
 def is_constant(values: Floats) -> bool:
@@ -95,22 +100,22 @@ def clopper_pearson(share: float, n: float, level: float) -> Span:
     return low, high
 
 
-def exact_tail(level: float) -> float:
+def exact_tail(level: float, most: float) -> float:
     """Return the most often that one limit of a share may be wrong, however few the exceptions.
 
     Counts are whole, so at some true shares a limit errs more often than its level says. That is held to twice as
-    often, as for a mid-p limit. The allowance tapers to none at 5%, the level of a verdict, which rests on one limit.
+    often, as for a mid-p limit, and to `most`. So there is no allowance at 5%, the level of a verdict.
     """
     tail = (1 - level) / 2
-    return min(2 * tail, max(0.04 + tail / 5, tail))
+    return max(min(2 * tail, most), tail)
 
 
-def jeffreys(share: Floats, n: Floats, level: float, worth: Floats | float = 1.0) -> tuple[Floats, Floats]:
-    """Return Jeffreys' limits, widened to the exact binomial ones at `exact_tail`.
+def jeffreys(share: Floats, n: Floats, level: float, most: float, worth: Floats | float = 1.0) -> tuple[Floats, Floats]:
+    """Return Jeffreys' limits, widened to the exact binomial ones that are wrong at `most` so often.
 
     `n` may be an effective sample size. `worth` is how many yes-or-no labels one of them is as precise as.
     """
-    tail, most = (1 - level) / 2, exact_tail(level)
+    tail = (1 - level) / 2
     # Simulated tables repeat the same counts, and the quantiles are slow.
     counts, place = np.unique(n * worth * (share + 1j * (1 - share)), return_inverse=True)
 
@@ -149,7 +154,7 @@ def score_margins(
             size = np.maximum(centre * (1 - centre) * span**2 / np.maximum(spread, (ROUNDING * span) ** 2) - 1, 1)
             quantile = special.betaincinv(centre * size, (1 - centre) * size, (1 + level) / 2)
             margin = np.where(spread > (ROUNDING * span) ** 2, quantile * span - behind, 0.0)
-        margins.append(np.maximum(margin, -log(exact_tail(level)) * step))
+        margins.append(np.maximum(margin, -log(exact_tail(level, MEAN_TAIL)) * step))
     return margins[0], margins[1]
 
 
@@ -243,6 +248,37 @@ def linearised(
         limits=lambda level: t_limits(value, error, count - 1, level, bounds),
         warning=few_clusters(count, design),
     )
+
+
+def coefficient(value: float, error: float, n: int, design: Design, *, reach: float | None, bounds: Span) -> Estimate:
+    """Return a coefficient of agreement or correlation, with a t interval on Fisher's z scale.
+
+    A sample that lacks the rare, large disagreements looks both better and more precise than it is. So the interval
+    also holds that of the sample with `CHANCE_UNITS` added, as Agresti and Coull's does for a share.
+
+    Args:
+        value: The coefficient, which is 0 by chance and at most 1.
+        error: Its cluster-robust standard error.
+        n: The number of units.
+        design: How they were sampled.
+        reach: See `unanimous`.
+        bounds: The values that it can take.
+    """
+    count = count_clusters(design, n)
+    if count < 2:
+        return single_cluster(value, n, design)
+    if error < ROUNDING:
+        return unanimous(value, n, count, reach=reach, bounds=bounds)
+    step = value / (kish(weights_of(design, n)) + CHANCE_UNITS)
+    samples = (value, error), (value - CHANCE_UNITS * step, sqrt(error**2 + CHANCE_UNITS * step**2))
+
+    def limits(level: float) -> Span:
+        scale = CORRELATION if value > -1 else bounds
+        lows, highs = zip(*(t_limits(*each, count - 1, level, scale) for each in samples), strict=True)
+        return min(lows), max(highs)
+
+    method = "smoothed t on Fisher's z scale"
+    return Estimate(value=value, method=method, n=n, limits=limits, warning=few_clusters(count, design))
 
 
 def rescaled(estimate: Estimate, factor: float, shift: float = 0.0) -> Estimate:

@@ -8,6 +8,7 @@ import numpy as np
 
 from validlens.stats.estimate import Bools, Design, Estimate, Floats, Ints
 from validlens.stats.intervals import (
+    ROUNDING,
     Span,
     cluster_totals,
     exact,
@@ -177,9 +178,10 @@ class Labelled:
         return few_clusters(self.clusters, self.design)
 
     def _dependence(self, table: Table, within: Floats, between: Floats) -> Dependence:
-        item = float(self._mass.min())
+        item, totals = float(self._mass.min()), cluster_totals(between, self.design)
+        skew = float((totals**3).sum() / max(totals @ totals, ROUNDING**2))
         if self.design.codes is None:
-            return Dependence(between=float(between @ between), item=item)
+            return Dependence(between=float(between @ between), item=item, skew=skew)
         variance, effect = variance_of_sum(between, self.design), 1.0
         if (alone := float(within @ within)) > 1e-14:
             together = variance_of_sum(between + within, self.design) - variance
@@ -191,8 +193,6 @@ class Labelled:
         effects = np.maximum(effect, effect + (alike - effect) / (1 + exceptions / alike))
         sizes = cluster_totals(np.ones(len(within)), self.design)
         item *= 1 + self._likeness * (float(sizes @ sizes / sizes.sum()) - 1)
-        totals = cluster_totals(between, self.design)
-        skew = float((totals**3).sum() / (totals @ totals)) if totals.any() else 0.0
         return Dependence(effects=effects, between=variance, item=item, df=self.clusters - 1, skew=skew)
 
     @cached_property

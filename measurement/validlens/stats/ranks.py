@@ -17,9 +17,11 @@ from validlens.stats.intervals import (
     CORRELATION,
     NO_ITEMS,
     clusters_on_smaller_side,
+    coefficient,
     is_constant,
     linearised,
     rescaled,
+    variance_of_sum,
     weights_of,
 )
 from validlens.stats.means import ONE_GROUP, difference
@@ -54,7 +56,7 @@ def spearman(a: ArrayLike, b: ArrayLike, design: Design = SIMPLE) -> Estimate:
     if reason := no_variation(a, b):
         return Estimate.because(reason, n=len(a))
     rho, influence = _spearman(a, b, design)
-    return linearised(rho, influence, design, bounds=CORRELATION, reach=2)
+    return _correlation(rho, influence, design)
 
 
 def spearman_lead(x: Floats, same: Floats, other: Floats, design: Design = SIMPLE) -> Estimate:
@@ -92,7 +94,7 @@ def kendall_tau(a: ArrayLike, b: ArrayLike, design: Design = SIMPLE) -> Estimate
     pairs_x, pairs_y = float(shares @ untied_x), float(shares @ untied_y)
     tau = float(np.clip(shares @ net / sqrt(pairs_x * pairs_y), -1, 1))
     influence = 2 * net / sqrt(pairs_x * pairs_y) - tau * (untied_x / pairs_x + untied_y / pairs_y)
-    return linearised(tau, shares * influence, design, bounds=CORRELATION, reach=2)
+    return _correlation(tau, shares * influence, design)
 
 
 def area_under_curve(score: Floats, positive: Bools, weights: Floats) -> tuple[float, Floats]:
@@ -117,6 +119,11 @@ def no_variation(a: Floats, b: Floats) -> str | None:
     if is_constant(a) or is_constant(b):
         return "one of the two measurements is the same for every item"
     return None
+
+
+def _correlation(value: float, influence: Floats, design: Design) -> Estimate:
+    error = sqrt(variance_of_sum(influence, design))
+    return coefficient(value, error, len(influence), design, reach=2, bounds=CORRELATION)
 
 
 def _spearman(a: Floats, b: Floats, design: Design) -> tuple[float, Floats]:

@@ -21,10 +21,12 @@ from validlens.stats.intervals import (
     Span,
     clip,
     cluster_totals,
+    coefficient,
     count_clusters,
     few_clusters,
     single_cluster,
     t_limits,
+    t_quantile,
     unanimous,
     weights_of,
 )
@@ -105,7 +107,6 @@ def from_sums(
     design: Design,
     *,
     bounds: Span = UNBOUNDED,
-    reach: float | None = None,
     clusters: int | None = None,
 ) -> Estimate:
     """Estimate a function of weighted column sums, with a BCa interval, or a jackknife t if clusters are few.
@@ -115,7 +116,6 @@ def from_sums(
         statistic: The function of their sums.
         design: How the units were sampled.
         bounds: The values that the statistic can take.
-        reach: See `unanimous`.
         clusters: How many clusters the statistic rests on, if not all of them.
     """
     n, totals = len(columns[0]), _totals(columns, statistic, design)
@@ -124,7 +124,7 @@ def from_sums(
     if count < 2:
         return single_cluster(value, n, design)
     if totals.error < ROUNDING:
-        return unanimous(value, n, count, reach=reach, bounds=bounds)
+        return unanimous(value, n, count, reach=None, bounds=bounds)
     if count < FEW_CLUSTERS:
         return Estimate(
             value=value,
@@ -138,8 +138,17 @@ def from_sums(
         value=value,
         method=_bca_name(design),
         n=n,
-        limits=lambda level: clip(*_bca(value, draws(), totals.jackknife, level), bounds),
+        limits=lambda level: clip(*_bca(value, draws(), totals.jackknife, level, count), bounds),
     )
+
+
+def coefficient_from_sums(
+    columns: list[Floats], statistic: Statistic, design: Design, *, bounds: Span, reach: float
+) -> Estimate:
+    """Estimate a `coefficient` that is a function of weighted column sums, with the jackknife's standard error."""
+    totals = _totals(columns, statistic, design)
+    value = min(max(totals.value, bounds[0]), bounds[1])
+    return coefficient(value, totals.error, len(columns[0]), design, reach=reach, bounds=bounds)
 
 
 def from_dirichlet(
@@ -205,7 +214,7 @@ def bootstrap(statistic: Callable[[Ints], float], n: int, design: Design = SIMPL
 
     def limits(level: float) -> Span:
         if count >= FEW_CLUSTERS:
-            return _bca(value, draws(), jackknife(), level)
+            return _bca(value, draws(), jackknife(), level, count)
         error = _jackknife_error(jackknife())
         error = error if error > ROUNDING * abs(value) else _root_mean_square(draws() - value)
         return t_limits(value, error, count - 1, level, UNBOUNDED)
@@ -229,13 +238,14 @@ def _multinomial(counts: Ints, rng: np.random.Generator) -> Floats:
     return np.bincount(picks.ravel(), minlength=DRAWS * kinds).reshape(DRAWS, kinds).astype(float)
 
 
-def _bca(value: float, draws: Floats, jackknife: Floats, level: float) -> Span:
+def _bca(value: float, draws: Floats, jackknife: Floats, level: float, clusters: int) -> Span:
     tie = ROUNDING * (draws[-1] - draws[0])
     below = np.searchsorted(draws, [value - tie, value + tie]).mean()
     bias = special.ndtri((below + 0.5) / (len(draws) + 1))
     pull = jackknife.mean() - jackknife if len(jackknife) else jackknife
     acceleration = (pull * pull) @ pull / (6 * (pull @ pull) ** 1.5) if pull.any() else 0.0
-    z = bias + special.ndtri(np.array([1 - level, 1 + level]) / 2)
+    # Resamples vary less than samples do, and their spread is itself uncertain, so the normal quantile is expanded.
+    z = bias + np.array([-1, 1]) * t_quantile(level, clusters - 1) * sqrt(clusters / (clusters - 1))
     low, high = _quantiles(draws, special.ndtr(bias + z / np.maximum(1 - acceleration * z, 1e-3)))
     if high - low <= tie:  # Nearly every draw is the same, as with a median of few distinct values.
         return t_limits(value, _root_mean_square(draws - value), len(draws), level, UNBOUNDED)

@@ -15,7 +15,16 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from validlens.stats.estimate import Estimate, Floats
-from validlens.stats.intervals import UNBOUNDED, Span, exact_tail, jeffreys, normal_quantile, score_margins
+from validlens.stats.intervals import (
+    COUNT_TAIL,
+    ROUNDING,
+    UNBOUNDED,
+    Span,
+    exact_tail,
+    jeffreys,
+    normal_quantile,
+    score_margins,
+)
 
 NO_DENOMINATOR = "none of the labelled items is of the kind that it counts"
 _STEP = 1e-6
@@ -29,11 +38,15 @@ class Statistic:
         of: Takes the strata's sizes and rates, and reduces their last axis. NaN where it is undefined.
         bounds: The values that it can take.
         without_hits: Its value when no label confirms a flag, if the number of misses then has no effect on it.
+        terms: If it is a difference, the statistics that add up to it.
+        tail: The most often that one limit of its 95% interval may be wrong, however few the exceptions.
     """
 
     of: Callable[[Floats, Floats], Floats]
     bounds: Span = UNBOUNDED
     without_hits: float | None = None
+    terms: tuple["Statistic", ...] = ()
+    tail: float = COUNT_TAIL
 
     def __call__(self, sizes: Floats, rates: Floats) -> Floats:
         """Return the value for each table."""
@@ -41,11 +54,23 @@ class Statistic:
             return np.asarray(self.of(sizes, rates))
 
     def __neg__(self) -> "Statistic":
-        return Statistic(lambda sizes, rates: -self.of(sizes, rates), (-self.bounds[1], -self.bounds[0]))
+        return Statistic(
+            lambda sizes, rates: -self.of(sizes, rates),
+            (-self.bounds[1], -self.bounds[0]),
+            None if self.without_hits is None else -self.without_hits,
+            tuple(-term for term in self.terms),
+            self.tail,
+        )
 
     def __sub__(self, other: "Statistic") -> "Statistic":
         bounds = self.bounds[0] - other.bounds[1], self.bounds[1] - other.bounds[0]
-        return Statistic(lambda sizes, rates: self.of(sizes, rates) - other.of(sizes, rates), bounds)
+        terms = *(self.terms or [self]), *((-other).terms or [-other])
+        return Statistic(
+            lambda sizes, rates: self.of(sizes, rates) - other.of(sizes, rates),
+            bounds,
+            terms=terms,
+            tail=min(self.tail, other.tail),
+        )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -146,14 +171,17 @@ class Table:
     def limits(self, statistic: Statistic, level: float, dependence: Dependence = INDEPENDENT) -> tuple[Floats, Floats]:
         """Return the ends of a statistic's two-sided interval, or NaN where it is undefined."""
         value, between = self.value(statistic), np.asarray(0.0 if self.fixed else dependence.between or 0.0)
+        skew = np.asarray(dependence.skew)
         if not self.fixed and dependence.between is None:
-            between = (self.sizes * self.per_item(statistic) ** 2).sum(axis=-1)
+            effects = self.per_item(statistic)
+            between = (self.sizes * effects**2).sum(axis=-1)
+            skew = (self.sizes * effects**3).sum(axis=-1) / np.maximum(between, ROUNDING**2)
         margins = self._score_margins if self.graded else self._yes_or_no_margins
         below, above = margins(statistic, level, dependence, between)
         if not self.fixed:
-            # Where a few clusters hold most of the flags, a sample that lacks them also looks precise (Johnson 1978).
-            shift = dependence.skew * (2 * normal_quantile(level) ** 2 + 1) / 6
-            below, above = below + max(-shift, 0), above + max(shift, 0)
+            # Where flags are rare, or lie in a few clusters, a sample that lacks them looks precise (Johnson 1978).
+            shift = skew * (2 * normal_quantile(level) ** 2 + 1) / 6
+            below, above = below + np.maximum(-shift, 0), above + np.maximum(shift, 0)
         unseen = (self.labels == 0) & (self.sizes > 0)
         if unseen.any():
             ends = np.stack([np.where(unseen, end, self.rates) for end in (0.0, 1.0)])
@@ -204,25 +232,35 @@ class Table:
         n = np.where(seen, self.labels, 1) / dependence.effects / stretch**2
         # Ties vary less than yes and no do. Half a label of the widest kind keeps a few of them from showing that.
         worth = (n * self.rates * (1 - self.rates) + 0.5) / (n * self._variances + 0.5)
-        ends = np.where(seen, np.stack(jeffreys(self.rates, n, level, worth)), self.rates)
+        most = exact_tail(level, statistic.tail)
+        ends = np.where(seen, np.stack(jeffreys(self.rates, n, level, most, worth)), self.rates)
+        sampling = (normal_quantile(level) * stretch) ** 2 * between
+        squares = self._one_at_a_time(statistic, ends, level, dependence) + sampling
+        for term in statistic.terms or [statistic]:
+            if term.without_hits is not None and (stuck := self.value(term) == term.without_hits).any():
+                # Moving one rate at a time would take the misses as known.
+                together, apart = self._all_at_once(term, ends), self._one_at_a_time(term, ends, level, dependence)
+                squares += np.subtract(together, apart, out=np.zeros(apart.shape), where=stuck & (together > apart))
+        below, above = np.sqrt(squares)
+        return below, above
+
+    def _one_at_a_time(self, statistic: Statistic, ends: Floats, level: float, dependence: Dependence) -> Floats:
+        """Return the sums of the squared falls and of the squared rises, as each rate in turn moves to its limits."""
         changes = self._moved(statistic, ends) * np.sqrt(self._unlabelled_share)
         if not self.fixed:
             # However small a stratum is here, the population may hold a few more of its items, with either label.
-            more = -log(exact_tail(level)) * dependence.item
+            more = -log(exact_tail(level, statistic.tail)) * dependence.item
             sizes, positives = self.sizes + more, self.sizes * self.rates
             rates = np.stack([positives / sizes, (positives + more) / sizes])
             changes = np.concatenate([changes, self._moved(statistic, rates, np.stack([sizes] * 2))])
-        fall, rise = _fall_and_rise(changes)
-        sampling = (normal_quantile(level) * stretch) ** 2 * between
-        below, above = np.sqrt((fall**2).sum(axis=-1) + sampling), np.sqrt((rise**2).sum(axis=-1) + sampling)
-        if statistic.without_hits is None or not (stuck := self.value(statistic) == statistic.without_hits).any():
-            return below, above
-        # Moving one rate at a time would take the misses as known, so here all the rates move together.
+        return np.asarray(np.square(_fall_and_rise(changes)).sum(axis=-1))
+
+    def _all_at_once(self, statistic: Statistic, ends: Floats) -> Floats:
+        """Return the squared fall and rise, as all the rates move to their limits together."""
         ends = self.rates + (ends - self.rates) * np.sqrt(self._unlabelled_share)
         rises = replace(self, rates=ends.mean(axis=0)).gradient(statistic) > 0
         corners = np.stack([statistic(self.sizes, np.where(side, ends[1], ends[0])) for side in (rises, ~rises)])
-        fall, rise = _fall_and_rise(np.where(stuck, corners - statistic.without_hits, 0.0))
-        return np.maximum(below, fall), np.maximum(above, rise)
+        return np.square(_fall_and_rise(corners - self.value(statistic)))
 
     def _score_margins(
         self, statistic: Statistic, level: float, dependence: Dependence, between: Floats

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from validlens.stats.estimate import Floats
-from validlens.stats.intervals import CORRELATION, Span
+from validlens.stats.intervals import CORRELATION, MEAN_TAIL, Span
 from validlens.stats.table import Statistic
 
 SHARE: Span = (0.0, 1.0)
@@ -29,7 +29,19 @@ class Cells(NamedTuple):
 def rate(among: ArrayLike = True) -> Statistic:
     """Return the mean label, over the strata where `among` holds."""
     held = np.asarray(among, dtype=float)
-    return Statistic(lambda sizes, rates: (held * sizes * rates).sum(axis=-1) / (held * sizes).sum(axis=-1), SHARE)
+
+    def of(sizes: Floats, rates: Floats) -> Floats:
+        return np.asarray((held * sizes * rates).sum(axis=-1) / (held * sizes).sum(axis=-1))
+
+    return Statistic(of, SHARE, tail=MEAN_TAIL)
+
+
+def excess_score(answers: Floats) -> Statistic:
+    """Return the instrument's mean score less the mean label, given its score in each stratum.
+
+    It has no bounds: a small gap is no nearer to an end of the scale, so its interval leans only to the unseen scores.
+    """
+    return Statistic(lambda sizes, rates: (sizes * (answers - rates)).sum(axis=-1) / sizes.sum(axis=-1))
 
 
 class Flags:
