@@ -159,13 +159,14 @@ def test_a_run_that_was_never_fit_does_not_become_so():
 def test_a_moved_mix_stops_the_evidence_and_its_words_stay_private(march, tmp_path):
     frame = new(replies())
     frame.loc[:99, "text"] += " Zanzibar"
-    april = vl.apply(march, frame)
+    frame.to_csv(tmp_path / "Acme April.csv", index=False)
+    april = vl.apply(march, tmp_path / "Acme April.csv")
     assert (verdicts(april), april.conclusion) == (["against", "supports"], "open")
     assert "zanzibar" in page(april, tmp_path)
     for name in ("public.html", "public.json"):
         vl.render(april, tmp_path / name, redact=True)
         text = (tmp_path / name).read_text(encoding="utf-8").lower()
-        assert ("zanzibar" in text, "you fool" in text) == (False, False)
+        assert [each for each in ("zanzibar", "you fool", "acme", "period 2") if each in text] == ["period 2"]
 
 
 def test_a_small_period_shows_nothing_either_way(march):

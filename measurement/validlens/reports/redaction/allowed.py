@@ -26,6 +26,7 @@ from validlens.study.earlier_run import Carried, CarriedFinding
 from validlens.study.figures.claims import ClaimResult
 from validlens.study.figures.results import Difference, Measurement, Rank, Tally
 from validlens.study.lock import Change, Lock
+from validlens.study.periods import changes, record
 from validlens.study.rounds.record import Round, Rounds, Share
 from validlens.study.run import Procedure, Run
 from validlens.study.sign_off import Signature, SignOff
@@ -148,6 +149,10 @@ ALLOWED: dict[type[BaseModel], Allowed] = {
     Change: _allow(_EARLIER, words="check setting before after summary"),
     Carried: _allow(_EARLIER, words="title", code="fingerprints lenses"),
     CarriedFinding: _allow(_EARLIER, words="question summary"),
+    changes.Change: _allow(name="reference by", key="indicator option", group="group"),
+    record.Series: _allow(_EARLIER, words="name"),
+    record.Period: _allow(_EARLIER, words="name"),
+    record.Standing: _allow(code="verdicts"),
     Rounds: _allow(code="population strata", name="extends", item="at_random by_choice"),
     Round: _allow(item="items", code="answers settled"),
     Share: _allow(item="items"),

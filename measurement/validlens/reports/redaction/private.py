@@ -1,6 +1,7 @@
 """Finds what is private in a run: its people, its files and servers, and its items' texts."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel
@@ -62,6 +63,9 @@ def settings_in(saved: Any, key: str = "") -> Iterator[tuple[str, str]]:
 
 def _places(run: Run) -> Iterator[tuple[str, str]]:
     """Yield each file and server that the study names, with what stands for it."""
+    if run.series:  # A period is named after its file, unless the user named it.
+        names = [run.series.name, *(each.name for each in run.series.earlier)]
+        yield from ((name, A_FILE) for name in names if Path(name).suffix[1:].isalpha())
     declared = {name: part for name, part in run.declaration.items() if name != "operationalization"}
     for key, value in settings_in([declared, run.observations.details]):
         if key == "drafted_from" or (key in _OF_FILES and is_distinctive(value)):

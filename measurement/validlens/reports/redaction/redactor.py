@@ -14,11 +14,12 @@ from validlens.reports.redaction.allowed import CHECKS, COLUMNS, GROUPS, OWN_COD
 from validlens.reports.redaction.masks import Mask, Masks, checked_masks, grouping_columns, rater_attributes
 from validlens.reports.redaction.private import screen_for, texts_of
 from validlens.reports.redaction.redacted_run import RedactedRun, Standing
-from validlens.reports.redaction.screen import WITHHELD, Finder
+from validlens.reports.redaction.screen import A_FILE, WITHHELD, Finder
 from validlens.reports.redaction.tables import numbers, redacted_items, redacted_observations
 from validlens.spec import Kind
 from validlens.study.conclusion import declared_claims
 from validlens.study.defaults import without
+from validlens.study.periods.record import Series
 from validlens.study.run import Run
 from validlens.study.saved.rows import Rows
 from validlens.validity.core.finding import Exhibit, Finding
@@ -85,6 +86,7 @@ class _Redactor:
             "items": replace(items, notes=tuple(f"{WITHHELD} ({place + 1})" for place in range(len(run.notes)))),
             "observations": replace(observations, details=self._details()),
             "declaration": _declaration(run.declaration, public, claims),
+            "series": public.series and _numbered(public.series),
         }
         self._keep_what_sentences_quote()
         return RedactedRun.model_construct(**fields, standing=standing, kept=by_heading(self._kept))
@@ -233,6 +235,16 @@ def by_heading(headings: dict[str, str]) -> dict[str, tuple[str, ...]]:
     for text, heading in headings.items():
         texts.setdefault(heading, []).append(text)
     return {heading: tuple(texts[heading]) for heading in sorted(texts)}
+
+
+def _numbered(series: Series) -> Series:
+    """Return a series in which each period that was named after its file has a number."""
+    *earlier, last = (
+        f"period {number}" if name == A_FILE else name
+        for number, name in enumerate([*(each.name for each in series.earlier), series.name], start=1)
+    )
+    periods = tuple(each.model_copy(update={"name": name}) for each, name in zip(series.earlier, earlier, strict=True))
+    return series.model_copy(update={"name": last, "earlier": periods})
 
 
 def _declaration(declared: dict[str, Any], public: Run, claims: Sequence[Claim]) -> dict[str, Any]:

@@ -42,6 +42,11 @@ class _Shift(NamedTuple):
     def size(self) -> float:
         return abs(self.now - self.before)
 
+    @property
+    def is_private(self) -> bool:
+        """Whether its value is one of the items' words, or a group that this run does not have and so cannot mask."""
+        return self.of.aspect == "words" or (self.of.aspect == "column" and not self.now)
+
 
 def mix_of(evidence: Evidence) -> tuple[Counts, ...]:
     """Count what a period's items are like, in a random sample that has at most one item from any cluster."""
@@ -76,18 +81,18 @@ def examine_mix(evidence: Evidence, record: Series) -> Finding:
     """Return whether any group, length, word or failure is more or less common than when the series began."""
     earlier = {_key(each): each for each in record.mix}
     pairs = [(earlier[_key(each)], each) for each in mix_of(evidence) if _key(each) in earlier]
-    error, noun, first = spent("mix", record.number) / len(pairs), evidence.noun, record.earlier[0].name
+    error, noun = spent("mix", record.number) / len(pairs), evidence.noun
     shifts = sorted((each for pair in pairs for each in _shifts(*pair, error)), key=lambda each: -each.size)
     before, now = pairs[0]
     fields: dict[str, Any] = {
         "statistic": MIX,
-        "question": f"Are the {noun} like those of {first}?",
+        "question": f"Are the {noun} like those of the first period?",
         "instrument": evidence.instrument,
         "n": now.n,
     }
     if shifts:
         aspects = series(dict.fromkeys(_aspect(each.of) for each in shifts))
-        most = next((each for each in shifts if each.of.aspect != "words"), shifts[0])
+        most = next((each for each in shifts if not each.is_private), shifts[0])
         return Finding(
             verdict="against",
             summary=f"They differ in {aspects}. {sentence(_subject(most, noun))} went from {in_100(most.before)} to "
@@ -95,7 +100,7 @@ def examine_mix(evidence: Evidence, record: Series) -> Finding:
             unit="gap",
             value=shifts[0].size,
             method="Fisher's exact test of each share, Bonferroni",
-            exhibits=tuple(_exhibits(shifts, first, record.name)),
+            exhibits=tuple(_exhibits(shifts)),
             **fields,
         )
     compared = [_aspect(each) for _, each in pairs if each.aspect != "failures"]
@@ -158,19 +163,19 @@ def _aspect(counts: Counts) -> str:
 
 def _subject(shift: _Shift, noun: str) -> str:
     if shift.of.aspect == "column":
-        return f"the share of {quoted(shift.value)}"
+        return "the share of one group" if shift.is_private else f"the share of {quoted(shift.value)}"
     if shift.of.aspect == "words":
         return f"the share of {noun} with one word"
     return f"the share with {shift.value}"
 
 
-def _exhibits(shifts: Sequence[_Shift], first: str, present: str) -> Iterator[Exhibit]:
-    for title, private in (("Shares that moved", False), ("Words that became more or less common", True)):
+def _exhibits(shifts: Sequence[_Shift]) -> Iterator[Exhibit]:
+    for title, private in (("Shares that moved", False), ("Words that moved, and groups that are gone", True)):
         rows = [
             (f"{sentence(_aspect(each.of))}: {each.value}", in_100(each.before), in_100(each.now))
             for each in shifts
-            if (each.of.aspect == "words") == private
+            if each.is_private == private
         ]
         if rows:
-            columns = ("What", f"In 100 of {first}", f"In 100 of {present}")
+            columns = ("What", "In 100 at first", "In 100 now")
             yield Exhibit(title=title, columns=columns, rows=rows[:_MOST_SHOWN], private=private)

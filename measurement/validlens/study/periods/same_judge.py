@@ -61,7 +61,7 @@ def examine_judge(evidence: Evidence, record: Series) -> Finding:
         "instrument": evidence.instrument,
     }
     if not fixed.answers:
-        return Finding.unexamined(f"{judge} gave no answer in {record.earlier[0].name}", **fields)
+        return Finding.unexamined(f"{judge} gave no answer in the first period", **fields)
     if not fixed.again:
         return Finding(
             verdict="not_examined",
