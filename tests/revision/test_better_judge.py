@@ -65,7 +65,7 @@ def test_a_judge_that_the_labels_favour_is_not_declared_better(table, panel):
     comparison = vl.compare(both)
     assert (comparison.judges.contests[0].ahead, comparison.judges.best) == ("twin", None)
     assert "not a fair test" in comparison.answer
-    assert vl.compare(both).judges.model_labelled == ("kind" in panel)
+    assert comparison.judges.model_labelled == ("kind" in panel)
 
 
 def test_unchecked_or_absent_labels_are_said_to_be_so(table):

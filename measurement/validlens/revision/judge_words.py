@@ -16,7 +16,7 @@ _MOST_GROUPS = 30
 
 def answer(judges: JudgeComparison) -> str:
     """Return which judge is better, or that this is not shown."""
-    raters = judges.reference + (" (model-labelled)" if judges.model_labelled else "")
+    raters = _raters(judges)
     if judges.best:
         others = series(quoted(each.name) for each in judges.judges if each.name != judges.best)
         told = f"{quoted(judges.best)} agrees with {raters} better than {others}."
@@ -25,7 +25,8 @@ def answer(judges: JudgeComparison) -> str:
         return told
     if barred := dict.fromkeys(each.ahead for each in _undecided(judges) if each.ahead):
         names = series(map(quoted, barred))
-        return f"These labels cannot say which is better. They put {names} ahead, but are not a fair test."
+        why = " ".join(reason for each in judges.judges if each.name in barred for reason in each.advantages)
+        return f"These labels cannot say which is better. They put {names} ahead, but are not a fair test. {why}"
     contenders = _contenders(judges)
     told = f"It is too close to tell whether {series(map(quoted, contenders), 'or')} agrees better with {raters}."
     if beaten := [quoted(each.name) for each in judges.judges if each.name not in contenders]:
@@ -81,7 +82,7 @@ def cautions(judges: JudgeComparison) -> list[str]:
     favoured = [
         f"{' '.join(each.advantages)} So {quoted(each.name)} cannot be declared better on these labels."
         for each in judges.judges
-        if each.advantages
+        if each.advantages and not any(contest.ahead == each.name for contest in _undecided(judges))
     ]
     unchecked = (
         [] if judges.qualified or judges.best else [f"Nobody checked {judges.reference} against the definition."]
@@ -100,7 +101,7 @@ def in_lines(judges: JudgeComparison) -> list[str]:
 
 def overview(judges: JudgeComparison) -> Iterator[Block]:
     """Yield the blocks that open a page: the answer, the figures behind it, and its limits."""
-    yield Paragraph(answer(judges), lead="Answer:", tone="answer")
+    yield Paragraph(answer(judges), lead="Answer:", tone="answer" if judges.best and judges.qualified else "caution")
     if settle := to_settle(judges):
         yield Paragraph(settle, lead="What would settle it:")
     rows = [
@@ -108,15 +109,16 @@ def overview(judges: JudgeComparison) -> Iterator[Block]:
         for each in judges.judges
     ]
     scale = "1 is perfect, and 0 is what chance would give. A failure to answer counts as a wrong answer."
-    title = f"Agreement with {judges.reference}, on {judges.labelled:,} labelled {judges.noun}"
+    title = f"Agreement with {_raters(judges)}, on {judges.labelled:,} labelled {judges.noun}"
     yield Plot(title, "Judge", "number", rows, caption=scale)
     rows = [_row(f"{each.first} to {each.second}", each.difference) for each in judges.contests]
     reading = "Above 0 the later judge agrees better. A range that includes 0 leaves it open."
     if len(rows) > 1:
         reading += f" The ranges are widened so that all {len(rows)} hold together."
     yield Plot(f"The change in agreement, on the same {judges.noun}", "From", "number", rows, caption=reading)
-    yield from (Paragraph(text, tone="caution") for text in cautions(judges))
-    method = {"kappa": "Cohen's kappa, weighted on an ordered scale", "concordance": "Lin's concordance"}
+    if limits := cautions(judges):
+        yield Paragraph("", lead="Limits:", points=limits)
+    method = {"kappa": "Cohen's kappa (weighted, if the answers are graded)", "concordance": "Lin's concordance"}
     yield Note(f"Agreement is {method[judges.statistic]}. Ranges are 95% intervals, and allow for the sampling.")
 
 
@@ -180,6 +182,10 @@ def _told_in_full(judges: JudgeComparison) -> Sequence[Contest]:
     """Return the contests of each judge with the first, and with the one before it."""
     order = [each.name for each in judges.judges]
     return [each for each in judges.contests if each.first in (order[0], order[order.index(each.second) - 1])]
+
+
+def _raters(judges: JudgeComparison) -> str:
+    return f"{judges.reference} (model-labelled)" if judges.model_labelled else judges.reference
 
 
 def _row(label: str, figure: Range, more: str = "") -> Row:

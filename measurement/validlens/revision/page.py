@@ -56,7 +56,7 @@ def _changes(changes: Diff) -> Document:
         overview += judge_words.overview(changes.judges)
     else:
         told = f"These changed: {series(changed)}." if changed else "Nothing changed."
-        overview.append(Paragraph(told, lead="Answer:", tone="answer"))
+        overview.append(Paragraph(told, lead="Answer:"))
         overview += [Paragraph(text, lead="Which judge is better?") for text in changes.agreement]
     overview += [Paragraph(text) for text in changes.results]
     overview += [Paragraph(warning, tone="caution") for warning in changes.warnings]
@@ -81,8 +81,6 @@ def _document(comparison: CandidateComparison) -> Document:
     if judges:
         overview += judge_words.overview(judges)
         sections.append(judge_words.details(judges))
-    elif comparison.answer:
-        overview.append(Paragraph(comparison.answer, tone="caution" if has_minimums(comparison) else "answer"))
     byline = f"The candidates are {series(quoted(each.name) for each in candidates)}."
     if has_minimums(comparison):
         overview += _against_minimums(comparison)
@@ -97,6 +95,8 @@ def _document(comparison: CandidateComparison) -> Document:
         byline = (
             f"The minimums were set by {minimums.by}." if minimums.by else "Nobody is named as setting the minimums."
         )
+    if comparison.answer and not judges:
+        overview.append(Paragraph(comparison.answer, tone="caution"))
     overview += [Paragraph(warning, tone="caution") for warning in comparison.warnings]
     sections += [
         Section(f"Candidate {quoted(each.name)}", f"candidate-{place}", list(_candidate(each, comparison)))
@@ -129,7 +129,7 @@ def _against_minimums(comparison: CandidateComparison) -> list[Block]:
     ]
     lead = "The minimums:" if comparison.judges else "Answer:"
     return [
-        Paragraph(comparison.conclusion, lead=lead, points=misses, tone="answer"),
+        Paragraph(comparison.conclusion, lead=lead, points=misses, tone="plain" if comparison.judges else "answer"),
         Table("Each candidate against the minimums", ["Criterion", *(each.name for each in candidates)], rows),
         Paragraph("There is no total, because strength on one criterion does not make up for a miss on another."),
     ]
