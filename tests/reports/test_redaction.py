@@ -13,9 +13,10 @@ import validlens as vl
 from builders import CONTEXT, study
 from mock_server import completion
 from planted import every_check
-from planted.markers import markers_for, markers_in, planted, records_within, text_fields
+from planted.markers import PRIVATE_RECORDS, markers_for, markers_in, planted, records_within, text_fields
 from report_runs import Page, pdf_pages
 from validlens import validity as v
+from validlens.reports.redaction.allowed import As, allowed_of
 from validlens.study.lock import Change, Lock
 from validlens.study.sign_off import SignOff
 from validlens.validity.reviews import Rating, UseJudgement
@@ -188,6 +189,23 @@ def test_a_new_field_is_withheld_until_it_is_allowed(marked):
     assert public.context.owner == "[withheld]"
 
 
+def test_no_field_that_reports_print_is_withheld_by_oversight():
+    of_reviews = {*PRIVATE_RECORDS, "Point", "Attestation", "Judgement", "Objection", "Contribution"}
+    withheld = {
+        f"{model.__name__}.{name}"
+        for model in records_within(vl.Run)
+        if model.__name__ not in of_reviews and not model.__module__.startswith("validlens.reports")
+        for name, form in allowed_of(model).fields.items()
+        if form is As.WITHHELD
+    }
+    people = {"SystematizedConcept.decided_by", "SignOff.dissent", "Share.rater", "Rounds.renamed"}
+    bars = {f"{name}.by" for name in ("Bar", "AtLeast", "AtMost", "Between")}
+    data = {"Sample.folder", "FixedSet.cells", "Counts.column", "Counts.counts"}
+    data |= {f"Level.{name}" for name in ("by", "group", "indicator", "option")}
+    declared = {"Run.declaration", "Run.defaults", "Series.declaration"}
+    assert withheld == people | bars | data | declared, "give a new field its form in reports/redaction/allowed.py"
+
+
 @pytest.mark.skipif(not shutil.which("pdftotext"), reason="install poppler-utils")
 def test_the_pdf_and_its_metadata_are_as_safe(marked, tmp_path):
     public = vl.redact(marked, mask=["groups", "systems"], withhold="zqstudytitle")
@@ -304,6 +322,19 @@ def test_quick_on_a_rubric_and_after_a_round_of_labels(published, command):
     assert command("review", "import", "zqxrun", "round", "--qualified", "zqxbasis", "--by", "zqxed").status == 0
     assert published() >= {"zqclear", "zqkind"}
     assert "The corrected figure for" in Path("r.html").read_text("utf-8")
+
+
+def test_later_periods(published, command):
+    rows = pd.concat([TABLE] * 5).assign(zqxid=[f"zqxid{row}" for row in range(5 * N)])
+    rows.to_csv(FILE, index=False)
+    roles = ["--judge", "zqxjudge", "--text", "zqxtext", "--group", "zqteam", "--system", "zqbot"]
+    assert command("quick", FILE, *PEOPLE, *roles, "--concept", "zqconcept", "--out", "march").status == 0
+    rows.assign(zqteam="zqeast", zqxjudge="yes", zqxtext="Other zqxwords").to_csv("zqxin zqxapril.csv", index=False)
+    assert command("apply", "march", "zqxin zqxapril.csv", "--out", "april").status == 0
+    assert command("apply", "april", "zqxin zqxapril.csv", "--name", "zqmay", "--out", "zqxrun").status == 0
+    assert published() >= {"zqmay", "zqeast"}
+    assert "period 2" in Path("r.html").read_text("utf-8")
+    assert published(options=("--mask", "groups", "--mask", "systems")) == {"zqconcept", "zqmay", "zqteam", "zqbot"}
 
 
 def test_a_benchmark(published):

@@ -81,7 +81,7 @@ def _allow(heading: str = _DEFINITION, **names: str) -> Allowed:
     return Allowed(heading, {name: As[form.upper()] for form, listed in names.items() for name in listed.split()})
 
 
-GROUPS, COLUMNS, SOURCES = "Groups and systems", "Columns", "Instruments"
+GROUPS, COLUMNS, SOURCES = "Groups and systems", "Columns and other names", "Instruments"
 CHECKS, OWN_CODE = "Checks", "Written by your own code"
 _FIGURE = {"name": "instrument reference by", "key": "indicator option", "sentence": "method caveats"}
 
@@ -90,6 +90,7 @@ ALLOWED: dict[type[BaseModel], Allowed] = {
         "Title and credits",
         words="title",
         citation="credits",
+        sentence="uncorrected",
         name="instrument profiles",
         code="software clause_keys objection_keys earlier_parts audit_ids",
     ),

@@ -22,8 +22,10 @@ def screen_for(runs: Sequence[Run], texts: set[str], withhold: str | Sequence[st
     clauses = [clause for run in runs for clause in run.clauses]
     for text in texts.intersection(text for each in clauses for text in (*each.examples, *each.counterexamples)):
         quotations |= {f'"{text}"': f'"{WITHHELD}"', quoted(text): quoted(WITHHELD)}
-    signers = {each.by for run in runs for each in run.sign_offs}
-    people = [name for run in runs for name in _people(run) if is_distinctive(name) and name not in signers]
+    # A model is no person, though it may have set a bar or answered an objection.
+    models = [name for run in runs for each in run.profiles.values() for name in each.provenance.models]
+    public = {name.casefold() for name in (*models, *(each.by for run in runs for each in run.sign_offs))}
+    people = [name for run in runs for name in _people(run) if is_distinctive(name) and name.casefold() not in public]
     phrases = [withhold] if isinstance(withhold, str) else withhold
     return Screen(
         without_quotations=Replacements(quotations),

@@ -176,7 +176,7 @@ class _Redactor:
             return self._masks.names[name]
         if name in self._run.profiles:
             return self._keep(name, SOURCES)
-        return self._keep(name, COLUMNS) if name in self._grouping else self._sentence(name)
+        return self._keep(name if name in self._grouping else self._masks.sentence(name), COLUMNS)
 
     def _is_compared(self, name: str) -> bool:
         return name in self._run.profiles and name not in self._masks.named
