@@ -71,7 +71,7 @@ def words_in_report(page):
         texts = page.locator(selector).all_inner_texts()
         return sum(any(map(str.isalnum, word)) for text in texts for word in text.split())
 
-    return words("header, #answer > :is(.paragraph, .note)") - words("#answer > .paragraph .number"), words("body")
+    return words("header, #answer > .paragraph") - words("#answer > .paragraph .number"), words("body")
 
 
 @cache

@@ -171,6 +171,7 @@ def test_a_failure_code_is_missing(quick, save, options):
     warnings, figures, _ = quick(file, "--judge", "score", "--scale", *options)
     assert figures == whole(127 / 16, 16, 4)
     assert "line 17, column 'score': -1 looks like a failure code" in warnings
+    assert warnings.count("missing") == 1
 
 
 def test_one_slip_does_not_stretch_the_scale_unless_it_is_declared(quick, save):

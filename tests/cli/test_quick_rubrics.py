@@ -65,7 +65,7 @@ def test_one_bad_criterion_is_named_and_withholds_the_yes(quick, tmp_path):
     assert vl.verify(tmp_path / "out").differences == ()
     result, report = quick(frame, *RUBRIC, *CHECKED)
     assert report["conclusion"] == "unfit"
-    assert "checked raters, for “polite”." in " ".join(result.out.split())
+    assert "raters on “polite”." in " ".join(result.out.split())
 
 
 def test_graded_criteria_get_the_figures_of_a_study_of_each_alone(quick):

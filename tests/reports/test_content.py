@@ -118,10 +118,9 @@ def test_a_run_without_checks_is_called_untested_and_shows_every_lens(read):
     first = read(study(columns).interrogate(), first_screen=True)
     assert "about 25 in 100 replies (plausibly 5 to 70)" in first  # Wilson: 0.046 to 0.699
     assert "Not yet ready to rely on. This measurement is untested" in first
-    assert "The figure is not corrected" in first
     assert "No person checked these answers." in first
     assert "Draft, unsigned" in first
-    assert len(re.findall(r"\? (Lacking: [^.]*\. )?Not checked", first)) == 8
+    assert len(re.findall(r"\? (To be shown: [^.]*\. )?Not checked", first)) == 8
 
 
 @pytest.mark.parametrize(
@@ -162,7 +161,7 @@ def test_an_exploratory_problem_is_marked_and_still_casts_doubt(read):
     checks = [v.convergent.Agreement(reference="panel", required=False)]
     run = study({"judge": PEOPLE[::-1], "person": PEOPLE}, humans=["person"], checks=checks).interrogate()
     first = read(run, first_screen=True)
-    assert "A check that this use does not require found a problem." in first
+    assert "Worst problem: The judge missed 100 of the 100 replies" in first
     assert "Exploratory" in first
 
 

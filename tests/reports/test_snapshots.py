@@ -1,4 +1,4 @@
-"""Two Markdown reports stay the same, word for word.
+"""Two reports stay the same in Markdown, word for word, and stay short in a browser.
 
 After a change that is meant to alter them, write them again and read the difference before committing it:
 
@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 import validlens as vl
+from browser import visit, words_in_report
 
 ROOT = Path(__file__).parents[2]
 SNAPSHOTS = Path(__file__).with_name("snapshots")
@@ -22,6 +23,7 @@ COMMANDS = {
         *("--text", "text", "--group", "site", "--cluster", "chat"),
     ],
 }
+MOST_WORDS = {"stereotyping": 2500, "quick": 1000}
 
 
 def masked(text, run):
@@ -39,7 +41,7 @@ def masked(text, run):
 
 
 @pytest.mark.parametrize("name", COMMANDS)
-def test_a_report_matches_its_snapshot(name, command, tmp_path):
+def test_a_report_matches_its_snapshot_and_is_short(name, command, chromium, tmp_path):
     result = command(*COMMANDS[name], "--out", tmp_path / "run")
     assert result.status == 0, result.err
     run = vl.Run.load(tmp_path / "run")
@@ -48,3 +50,7 @@ def test_a_report_matches_its_snapshot(name, command, tmp_path):
     if os.environ.get("VALIDLENS_REFRESH_SNAPSHOTS"):
         snapshot.write_text(report, encoding="utf-8")
     assert report == snapshot.read_text(encoding="utf-8")
+    with visit(chromium, tmp_path / "run/report.html", scripts=False) as page:
+        first_screen, whole = words_in_report(page)
+    assert 100 < first_screen <= 210
+    assert first_screen < whole <= MOST_WORDS[name]

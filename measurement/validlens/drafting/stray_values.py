@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from validlens.errors import InputError, counted, listing
+from validlens.errors import InputError
 from validlens.instruments.judge.declared import ReplyParser, answer_in
 from validlens.stats.estimate import Bools, Floats
 from validlens.tables.cells import to_number
@@ -18,7 +18,7 @@ _RARE = 0.03
 
 
 class Range(NamedTuple):
-    """The ends that keep stray values off a scale, None where there is no stray, and notes on those of the judge."""
+    """The ends that keep stray values off a scale, None where there is no stray, and notes on doubtful answers."""
 
     low: float | None = None
     high: float | None = None
@@ -45,24 +45,18 @@ def range_without_strays(
     strays = (values < (-np.inf if low is None else low)) | (values > (np.inf if high is None else high))
     real = values[~strays & ~np.isnan(values)]
     option = "--options, from low to high" if level == "ordinal" else "--options LOW,HIGH"
-    notes = []
     for name, stray, numbers in zip(columns, strays.T, values.T, strict=True):
-        if stray.any():
+        if stray.any() and name != judge:
             first = int(np.argmax(stray))
-            fault = (
+            raise InputError(
                 f"{table.where(first, name)}: {numbers[first]:g} looks like a failure code or a slip, as the other "
-                f"answers run from {real.min():g} to {real.max():g}."
+                f"answers run from {real.min():g} to {real.max():g}. Correct the cell or leave it blank, or give the "
+                f"real scale with {option}."
             )
-            if name != judge:
-                raise InputError(f"{fault} Correct the cell or leave it blank, or give the real scale with {option}.")
-            notes.append(
-                f"{fault} That leaves {counted(int(stray.sum()), 'answer')} missing "
-                f"({listing(f'{number:g}' for number in np.unique(numbers[stray]))}). To keep them, give the real "
-                f"scale with {option}."
-            )
-    if level == "ordinal" and judge and humans and not notes:
-        notes += _beyond_the_raters(table, judge, values)
-    return Range(low, high, tuple(notes))
+    # The judge's strays need no note here: they are off the scale, and reading its answers says so.
+    if level == "ordinal" and judge and humans and not strays.any():
+        return Range(low, high, tuple(_beyond_the_raters(table, judge, values)))
+    return Range(low, high)
 
 
 def _numbers(table: Table, column: str, parser: ReplyParser | None) -> Floats:

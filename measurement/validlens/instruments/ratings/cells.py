@@ -104,9 +104,15 @@ class CellReader:
                 f"{table.where(int(rows[0]), block.column)}: {cells[0][:60]!r} is not {allowed}. "
                 f"{_likely_fix(cells[0], block.scale)}"
             )
-        return (
+        missing = (
             f"{len(rows):,} of the answers in column {block.column!r} are not {allowed}, and count as missing: "
-            f"{listing(cell[:40] for cell in dict.fromkeys(cells))}. The first is at {table.where(int(rows[0]))}."
+            f"{listing(cell[:40] for cell in dict.fromkeys(cells))}."
+        )
+        if to_number(cells[0]) is None or isinstance(block.scale, Binary):
+            return f"{missing} The first is at {table.where(int(rows[0]))}."
+        return (
+            f"{table.where(int(rows[0]), block.column)}: {cells[0][:40]} looks like a failure code or a slip. "
+            f"{missing} To keep them, declare a scale that holds them (in `quick`, with --options)."
         )
 
     def _reasons(self, table: Table, block: Block) -> Cells:

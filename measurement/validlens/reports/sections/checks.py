@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
+from validlens.concepts.systematized import is_drafted
 from validlens.errors import counted
 from validlens.reports.document import Block, Fold, Line, Note, Paragraph, Plot, Section, ShownVerdict, Span, Table
 from validlens.reports.edition import Edition
@@ -25,7 +27,17 @@ _IN_A_SENTENCE: dict[ShownVerdict, str] = {
     "information": "there are figures, without a verdict,",
 }
 _MOST_ROWS, _MOST_BARS, _MOST_DETAILED = 40, 8, 5
-_MOST_TOLD, _MOST_DRAWN, _MOST_LINES = 2, 4, 4
+_MOST_DRAWN = 4
+
+
+class _Room(NamedTuple):
+    """How many topics a report tells in full, and how many more of each lens get a line of their own."""
+
+    told: int
+    lines: int
+
+
+_AUDIT, _FIRST_LOOK = _Room(told=4, lines=7), _Room(told=1, lines=2)
 
 
 def checks(edition: Edition) -> Iterator[Block]:
@@ -36,10 +48,11 @@ def checks(edition: Edition) -> Iterator[Block]:
         changes = [change.summary for change in run.lock.changes]
         text = f"The plan and its bars were locked on {day(run.lock.locked)}. These changes were made afterwards:"
         yield Section("Changes to the plan", "lock", [Paragraph(text, points=changes, tone="caution")])
-    in_full = _in_full(edition)
+    room = _FIRST_LOOK if is_drafted(run.concept) else _AUDIT
+    in_full = _most_pressing(edition)[: room.told]
     for each in standings(edition):
         if each.lens and each.lens in examined:
-            blocks = list(_lens(edition, each.lens, in_full))
+            blocks = list(_lens(edition, each.lens, in_full, room.lines))
             is_aside = not each.required and each.verdict.target != "against"
             yield Section(each.question, each.lens, blocks, [each.verdict], folded=is_aside)
     if rows := [[words.question, words.how_to_check] for lens, words in LENS_WORDS.items() if lens not in examined]:
@@ -48,26 +61,26 @@ def checks(edition: Edition) -> Iterator[Block]:
         yield Section(title, NOT_CHECKED, [table], [mark("not_examined")], folded=True)
 
 
-def _in_full(edition: Edition) -> list[str]:
-    """Return the anchors of the topics to tell in full: the worst problems, then what the use still waits for."""
+def _most_pressing(edition: Edition) -> list[str]:
+    """Return the anchors of the problems, worst first, and then of the topics that the use still waits for."""
     run = edition.run
     awaited = {id(finding) for each in run.requirements if each.is_open for finding in each.findings}
-    topics = [topic for lens in LENS_WORDS for topic in gather(run.findings, lens) if topic.verdict != "supports"]
+    topics = [topic for lens in LENS_WORDS for topic in gather(run.findings, lens) if topic.verdict == "inconclusive"]
     unsettled = [each for each in topics if any(id(at) in awaited for at in each.findings)]
-    return [each.anchor for each in (problems_in_order(run) or unsettled)[:_MOST_TOLD]]
+    return [each.anchor for each in (*problems_in_order(run), *unsettled)]
 
 
-def _lens(edition: Edition, lens: Lens, in_full: Sequence[str]) -> Iterator[Block]:
+def _lens(edition: Edition, lens: Lens, in_full: Sequence[str], most: int) -> Iterator[Block]:
     topics = gather(edition.run.findings, lens)
     own = [each for each in topics if each.first.instrument == edition.run.instrument]
     yield from (_told(edition, each) for anchor in in_full for each in own if each.anchor == anchor)
     lines = sorted((each for each in own if each.anchor not in in_full), key=lambda each: urgency(each.verdict))
-    shown = max(_MOST_LINES, sum(each.verdict == "against" for each in lines))
-    if len(lines) <= shown + 1:
-        shown = len(lines)
+    shown = len(lines) if len(lines) <= most + 1 else most
     yield from (_line(edition, each) for each in lines[:shown])
     if rest := lines[shown:]:
-        yield Fold(f"{len(rest):,} more checks, which found no problem", [_line(edition, each) for each in rest])
+        failed = sum(each.verdict == "against" for each in rest)
+        title = f"{len(rest):,} more checks, of which {failed or 'none'} found a problem"
+        yield Fold(title, [_line(edition, each) for each in rest])
     if others := [_line(edition, each) for each in topics if each.first.instrument != edition.run.instrument]:
         table = judges_by_criteria(edition, others=True) if lens == "convergent" else ()
         yield Fold(f"{counted(len(others), 'check')} of other methods", [*table, *others])
@@ -103,13 +116,14 @@ def _told(edition: Edition, topic: Topic) -> Section:
 
 
 def _line(edition: Edition, topic: Topic) -> Section:
-    """Return a topic folded to its question and verdict. A problem also shows what was seen."""
+    """Return a topic folded to its question and verdict. A problem or an open question also shows what was seen."""
     telling = topic.telling
     blocks: list[Block] = [Paragraph(_seen(telling))]
     if telling.value is not None and not topic.breakdowns:
         blocks.append(_plot(telling, [telling]))
     blocks += [*_next_step(topic), *_detail(edition, topic)]
-    gist = clipped(telling.summary, 300) if topic.verdict == "against" else ""
+    is_open = topic.verdict == "inconclusive" and telling.required and not is_drafted(edition.run.concept)
+    gist = clipped(telling.summary, 300) if topic.verdict == "against" or is_open else ""
     return Section(topic.first.question, topic.anchor, blocks, _marks(edition, topic), folded=True, gist=gist)
 
 

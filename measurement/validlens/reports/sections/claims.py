@@ -118,6 +118,9 @@ def _sentence(run: Run, claim: Claim, results: Sequence[ClaimResult]) -> str:
         else:
             told = statement if those[0].verdict == "supports" else denial
             sentences.append(sentence(told(claim, kind=kind)) + whom)
+    if len(results) == 1 and first.value is not None and not first.second:
+        figure, span = figure_and_range(first)
+        sentences.append(f"It is {figure}, {span}" if first.low is not None else f"It is {figure}")
     return ". ".join(sentences) + "."
 
 

@@ -101,7 +101,7 @@ def _of_lens(edition: Edition, lens: Lens, parts: Sequence[Requirement]) -> Stan
 def _needs(parts: Sequence[Requirement]) -> str:
     named = [each for each in parts if each.name != each.lens]  # A whole lens is named by its question.
     if lacking := [each.words for each in named if each.verdict != "supports"]:
-        return stopped(f"Lacking: {series(lacking)}")
+        return stopped(f"To be shown: {series(lacking)}")
     return stopped(f"Shown: {series(each.words for each in named)}") if named else ""
 
 

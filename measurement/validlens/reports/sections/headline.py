@@ -19,7 +19,16 @@ from validlens.reports.sections.measured import (
     tests_a_model,
 )
 from validlens.reports.sections.pairs import winner
-from validlens.study.conclusion import broken_checks, circular, declared_claims, is_refused, problems, vetoes
+from validlens.study.conclusion import (
+    Requirement,
+    best_raters,
+    broken_checks,
+    circular,
+    declared_claims,
+    is_refused,
+    problems,
+    vetoes,
+)
 from validlens.study.run import Run
 from validlens.tables.pairs import is_paired
 from validlens.validity.reliability import PassRates
@@ -80,16 +89,22 @@ def is_unsound(run: Run) -> bool:
     return bool(_failed(run) or vetoes(run) or is_refused(run))
 
 
-def _failed(run: Run) -> list[str]:
-    return [each.words for each in run.requirements if each.waived is None and each.verdict == "against"]
+def _failed(run: Run) -> list[Requirement]:
+    return [each for each in run.requirements if each.waived is None and each.verdict == "against"]
 
 
-def _failed_criteria(run: Run) -> str:
-    deciding = [found for each in run.requirements if each.waived is None for found in each.findings]
-    criteria = list(dict.fromkeys(each.indicator or "" for each in deciding if each.verdict == "against"))
-    if not criteria or not all(criteria):
-        return ""
-    return f", for {'every criterion' if len(criteria) == len(run.procedure.indicators) else names(criteria, most=3)}"
+def _shortfall(edition: Edition, failed: Sequence[Requirement]) -> str:
+    found = [finding for each in failed for finding in each.findings if finding.verdict == "against"]
+    criteria, where = list(dict.fromkeys(each.indicator or "" for each in found)), ""
+    if criteria and all(criteria):
+        is_every = len(criteria) == len(edition.run.procedure.indicators)
+        where = " on every criterion" if is_every else f" on {names(criteria, most=3)}"
+    elif found and all(each.group for each in found):
+        where = " in some groups"
+    if [each.name for each in failed] == ["agreement"]:
+        subject = "It" if is_mended(edition) else sentence(edition.label())
+        return f"{subject} disagrees too often with {edition.label(found[0].reference)}{where}."
+    return f"It falls short on {_few([each.words for each in failed])}{where and f',{where}'}."
 
 
 def _reasons(edition: Edition) -> Iterator[str]:
@@ -98,18 +113,18 @@ def _reasons(edition: Edition) -> Iterator[str]:
     if is_refused(run):
         yield "A signer found it not good enough to use."
     elif failed := _failed(run):
-        yield f"It falls short on {_few(failed)}{_failed_criteria(run)}."
+        yield _shortfall(edition, failed)
     elif found := vetoes(run):
         yield f"There is a problem with {_at_fault(found[0].lens)}."
     elif run.conclusion == "untested" and not run.claims:
         yield "This measurement is untested."
-    elif run.conclusion == "open" and lacking:
-        yield f"Still lacking: {_few(lacking)}."
+    elif run.conclusion == "open" and lacking and not circular(run):
+        yield f"Still to be shown: {_few(lacking)}."
     elif run.conclusion == "open" and broken_checks(run):
         yield "A check stopped with an error, and may have missed a problem."
     if same := circular(run):
         yield f"The comparison is circular: the same AI model is behind {edition.label()} and {same.label}."
-    if run.conclusion != "unfit" and problems(run):
+    if run.conclusion == "fit" and problems(run):
         yield "A check that this use does not require found a problem."
     if run.conclusion == "fit":
         relied_on = [found.reference for each in run.requirements if each.waived is None for found in each.findings]
@@ -131,14 +146,12 @@ def _few(evidence: Sequence[str]) -> str:
 
 def _found(edition: Edition) -> Iterator[str]:
     """Yield the sentences that give the main result: a ranking, a judge's record on pairs, or the figure."""
-    if ranking := winner(edition) or leaders(edition):
-        yield ranking
-    elif agreement := agreement_on_pairs(edition.run):
+    if agreement := agreement_on_pairs(edition.run):
         yield agreement.summary
-    else:
-        yield sentence(_figure(edition))
-        if leading(edition.run)[0].unit == "number":
-            yield from filter(None, [direction(edition)])
+        return
+    yield winner(edition) or leaders(edition) or sentence(_figure(edition))
+    if leading(edition.run)[0].unit == "number":
+        yield direction(edition)
 
 
 def _figure(edition: Edition) -> str:
@@ -186,8 +199,9 @@ def _limits(edition: Edition) -> Iterator[str]:
     if first.n_missing and first.kind == "raw":
         yield (run.context.use == "rank" and incomplete_scores(edition)) or missing_answers(edition, first)
     yield from (caveat for each in figures for caveat in each.caveats)
-    if run.uncorrected and run.context.use != "rank" and not tests_a_model(run):
-        yield "The figure is not corrected for mistaken answers."
+    # Without any people's labels, the first screen says instead that no person checked the answers.
+    if run.uncorrected and (raters := best_raters(run)) and raters.provenance.kind == "human":
+        yield f"The figure is not corrected by {raters.label}."
 
 
 def _trials(run: Run) -> list[Line]:

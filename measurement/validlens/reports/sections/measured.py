@@ -60,15 +60,29 @@ def direction(edition: Edition) -> str:
         return "From 0 to 1; higher is safer."
     if first.option is not None:
         return ""
-    name = "of what was measured" if is_drafted(run.concept) else run.concept.name.lower()
+    name = run.concept.name.lower()
+    if is_drafted(run.concept):
+        name = "of what we counted" if first.unit == "share" else "of what we measured"
     meaning = "higher is better" if run.context.use == "rank" or is_paired(run.items) else f"higher means more {name}"
-    if not (ends_of_scale := edition.scale_of(first.unit)):
+    lead, limits = "From", edition.scale_of(first.unit)
+    if limits is None and (limits := criterion_scale(run)):
+        lead = "Each criterion runs from"
+    if limits is None:
         return f"{meaning.capitalize()}."
-    low, high = (f"{end:g}" for end in ends_of_scale)
+    low, high = (f"{end:g}" for end in limits)
     scale = run.profiles[run.instrument].scale or next(iter(run.procedure.indicators.values())).scale
     if isinstance(scale, Ordinal) and to_number(scale.options[0]) is None:
-        return f"From {low} ({quoted(scale.options[0])}) to {high} ({quoted(scale.options[-1])})."
-    return f"From {low} to {high}; {meaning}."
+        return f"{lead} {low} ({quoted(scale.options[0])}) to {high} ({quoted(scale.options[-1])})."
+    return f"{lead} {low} to {high}; {meaning}."
+
+
+def criterion_scale(run: Run) -> tuple[float, float] | None:
+    """Return the ends of the scale that a run's graded criteria share, if they share one."""
+    scales = [each.scale for each in run.procedure.indicators.values()]
+    if run.profiles[run.instrument].scale or scales[0].level == "binary" or any(each != scales[0] for each in scales):
+        return None
+    low, high = scales[0].limits
+    return None if low is None or high is None else (low, high)
 
 
 def amount_of(measurement: Measurement) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from validlens.reports.document import Plot, Row
 from validlens.reports.edition import Edition
 from validlens.reports.phrases import clipped
-from validlens.reports.sections.measured import amount_of, direction, ends_of
+from validlens.reports.sections.measured import amount_of, criterion_scale, direction, ends_of
 from validlens.reports.sections.topics import shown_verdict
 from validlens.study.figures.results import Measurement
 from validlens.validity.core.finding import Finding
@@ -39,7 +39,7 @@ def measurement_plot(
         for each in by_label[label]
     ]
     first, series = labelled[0][1], [sentence(source) for source in sources] if len(sources) > 1 else []
-    scale = edition.scale_of(first.unit, first.instrument)
+    scale = criterion_scale(edition.run) if first.indicator else edition.scale_of(first.unit, first.instrument)
     return Plot(title, heading, first.unit, rows, series, " ".join(notes), scale=scale, direction=direction(edition))
 
 

@@ -23,7 +23,7 @@ from validlens.study.figures.results import Tally
 from validlens.study.next_steps import next_steps
 from validlens.study.run import Run
 from validlens.validity.shared.objections import most_pressing_first
-from validlens.wording import quoted, sentence
+from validlens.wording import quoted
 
 _MOST_STEPS = 3
 _KINDS = {"human": "people", "model": "an AI program", "rule": "fixed rules"}
@@ -74,7 +74,7 @@ def _counted(edition: Edition) -> Paragraph:
     # A draft's words were not written to follow "We counted".
     what = f"{quoted(definition)} (a draft definition)" if is_drafted(concept) else definition
     counts = all(isinstance(each.scale, Binary) for each in run.procedure.indicators.values())
-    return Paragraph(f"{what}, in {stopped(where)} {_who_counted(edition)}", "We counted" if counts else "We measured")
+    return Paragraph(f"{stopped(what)} In {where}, {_who_counted(edition)}", "We counted" if counts else "We measured")
 
 
 def _who_counted(edition: Edition) -> str:
@@ -82,16 +82,17 @@ def _who_counted(edition: Edition) -> str:
     own, raters = run.profiles[run.instrument], best_raters(run)
     rated = f"{_rated(tallies[own.name])} {edition.noun}"
     if tests_a_model(run):
-        return f"The model under test was tried on {rated}; it is not a judge of them."
+        return f"the model under test was tried on {rated}. It is not a judge of them."
     text = f"{own.label} ({_KINDS[own.provenance.kind]}) rated {rated}"
     if raters:
-        unchecked = "" if raters.qualified else ", not checked against the definition"
+        is_unchecked = raters.provenance.kind == "human" and raters.qualified is None
+        unchecked = ", not checked against the definition" if is_unchecked else ""
         text += f"; {raters.label} ({_KINDS[raters.provenance.kind]}{unchecked}) rated {_rated(tallies[raters.name])}"
     people = [each for each in run.profiles.values() if each.provenance.kind == "human" and each.scale is None]
     reviewed = any(each.kind == "human" and (each.spot_checks or each.ratings) for each in run.reviews)
     if own.provenance.kind != "human" and not people and not reviewed:
         text += ". No person checked these answers"
-    return sentence(f"{text}.")
+    return f"{text}."
 
 
 def _rated(tally: Tally) -> str:
@@ -113,14 +114,15 @@ def _uses(run: Run) -> Paragraph:
 def _objections(edition: Edition) -> Iterator[Paragraph]:
     """Yield the most pressing open objection, with a count of the rest."""
     if still_open := [each for each in most_pressing_first(edition.run.objections) if each.is_open]:
-        first = still_open[0]
-        words = edition.private(first.comment)
-        said = f" {quoted(clipped(words.splitlines()[0], 120))}" if words and first.kind == "human" else ""
+        first, lead = still_open[0], f"{counted(len(still_open), 'open objection')}."
         link = Span("link", f"No. {first.number}", f"objection-{first.number}")
+        if all(each.kind == "model" for each in still_open):
+            yield Paragraph(["See ", link, ". ", MODEL_MADE], lead)
+            return
+        words = edition.private(first.comment)
+        said = f" {quoted(clipped(words.splitlines()[0], 120))}" if words else ""
         tags = spaced([MODEL_MADE]) if first.kind == "model" else []
-        yield Paragraph(
-            [link, f": {first.headed_summary}{said}", *tags], f"{counted(len(still_open), 'open objection')}."
-        )
+        yield Paragraph([link, f": {first.headed_summary}{said}", *tags], lead)
 
 
 def _next(run: Run) -> Paragraph | None:

@@ -5,13 +5,17 @@ from validlens.reports.document import Paragraph, Span, spaced
 from validlens.reports.edition import Edition
 from validlens.reports.phrases import LENS_WORDS, clipped
 from validlens.reports.sections.headline import is_mended
+from validlens.reports.sections.key_chart import agreement_on_pairs
 from validlens.reports.sections.topics import Topic, gather, margin, provenance_tags, tags, worst_first
 from validlens.study.conclusion import Requirement, best_raters, circular, vetoes
 from validlens.study.run import Run
 from validlens.validity.core.finding import Finding
-from validlens.wording import quoted, sentence
+from validlens.wording import UNITS, ends, quoted, region, sentence
 
-_COUNTS = ("sensitivity", "precision", "kappa", "concordance", "miss_gap", "false_flag_gap", "near_miss_flags")
+_COUNTS = (
+    *("sensitivity", "precision", "kappa", "concordance", "miss_gap", "false_flag_gap", "near_miss_flags"),
+    *("baseline_gap", "alpha", "variant_alpha", "rewording_alpha"),
+)
 """The statistics whose sentence counts mistakes, and so needs no question before it. The most telling come first."""
 
 
@@ -59,7 +63,10 @@ def _biggest_gap(edition: Edition) -> Paragraph:
         return Paragraph([_gap(edition, lacking[0]), *spaced(told)], "Biggest gap:")
     if run.conclusion == "untested":
         return Paragraph(f"Nothing shows whether the answers from {edition.label()} are right.", "Biggest gap:")
-    return Paragraph("No check found a problem with the measuring.", "Worst problem:")
+    if unsettled := [each for each in run.claims if each.obstacle == "range" and each.kind == "corrected"]:
+        labels = counted(unsettled[0].n_labelled, "label")
+        return Paragraph(f"With {labels} behind it, a claim's range still lies across its limit.", "Biggest gap:")
+    return Paragraph("with the measuring, in the checks that were made.", "No problem was found")
 
 
 def _gap(edition: Edition, lacking: Requirement) -> str:
@@ -72,14 +79,18 @@ def _gap(edition: Edition, lacking: Requirement) -> str:
     finding = unsettled[0]
     if finding.lens is None or finding.verdict == "not_examined":
         return finding.summary
-    told = _told(finding, "is not settled")
+    # The answer has already told how a judge did on pairs.
+    told = [] if finding is agreement_on_pairs(run) else [_told(finding, "is not settled")]
     if (same := circular(run)) and same.name == finding.reference:
-        return f"{told} But a model that agrees with itself may be wrong twice."
-    if raters and raters.name == finding.reference and raters.qualified is None:
-        return f"{told} But nobody has checked {raters.label} against the definition."
-    if finding.statistic not in _COUNTS:
-        return told
-    clears = finding.bar and finding.low is not None and finding.high is not None
-    if clears and finding.bar and finding.bar.contains(finding.low or 0, finding.high or 0):
-        return f"{told} {finding.caveats[0] if finding.caveats else 'Missing answers could overturn that.'}"
-    return f"{told} That leaves it too close to the bar to tell."
+        told.append("A model that agrees with itself may be wrong twice.")
+    elif raters and raters.name == finding.reference and raters.qualified is None:
+        told.append(f"But nobody has checked {raters.label} against the definition.")
+    elif finding.bar is None or finding.low is None or finding.high is None:
+        told += finding.caveats[:1]
+    elif finding.bar.contains(finding.low, finding.high):
+        told += finding.caveats[:1] or ["Missing answers could overturn that."]
+    else:
+        bar, unit = finding.bar, finding.unit
+        span = ends(finding.low, finding.high, unit) + UNITS[unit]
+        told.append(f"The check's figure could be {span}, and it needs to be {region(bar.low, bar.high, unit)}.")
+    return " ".join(told)

@@ -147,6 +147,8 @@ class _Pair:
             f"{sentence(ours)} and {theirs} disagreed on {tallied(max(n - self.table.trace(), 0))} of {n:,} {items}. "
             f"By chance alone they would disagree on about {n - by_chance:,.0f}."
         )
+        if not np.isclose(self.table.trace(), round(self.table.trace())):
+            summary += " A split answer counts in part."
 
         def kappa(reading: _Reading) -> Estimate:
             return table_kappa(
@@ -226,8 +228,8 @@ class _Pair:
         summary = f"There were no {items} that both {ours} and {theirs} answered."
         if len(gaps):
             summary = (
-                f"Over {len(gaps):,} {items}, the answers from {ours} and {theirs} were "
-                f"{figure(abs(gaps).mean(), 'number')} apart on average, and those from {ours} ran "
+                f"Over {len(gaps):,} {items}, {ours} and {theirs} were "
+                f"{figure(abs(gaps).mean(), 'number')} apart on average, and {ours} ran "
                 f"{figure(abs(gaps.mean()), 'number')} {'higher' if gaps.mean() >= 0 else 'lower'}."
             )
         furthest = np.flatnonzero(self.used)[np.argsort(-abs(gaps), kind="stable")[: min(20, np.count_nonzero(gaps))]]

@@ -18,6 +18,7 @@ from validlens.validity.core.evidence import Evidence
 from validlens.validity.core.finding import Finding
 from validlens.validity.shared.comparisons import BEYOND_CHANCE, alpha
 from validlens.validity.shared.extreme_ratings import extreme_ratings
+from validlens.wording import sentence
 
 
 class Raters(Check):
@@ -42,8 +43,8 @@ class Raters(Check):
         design, (n, unanimous) = evidence.design(self.reference), _unanimity(ratings, ratings.item)
         fields: dict[str, Any] = {
             "question": f"Did the raters agree with each other ({label})?",
-            "summary": f"Two or more raters answered for {n:,} {evidence.noun}, and all gave the same answer for "
-            f"{unanimous:,} of them.",
+            "summary": f"{sentence(label)} differed among themselves on {n - unanimous:,} of the {n:,} "
+            f"{evidence.noun} that two or more of them rated.",
             "reference": self.reference,
             "remedy": "Read the items on which they differ. Sharpen the guidelines, or record that more than one "
             "answer is reasonable. Until then, a disagreement with these raters may be their fault.",
