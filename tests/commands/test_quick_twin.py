@@ -84,7 +84,7 @@ def test_a_row_of_totals_is_skipped_with_a_warning():
     assert (len(run.items), caught[0].filename) == (30, __file__)
 
 
-def test_a_run_from_a_frame_can_be_labelled_updated_and_verified(tmp_path):
+def test_a_run_from_a_frame_can_be_labelled_verified_and_applied(tmp_path):
     frame = replies().assign(text=[f"Reply {at}" for at in range(120)])
     vl.quick(frame, concept=CONCEPT, judge="judge", text="text", claims=["under 0.6"], out=tmp_path / "run")
     handout = vl.label(tmp_path / "run", tmp_path / "round", budget=30)
@@ -94,6 +94,9 @@ def test_a_run_from_a_frame_can_be_labelled_updated_and_verified(tmp_path):
     vl.import_reviews(tmp_path / "run", [path], qualified=vl.Attestation(by="Lead", basis="A trial round"))
     assert vl.update_run(tmp_path / "run").labelling.labels == len(handout.shares["rater"])
     assert vl.verify(tmp_path / "run").intact
+    (change,) = vl.apply(tmp_path / "run", frame.assign(judge=True)).changes
+    assert change.value == pytest.approx(1 - 40 / 119)
+    assert repr(change).startswith("<Change raw: rose, 0.664 (interval 0.")
 
 
 def test_an_instrument_can_be_the_judge():

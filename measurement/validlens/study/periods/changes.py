@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from validlens.instruments.scales import Binary, Preference
+from validlens.notebook import Shown, about, based_on, with_interval
 from validlens.spec import Spec
 from validlens.stats.estimate import Bools, Estimate
 from validlens.stats.means import mover_difference
@@ -30,7 +31,7 @@ _SMALL = 0.2
 """A change is small if it is under this many standard deviations of one item's value (Cohen 1988)."""
 
 
-class Change(Spec):
+class Change(Shown, Spec):
     """One figure of an applied run, less the same figure in an earlier period.
 
     Attributes:
@@ -75,6 +76,11 @@ class Change(Spec):
     n: int
     n_missing: int
     n_labelled: int | None = None
+
+    def _line(self) -> str:
+        figure = with_interval(self.value, self.low, self.high, limits=[0, self.limit, -self.limit])
+        counts = based_on(self.n, self.n_missing, self.n_labelled)
+        return f"{about(self.kind, self.indicator, self.group, self.option)}: {self.verdict}, {figure}, {counts}"
 
     @property
     def has_moved(self) -> bool:
