@@ -223,3 +223,39 @@ def test_a_run_of_the_first_release_can_be_applied(command, tmp_path):
     applied = vl.Run.load(tmp_path / "next")
     assert {each.value for each in applied.changes} == {0}
     assert vl.verify(tmp_path / "next").intact
+
+
+def test_pairs_get_a_change_in_each_win_rate(tmp_path):
+    pairs = pd.DataFrame({"a": "One.", "b": "Two.", "by_a": ["x", "y"] * 50, "by_b": ["y", "x"] * 50})
+    first = vl.quick(
+        pairs.assign(judge=["A", "A", "B", "B"] * 25),
+        concept="the better reply",
+        judge="judge",
+        pair=("a", "b"),
+        pair_systems=("by_a", "by_b"),
+    )
+    april = vl.apply(first, pairs.assign(judge=["A", "B"] * 50), out=tmp_path)
+    found = {each.group: (each.value, each.verdict) for each in april.changes if each.group}
+    assert found == {"x": (0.5, "rose"), "y": (-0.5, "fell")}
+    assert list(pd.read_csv(tmp_path / "recheck.csv")) == ["old_row", "a", "b", "by_a", "by_b", "judge"]
+
+
+def test_each_option_gets_its_change_and_a_restart_takes_the_new_level(tmp_path):
+    before, after = (pd.DataFrame({"judge": list(said) * 50}) for said in ("aabc", "abbb"))
+    first = vl.quick(before, concept="the kind of reply", judge="judge", scale="nominal")
+    april = vl.apply(first, after, out=tmp_path, recheck=before)
+    assert {each.option: each.value for each in april.changes} == {"a": -0.25, "b": 0.5, "c": -0.25}
+    may = vl.apply(april, after, restart=True)
+    assert ({each.value for each in may.changes}, may.series.number) == ({0}, 1)
+
+
+def test_a_batch_asks_about_the_old_items_in_a_folder_of_its_own(serve, command, tmp_path):
+    server = serve(lambda call: completion("yes" if "fool" in call.prompt else "no"))
+    judge = vl.Judge(name="judge", model=vl.OpenAIModel(id="mock", url=server.url))
+    study_of(replies(size=10, rude=5), judge).replace(checks=[]).interrogate().save(tmp_path / "march")
+    new(replies(size=6, rude=2, start=100)).to_csv(tmp_path / "april.csv", index=False)
+    applying = ["apply", tmp_path / "march", tmp_path / "april.csv", "--out", tmp_path / "april"]
+    assert "16 calls would be made" in command(*applying, "--dry-run").out
+    assert command(*applying, "--batch", tmp_path / "batch").status == 0
+    sizes = {file.parent.name: len(file.read_text().splitlines()) for file in tmp_path.glob("batch/**/*.jsonl")}
+    assert (sizes, len(server.calls)) == ({"batch": 6, "old-items-1": 10}, 10)

@@ -45,11 +45,10 @@ def apply(
     Example:
         >>> import pandas as pd
         >>> import validlens as vl
-        >>> april = vl.apply(run, pd.DataFrame({"judge": ["yes", "yes", "yes", "no"] * 50}), name="April")
-        >>> [(each.before, each.now, each.verdict) for each in april.changes]
-        [(0.25, 0.75, 'rose')]
-        >>> april.conclusion == run.conclusion == "unfit"
-        True
+        >>> march, april = (pd.DataFrame({"judge": ["yes"] * n + ["no"] * (200 - n)}) for n in (20, 80))
+        >>> first = vl.quick(march, concept="rude replies", judge="judge")
+        >>> [(each.before, each.now, each.verdict) for each in vl.apply(first, april).changes]
+        [(0.1, 0.4, 'rose')]
     """
     earlier = run if isinstance(run, Run) else Path(run).absolute()
     if out is not None:

@@ -89,7 +89,7 @@ def _lead(run: Run, changes: Sequence[Change]) -> tuple[str, Literal["answer", "
         return "No clear change overall.", "caution"
     tone: Literal["answer", "caution"] = "answer" if run.conclusion == "fit" else "caution"
     is_steady = all(each.verdict == "steady" for each in changes) and changes
-    return "Steady." if is_steady else "No clear change.", tone
+    return "No large change." if is_steady else "No clear change.", tone
 
 
 def _figure(edition: Edition, shown: Sequence[Measurement]) -> str:
@@ -131,7 +131,7 @@ def _limits(edition: Edition, shown: Sequence[Measurement], changes: Sequence[Ch
         yield f"The scale runs from {scale[0]:g} to {scale[1]:g}."
     if first.n_missing:
         what = "got no answer" if first.kind == "raw" else "were drawn and got no label"
-        yield f"{first.n_missing:,} of this period's {edition.noun} {what}."
+        yield f"{first.n_missing:,} of this period’s {edition.noun} {what}."
     for change in changes:
         if change.worst_case:
             least, most = _numbers(change.worst_case, change.unit, signed=True)
@@ -146,7 +146,7 @@ def period_evidence(edition: Edition) -> Paragraph:
     """Return whether the evidence still holds, and what is and is not ruled out."""
     run = edition.run
     mix, judge = run.drift
-    points = [_point(mix, _MIX, "Other items: not ruled out."), _point(judge, _JUDGE, "Other answers: not ruled out.")]
+    points = [_point(mix, _MIX, "The mix is not known."), _point(judge, _JUDGE, "It may have changed.")]
     answer, why = _standing(edition)
     return Paragraph([Span("strong", answer), f" {why}"], "Does the evidence still hold?", [*points, _labels(edition)])
 
@@ -159,7 +159,7 @@ def _standing(edition: Edition) -> tuple[str, str]:
     run, record = edition.run, _series(edition.run)
     first, required = record.earlier[0].name, [each for each in run.requirements if each.waived is None]
     if run.conclusion == "fit":
-        yes, why = "Yes, by fresh labels.", "This period's own labels give what its use requires."
+        yes, why = "Yes, by fresh labels.", "This period’s own labels give what its use requires."
         if any(each.is_carried for each in required):
             yes, why = "Yes.", f"The evidence from {first} carries over."
             if record.standing.is_model_labelled:
@@ -171,7 +171,7 @@ def _standing(edition: Edition) -> tuple[str, str]:
         when = "It had already fallen" if all(each.is_carried for each in failed) else "It now falls"
         return "No.", f"{when} short of what its use requires: {series(each.words for each in failed)}."
     if any(each.verdict == "against" for each in run.claims):
-        return "The claim fails.", "This period's labels are against it."
+        return "The claim fails.", "This period’s labels are against it."
     if run.conclusion == "unfit":
         return "No.", "There is a problem with the definition, its harms or the raters, or a signer refused the run."
     if not record.standing.is_fit:
@@ -317,4 +317,6 @@ def _level_unit(change: Change) -> Unit:
 def _numbers(values: Sequence[float | None], unit: Unit, *, signed: bool = False) -> list[str]:
     numbers = beside_limit(values, 0, unit)
     known = [value for value in values if value is not None]
+    if unit != "number" and not any("." in text for text in numbers):  # Whole points would not add up.
+        numbers = [f"{100 * value:z.1f}".replace("-", "−") for value in known]
     return [f"+{text}" if signed and value > 0 else text for text, value in zip(numbers, known, strict=True)]

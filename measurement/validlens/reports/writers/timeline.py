@@ -52,9 +52,9 @@ def layout(timeline: Timeline) -> Layout:
             aside = (row.series - 0.5) * min(0.3, count / 50) if len(lines) > 1 else 0
             heights = (100 - axis.at(row.value if each is None else each) for each in (row.value, row.low, row.high))
             lines[row.series].append(Point(across(place + aside), *(round(each, 1) for each in heights)))
-    longest = max(map(len, timeline.periods))
-    step = ceil(count / max(_MOST_NAMES, _ROOM // (longest + 1)))
-    room = max(_ROOM * step // count, 4)
+    usual = sorted(map(len, timeline.periods))[count // 2]
+    step = ceil(count / max(_MOST_NAMES, _ROOM // (usual + 1)))
+    room = max(_ROOM * step // count + 2, 4)
     names = [
         (across(place), name if len(name) <= room else f"{name[: room - 1]}…")
         for place, name in enumerate(timeline.periods)
