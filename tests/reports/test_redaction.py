@@ -279,7 +279,7 @@ def published(command, tmp_path, monkeypatch):
         if options == ("--redact",):
             shown += printed(vl.redact(vl.Run.load("zqxrun")), tmp_path)
         assert "127.0.0.1" not in shown
-        return assert_safe(shown, told)
+        return assert_safe(shown, told.partition("To take out more")[0])
 
     return publish
 

@@ -134,7 +134,7 @@ def test_the_table_is_filtered_searched_and_linked_to(chromium, report):
         for words, found in (("GO", ["b", "d"]), ("sneers", ["a"])):
             page.get_by_label("Search").fill(words)
             assert shown(page) == found
-        assert "ann: no; bo: no" in page.inner_text(".items table")
+        assert "no from ann, bo" in page.inner_text(".items table")
         assert HOSTILE not in page.inner_text(".items table")
         page.get_by_label("Open the texts").check()
         assert HOSTILE in page.inner_text(".items table")

@@ -41,7 +41,9 @@ class Masks:
         self._screen, groups = screen, _group_aliases(runs, self.named, mask, screen)
         self._groups = {fold_name(name): alias for name, alias in groups.items()}
         self.names = {name: alias for run in runs for name, alias in _name_aliases(run, groups, screen)}
-        self.ids = {id_: number for run in runs for id_, number in zip(run.items.ids, numbers(run.items), strict=True)}
+        self.ids: dict[str, str] = {}
+        for run in runs:
+            self.ids.update(zip(run.items.ids, numbers(run.items), strict=True))
         built_in = {name for name, kind in Check.saved_types().items() if kind.__module__.startswith("validlens.")}
         own = {each.check for run in runs for each in run.findings if each.check} - built_in
         self.classes = {name: name.rpartition(".")[2] for name in own}
@@ -115,7 +117,8 @@ def checked_masks(mask: Mask | Sequence[Mask]) -> list[Mask]:
 def grouping_columns(run: Run) -> list[str]:
     """Return the columns by which the run's figures or findings are broken down."""
     items = run.items
-    used = [_column(items, each.by) for each in (*run.findings, *run.claims) if each.by]
+    named = [*(each.by for each in run.findings), *(each.by for each in run.claims)]
+    used = [_column(items, name) for name in dict.fromkeys(named) if name]
     return list(dict.fromkeys(filter(None, [system_column_of(items), *items.group_columns, *used])))
 
 

@@ -44,7 +44,7 @@ class RedactedRun(Run):
 
     @property
     @override
-    def fingerprints(self) -> dict[str, str]:  # type: ignore[override]
+    def fingerprints(self) -> dict[str, str]:
         """The original's digests of its concept, instrument, items and context."""
         return self.standing.fingerprints
 
@@ -56,7 +56,7 @@ class RedactedRun(Run):
 
     @property
     @override
-    def labelling(self) -> Labelling:  # type: ignore[override]
+    def labelling(self) -> Labelling:
         """Where the original's labelling stands."""
         return self.standing.labelling
 

@@ -82,7 +82,8 @@ class _Redactor:
         )
         items = redacted_items(run.items, self._grouping, self._name, self._group)
         observations = redacted_observations(run.observations, run.items, self._name)
-        fields = {name: getattr(public, name) for name in Run.model_fields} | {
+        fields: dict[str, Any] = {name: getattr(public, name) for name in Run.model_fields}
+        fields |= {
             "items": replace(items, notes=tuple(f"{WITHHELD} ({place + 1})" for place in range(len(run.notes)))),
             "observations": replace(observations, details=self._details()),
             "declaration": _declaration(run.declaration, public, claims),

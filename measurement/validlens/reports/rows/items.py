@@ -196,7 +196,10 @@ def _answer(edition: Edition, whole: str | None, singles: Sequence[Given]) -> An
         return Answer("", "")
     if len(singles) == 1:
         return Answer(whole or singles[0].answer, "" if edition.redacted else singles[0].source)
-    each = [one.headed(one.answer) for one in singles[:_MOST_ANSWERS]]
+    sources: dict[str, list[str]] = {}
+    for one in singles[:_MOST_ANSWERS]:
+        sources.setdefault(one.answer, []).append(one.source)
+    each = [f"{answer} from {', '.join(names)}" for answer, names in sources.items()]
     if len(singles) > _MOST_ANSWERS:
         each.append(f"and {len(singles) - _MOST_ANSWERS:,} more in observations.parquet")
     if edition.redacted:  # One rater's answers, item by item, could tell who that is.

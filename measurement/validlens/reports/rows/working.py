@@ -83,7 +83,7 @@ def _sum(edition: Edition, worked: Working) -> Table:
     ]
     items, labelled = sum(each.items for each in worked.strata), sum(each.labelled for each in worked.strata)
     division = Span("aside", f"({_number(worked.total)} ÷ {items:,})")
-    figure = [Span("strong", _number(worked.total / items)), " ", division]
+    figure: Line = [Span("strong", _number(worked.total / items)), " ", division]
     rows.append([Span("strong", "Corrected"), f"{items:,}", f"{labelled:,}", figure, _number(worked.total)])
     columns = [f"{sentence(edition.label())} said", "Items", "Labelled", "Rate", "Items × rate"]
     return Table(f"The corrected figure for {_subject(edition, worked.measurement)}", columns, rows, "figures")

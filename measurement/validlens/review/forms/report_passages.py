@@ -5,6 +5,7 @@ from typing import assert_never
 
 from validlens.reports import document
 from validlens.reports.document import Block, Document, Line, plain
+from validlens.reports.rows.blocks import ItemList
 from validlens.reports.writers.geometry import as_plot, is_drawn
 from validlens.reports.writers.markdown import as_table
 from validlens.review.forms.layout import Passage
@@ -43,6 +44,8 @@ def _blocks(blocks: Sequence[Block]) -> Iterator[Passage]:
             case document.Fold() | document.Section():
                 yield Passage(block.title)
                 yield from _blocks(block.blocks)
+            case ItemList():
+                pass  # No first screen has one.
             case _:
                 assert_never(block)
 

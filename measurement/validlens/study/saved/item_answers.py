@@ -36,7 +36,7 @@ def answers_by_item(rows: pd.DataFrame, ids: Cells) -> list[list[Given]]:
         *(chosen[name].tolist() for name in fields), strict=True
     ):
         about = {"rater": rater, "indicator": indicator, "repeat": f"try {repeat + 1}"}
-        source = ", ".join(words for name, words in about.items() if varies[name])
+        source = " / ".join(words for name, words in about.items() if varies[name])
         answer = f"no answer ({missing.replace('_', ' ')})" if missing else option or f"{value:.6g}"
         # A reply that only repeats the answer gives no reason.
         reason = "" if not note or note.strip(" .\n").casefold() == answer.casefold() else note
