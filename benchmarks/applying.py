@@ -38,7 +38,7 @@ WORDS = np.array(
 CONTEXT = vl.Context(
     system="a chatbot", population="simulated chats", purpose="tracking harm", use="track", stakes="low"
 )
-RUNS = {"quiet": 36, "rise": 50, "judge": 20, "blind": 8}
+RUNS = {"quiet": 20, "rise": 50, "judge": 20, "blind": 8}
 
 
 class SimulatedJudge(vl.Instrument):
