@@ -139,6 +139,8 @@ def _references(
     """Yield the raters whose columns hold labels of the new items, and any rival that costs nothing."""
     given = {each.name: each for each in (own.references if own else ())}
     for each in declared["references"]:
+        if (each.get("sample") or {}).get("part") == "development":  # The sealed part has the same raters.
+            continue
         if each["type"] == Ratings.type_name() and each["path"] == declared["items"]["path"]:
             columns = [name for name in each["raters"] if table.has(name) and any(table.cells(name))]
             if columns and each["scale"] is None:
