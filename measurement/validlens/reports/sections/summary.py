@@ -52,7 +52,10 @@ def summary(edition: Edition) -> Iterator[Block]:
     run, told = edition.run, brief(edition)
     yield told.answer
     if run.series:
-        yield from (period_chart(edition), told.problem, *claim_plots(edition), told.counted, told.uses)
+        yield period_chart(edition)
+        yield told.problem
+        yield from claim_plots(edition)
+        yield from (told.counted, told.uses)
     else:
         yield from claim_plots(edition) or filter(None, [key_chart(edition)])
         yield from (told.counted, told.uses, told.problem)
