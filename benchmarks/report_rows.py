@@ -16,6 +16,7 @@ import validlens as vl
 from validlens.drafting.from_table import draft_study
 from validlens.drafting.spreadsheet import Spreadsheet
 from validlens.reports.rendering import texts
+from validlens.validity.convergent import Agreement
 
 ITEMS, LABELS, WORDS = 100_000, 5_000, 200
 
@@ -42,7 +43,8 @@ def planted_run(folder: Path) -> vl.Run:
         text="text",
         system="system",
     )
-    return draft_study(sheet).interrogate()
+    study = draft_study(sheet)
+    return study.replace(checks=[each for each in study.checks if isinstance(each, Agreement)]).interrogate()
 
 
 def in_chromium(page_file: Path) -> None:
@@ -74,6 +76,7 @@ def main() -> None:
         folder = Path(name)
         run = planted_run(folder)
         start = time.process_time()
+        print(f"make the run: {start:.1f} s")
         files = texts(run)
         print(f"write the report and its tables: {time.process_time() - start:.1f} s")
         start = time.process_time()
