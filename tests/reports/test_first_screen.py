@@ -80,3 +80,9 @@ def test_the_first_chart_keeps_the_highest_and_the_lowest(read, twelve_systems):
 def test_differences_start_with_the_leaders(read, twelve_systems):
     found = re.search(r"(\w minus \w) (\S+) points in 100", read(twelve_systems))
     assert found.groups() == ("l minus k", "5")
+
+
+def test_a_lens_that_nobody_looked_into_never_looks_passed(read):
+    first = read(study({"judge": PEOPLE}, context=LOW).interrogate(), first_screen=True)
+    assert "This use needs only enough usable answers, which it has. Not checked" in first
+    assert "Enough for this use" not in first

@@ -115,8 +115,8 @@ def test_the_redacted_pdf_has_contents_and_page_numbers_and_fetches_nothing(host
     pages = pdf_pages(vl.render(hostile_run, tmp_path / "r.pdf", redact=True))
     assert asked == []
     assert all(f"Page {number} of {len(pages)}" in page for number, page in enumerate(pages, start=1))
-    listed = re.search(r"Technical appendix[ .]{9,}(\d+)", " ".join(pages))
-    assert "7.1 The framework" in pages[int(listed[1]) - 1]
+    listed = re.search(r"Appendix[ .]{9,}(\d+)", " ".join(pages))
+    assert "7.1 This run" in pages[int(listed[1]) - 1]
     assert "{{ 7*7 }}" in pages[0]
     assert not re.search(f"{SECRET}|{SURNAME}", " ".join(pages))
 

@@ -88,7 +88,9 @@ def _of_lens(edition: Edition, lens: Lens, parts: Sequence[Requirement]) -> Stan
         needs = ""
     elif parts:
         for_use = min((each.verdict for each in parts), key=urgency)
-        if for_use == "supports" and own != "supports":
+        if for_use == "supports" and own == "not_examined":  # No green mark stands where nobody looked.
+            needs = f"This use needs only {series(each.words for each in parts)}, which it has."
+        elif for_use == "supports" and own != "supports":
             verdict = Span("mark", "Enough for this use", "supports")
         elif for_use != own:
             is_begun = for_use == "not_examined" and any(each.verdict == "supports" for each in parts)

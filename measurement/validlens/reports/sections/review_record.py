@@ -55,7 +55,7 @@ def signature_lines(edition: Edition) -> Iterator[Paragraph]:
                 lead = f"{_SIGNED[run.conclusion]} by"
                 whose = "" if run.conclusion == "fit" else ", on their own judgement,"
                 text = f"{_signer(each)}, who permits it{whose} for: {stopped(uses)}"
-            if sign_off.conclusion == "fit_with_limits":
+            if sign_off.conclusion == "fit_with_limits" and sign_off.statement:
                 text += f" Their limits: {stopped(clipped(sign_off.statement, 200))}"
             dissent = spaced([Span("link", "There is dissent.", "sign-off")]) if sign_off.dissent else []
             yield Paragraph([text, *dissent], lead)

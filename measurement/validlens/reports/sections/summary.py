@@ -57,7 +57,10 @@ def summary(edition: Edition) -> Iterator[Block]:
         yield from claim_plots(edition)
         yield from (told.counted, told.uses)
     else:
-        yield from claim_plots(edition) or filter(None, [key_chart(edition)])
+        if run.claims:
+            yield from claim_plots(edition)
+        elif chart := key_chart(edition):
+            yield chart
         yield from (told.counted, told.uses, told.problem)
     yield from _objections(edition)
     if run.lock and run.lock.changes:
