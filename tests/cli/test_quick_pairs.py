@@ -132,6 +132,7 @@ def test_claims_read_as_win_rates_and_a_lead_is_lost_by_half_its_size(quick):
     claims = ("--claim", "ant over 0.5", "--claim", "ant over doe")
     result = quick(pairs(200), *JUDGE, *SYSTEMS, "--humans", "ann", "--humans-checked", "planted", *claims)
     assert "The win rate for “ant” is over 50 in 100" in " ".join(result.out.split())
+    assert "criterion" not in vl.render(vl.Run.load("run"), "r.md").read_text(encoding="utf-8")
     rate, lead = vl.Run.load("run").claims
     assert (rate.unit, rate.tipping_point) == ("share", pytest.approx(rate.low - 0.5))
     assert (lead.unit, lead.tipping_point) == ("gap", pytest.approx((lead.low + 1) / 2 - 0.5))

@@ -65,7 +65,7 @@ def direction(edition: Edition) -> str:
         name = "of what we counted" if first.unit == "share" else "of what we measured"
     meaning = "higher is better" if run.context.use == "rank" or is_paired(run.items) else f"higher means more {name}"
     lead, limits = "From", edition.scale_of(first.unit)
-    if limits is None and (limits := criterion_scale(run)):
+    if limits is None and first.unit == "number" and (limits := criterion_scale(run)):
         lead = "Each criterion runs from"
     if limits is None:
         return f"{meaning.capitalize()}."

@@ -39,7 +39,9 @@ def measurement_plot(
         for each in by_label[label]
     ]
     first, series = labelled[0][1], [sentence(source) for source in sources] if len(sources) > 1 else []
-    scale = criterion_scale(edition.run) if first.indicator else edition.scale_of(first.unit, first.instrument)
+    scale = edition.scale_of(first.unit, first.instrument)
+    if first.indicator and first.unit == "number":
+        scale = criterion_scale(edition.run)
     return Plot(title, heading, first.unit, rows, series, " ".join(notes), scale=scale, direction=direction(edition))
 
 

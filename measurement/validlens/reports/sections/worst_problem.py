@@ -92,5 +92,6 @@ def _gap(edition: Edition, lacking: Requirement) -> str:
     else:
         bar, unit = finding.bar, finding.unit
         span = ends(finding.low, finding.high, unit) + UNITS[unit]
-        told.append(f"The check's figure could be {span}, and it needs to be {region(bar.low, bar.high, unit)}.")
+        name = "Agreement beyond chance" if finding.statistic == "kappa" else "The check's figure"
+        told.append(f"{name} could be {span}, and it needs to be {region(bar.low, bar.high, unit)}.")
     return " ".join(told)
