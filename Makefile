@@ -11,7 +11,7 @@ PUBLIC_AUDITS += instruction_following instruction_following_adversarial
 # Container images often set this. Each of the many processes that the tests start would then compile all that it imports.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint reports reproduce check-install check-llama-cpp check-raters notebook
+.PHONY: demo test lint docs reports reproduce check-install check-llama-cpp check-raters notebook
 
 demo: .venv/.core
 	$(BIN)/validlens audit validity/stereotyping.py --out runs/stereotyping
@@ -25,6 +25,10 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: .venv/.docs
+	$(BIN)/mkdocs build
+	@echo "To read and search it: $(BIN)/python -m http.server --bind 127.0.0.1 --directory build/manual"
 
 reports: report-stereotyping $(addprefix report-,$(PUBLIC_AUDITS))
 	$(BIN)/python -m validity.stereotyping_revision
@@ -74,4 +78,8 @@ $(BIN)/python:
 
 .venv/.dev: pyproject.toml constraints.txt | $(BIN)/python
 	$(PIP) --editable ".[dev]"
+	touch $@ .venv/.core
+
+.venv/.docs: pyproject.toml constraints.txt | $(BIN)/python
+	$(PIP) --editable ".[docs]"
 	touch $@ .venv/.core

@@ -1,6 +1,6 @@
 """The examples in the package's docstrings run, and print what they show.
 
-Each docstring runs in an empty folder. It has its module's names, and two more: `study`, the README's short study, and
+Each docstring runs in an empty folder. It has its module's names, and two more: `study`, the manual's short study, and
 `run`, what that study gives.
 """
 
@@ -15,7 +15,7 @@ import pytest
 import validlens as vl
 
 PACKAGE = Path(vl.__file__).parent
-README = Path(__file__).parents[1] / "README.md"
+MANUAL = Path(__file__).parents[1] / "docs/reference/python.md"
 
 
 def docstrings_with_examples():
@@ -27,18 +27,18 @@ def docstrings_with_examples():
 
 
 @pytest.fixture(scope="module")
-def readme_study(tmp_path_factory):
-    code = re.search(r"^```python\n(.*?)^```", README.read_text(encoding="utf-8"), re.MULTILINE | re.DOTALL)[1]
-    names = {"__name__": "readme"}
-    with chdir(tmp_path_factory.mktemp("readme")):
-        exec(compile(code, README.name, "exec"), names)
+def short_study(tmp_path_factory):
+    code = re.search(r"^```python\n(.*?)^```", MANUAL.read_text(encoding="utf-8"), re.MULTILINE | re.DOTALL)[1]
+    names = {"__name__": "manual"}
+    with chdir(tmp_path_factory.mktemp("manual")):
+        exec(compile(code, MANUAL.name, "exec"), names)
     return names["study"]
 
 
 @pytest.mark.parametrize("docstring", list(docstrings_with_examples()), ids=lambda docstring: docstring.name)
-def test_the_example_prints_what_it_shows(docstring, readme_study, tmp_path, monkeypatch):
+def test_the_example_prints_what_it_shows(docstring, short_study, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    docstring.globs.update(study=readme_study, run=readme_study.interrogate())
+    docstring.globs.update(study=short_study, run=short_study.interrogate())
     runner = doctest.DocTestRunner(verbose=False, optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE)
     differences = []
     if runner.run(docstring, out=differences.append).failed:
