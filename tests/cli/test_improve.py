@@ -56,6 +56,10 @@ def test_labels_from_rounds_are_split_too(command, frame):
     (finding,) = [each for each in found.run.findings if each.statistic == "kappa"]
     assert (found.counts[0].labelled, finding.n, found.confirmation.labelled) == (40, 40, 40)
     assert any(each.kind == "corrected" for each in found.run.measurements)
+    changes = vl.diff(vl.Run.load("run"), found.run)
+    assert dict(changes.judges.contests[0].difference) == pytest.approx(dict(found.confirmation.gain))
+    assert [each.partition(".")[0] for each in changes.labels] == ["The labels from the reviewers were divided"]
+    assert not any("agree with the reviewers" in each and "Not checked" in each for each in changes.verdicts)
 
 
 def test_a_study_file_gets_its_next_version_beside_it(command):

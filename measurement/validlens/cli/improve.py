@@ -192,7 +192,7 @@ def _say_found(found: "Improvement", page: Path, study_file: Path | None) -> Non
         warn(caveat)
     if found.cut_at is not None:
         say(f"Fitted: {words.cut_in_words(found.cut_at)}")
-    say(f"The mistakes, with their texts: {nearby(page)}")
+    say(f"The mistakes, one by one: {nearby(page)}")
     if study_file:
         say(f"The revised study: {nearby(study_file)}")
     say("")

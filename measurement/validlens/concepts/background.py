@@ -4,6 +4,9 @@ from pydantic import Field
 
 from validlens.spec import Spec, Text
 
+UNNAMED = "The concept"
+"""The name of a drafted concept whose text is too long to be one."""
+
 
 class Meaning(Spec):
     """One understanding of a concept.

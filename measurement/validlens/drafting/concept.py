@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from validlens.concepts import BackgroundConcept, Meaning, Phenomenon, Rubric, SystematizedConcept
+from validlens.concepts.background import UNNAMED
 from validlens.concepts.systematized import DRAFT
 from validlens.instruments.aggregation import consensus
 from validlens.instruments.operationalization import Indicator, Operationalization
@@ -15,7 +16,7 @@ def draft_plan(text: str, scale: Scale, guidelines: str | None = None) -> Operat
     text = text.strip()
     concept = SystematizedConcept(
         background=BackgroundConcept(
-            name=text if len(text.split()) <= 4 else "The concept", meanings={"as given": Meaning(text=text)}
+            name=text if len(text.split()) <= 4 else UNNAMED, meanings={"as given": Meaning(text=text)}
         ),
         version=DRAFT,
         definition=text,

@@ -20,6 +20,7 @@ from validlens.tables.parts import parts_of
 from validlens.validity.core import references
 from validlens.validity.core.answers import Scores
 from validlens.validity.core.evidence import Evidence
+from validlens.validity.core.profile import Profile
 from validlens.validity.shared.comparisons import groups_in
 from validlens.validity.shared.two_judges import PairedAgreement, compare_judges
 from validlens.wording import quoted, sentence, why_undefined
@@ -183,17 +184,36 @@ def raters_of(evidence: Evidence) -> list[str]:
     return [name for name, each in evidence.profiles.items() if each.role == "reference" and each.scale is None]
 
 
+def counterpart(reference: Profile, profiles: Mapping[str, Profile]) -> str:
+    """Return the name that a reference has in another run. `improve` turns reviewers into a table of another name."""
+    if reference.name in profiles:
+        return reference.name
+    alike = (name for name, each in profiles.items() if (each.role, each.label) == (reference.role, reference.label))
+    return next(alike, reference.name)
+
+
 def _best_labels(runs: Mapping[str, Evidence]) -> tuple[str, str]:
-    """Return the run and the reference with the most trustworthy labels; of equals, the most and then the latest."""
-    ranks = {
-        (run, name): (references.drawbacks(evidence.profile(name)), -count)
-        for run, evidence in reversed(list(runs.items()))
-        for name in raters_of(evidence)
-        if (count := int((evidence.scores(name).known & evidence.population).sum()))
-    }
+    """Return the run and the reference with the most trustworthy labels; of equals, the most and then the latest.
+
+    Development labels do not count. A run that holds only the rest knows how they were drawn, so it comes first.
+    """
+    ranks = {}
+    for run, evidence in reversed(list(runs.items())):
+        aside = _fitted_to(runs, evidence)
+        for name in raters_of(evidence):
+            if (labelled := evidence.scores(name).known & evidence.population).any():
+                usable, unusable = (int((labelled & each).sum()) for each in (~aside, aside))
+                ranks[run, name] = references.drawbacks(evidence.profile(name)), -usable, unusable
     if not ranks:
         raise InputError("No run holds people's labels. Collect some with `validlens label`, and compare again.")
     return min(ranks, key=ranks.__getitem__)
+
+
+def _fitted_to(runs: Mapping[str, Evidence], host: Evidence) -> Bools:
+    """Return which of a run's items are those on which `improve` chose any of the judges."""
+    samples = [each.provenance.sample for run in runs.values() for each in run.profiles.values()]
+    ids = {item for each in samples if each and each.part == "sealed" for item in each.left_out}
+    return np.isin(np.arange(len(host.items)), host.items.positions(list(ids)))
 
 
 @dataclass(frozen=True)
@@ -220,9 +240,7 @@ class _Field:
     @cached_property
     def fitted_to(self) -> Bools:
         """The labelled items on which `improve` chose any of the judges."""
-        samples = [each.provenance.sample for run in self.runs.values() for each in run.profiles.values()]
-        ids = {item for each in samples if each and each.part == "sealed" for item in each.left_out}
-        return np.isin(np.arange(len(self.host.items)), self.host.items.positions(list(ids))) & self.labels.asked
+        return _fitted_to(self.runs, self.host) & self.labels.asked
 
     @cached_property
     def labelled(self) -> Bools:
@@ -294,11 +312,12 @@ class _Field:
         yield from host.caveats(self.reference)
         if flaw := host.sampling_flaw(self.reference) or host.imbalance(self.reference):
             yield f"{flaw}, so the figures may hold for the labelled ones alone."
-        alike = [each.profiles.get(self.reference, profile).provenance.sample for each in self.runs.values()]
-        if (versions := max(each.versions if each else 0 for each in alike)) > len(self.runs):
+        alike = [run.profiles.get(counterpart(profile, run.profiles), profile) for run in self.runs.values()]
+        tried = [sample.versions for each in alike if (sample := each.provenance.sample) and sample.versions]
+        if (versions := max(tried, default=0)) > len(tried):
             yield f"{versions} versions have been tried on these labels, and the ranges allow only for these."
-        if fitted_to := int(self.fitted_to.sum()):
-            yield f"Left out are the {fitted_to:,} development {host.noun} on which a judge was chosen."
+        if fitted_to := int(_fitted_to(self.runs, host).sum()):
+            yield f"Left out are the labels of the {fitted_to:,} development {host.noun} on which a judge was chosen."
         if left_out := int((host.population & ~self.shared & ~self.fitted_to).sum()):
             yield f"Left out are {left_out:,} {host.noun} that some run lacks, or holds with another text."
         if not any(host.items.cells(column).any() for column in ("@text", "@conversation")):
@@ -318,8 +337,9 @@ class _Field:
     def _has_other_labels(self, run: str) -> bool:
         if self.reference not in raters_of(self.runs[run]):
             return False
-        theirs = self.answers(run, self.reference).values[self.shared]
-        return not np.array_equal(theirs, self.labels.values[self.shared], equal_nan=True)
+        used = self.shared & ~_fitted_to(self.runs, self.host)
+        theirs = self.answers(run, self.reference).values[used]
+        return not np.array_equal(theirs, self.labels.values[used], equal_nan=True)
 
     def _examples(
         self, names: tuple[str, str], outcome: Literal["put right", "gone wrong"], among: Bools

@@ -104,6 +104,11 @@ class CandidateComparison(Spec):
     answer: str | None = None
     kept: dict[str, tuple[str, ...]] | None = Field(default=None, exclude=True, repr=False)
 
+    def _repr_html_(self) -> str:
+        from validlens.revision.page import notebook_summary
+
+        return notebook_summary(self)
+
 
 def compare(
     runs: Mapping[str, Run],
@@ -244,7 +249,8 @@ def _warnings(runs: list[Run]) -> tuple[str, ...]:
         )
     if any(run.context != runs[0].context for run in runs):
         warnings.append("The candidates were run in different contexts, and evidence holds only for its own.")
-    if len(runs) > 1:
+    unprotected = [run for run in runs if not any(each.is_set_aside for each in run.profiles.values())]
+    if len(unprotected) > 1:  # Those that `improve` made are compared without the labels that chose them.
         warnings.append(
             "A target that was revised or chosen by looking at these items will tend to suit them. Confirm it on items "
             "that played no part in the choice."

@@ -12,7 +12,7 @@ from validlens.concepts.revision import STRATEGIES
 from validlens.errors import InputError, counted
 from validlens.reports.redaction.masks import Mask
 from validlens.reports.redaction.results import redact_result, refuse_redacted
-from validlens.revision.better_judge import JudgeComparison, Range, better_judge, raters_of
+from validlens.revision.better_judge import JudgeComparison, Range, better_judge, counterpart, raters_of
 from validlens.revision.changed_answers import NO_ANSWER, Relabelling, relabelling
 from validlens.revision.changed_labels import labels_in_words
 from validlens.revision.changed_result import Measured, change
@@ -91,6 +91,11 @@ class Diff(Spec):
     judges: JudgeComparison | None = None
     agreement: tuple[str, ...] = ()
     kept: dict[str, tuple[str, ...]] | None = Field(default=None, exclude=True, repr=False)
+
+    def _repr_html_(self) -> str:
+        from validlens.revision.page import notebook_summary
+
+        return notebook_summary(self)
 
     def __str__(self) -> str:
         def part(title: str, lines: tuple[str, ...]) -> str:
@@ -372,10 +377,12 @@ def _results(before: Run, after: Run, both: tuple[Evidence, Evidence] | None) ->
 def _verdicts(before: Run, after: Run) -> Iterator[str]:
     def by_key(run: Run) -> dict[tuple[Any, ...], Finding]:
         named = before.defaults is not None  # A run of validlens 0.1 does not say which indicator a finding is about.
-        return {
-            (each.lens, each.statistic, each.reference, each.by, each.group, each.indicator if named else None): each
-            for each in run.findings[::-1]
-        }
+        names = {name: counterpart(each, after.profiles) for name, each in run.profiles.items()}
+        keyed: dict[tuple[Any, ...], Finding] = {}
+        for each in run.findings[::-1]:
+            reference = each.reference and names.get(each.reference, each.reference)
+            keyed[each.lens, each.statistic, reference, each.by, each.group, each.indicator if named else None] = each
+        return keyed
 
     old, new = by_key(before), by_key(after)
     for lens, verdict in after.lenses.items():
@@ -429,6 +436,8 @@ def _became(what: str, old: Any, new: Any) -> str:
     def shown(value: Any) -> str:
         if value is None or value == ():
             return "not set"
+        if isinstance(value, list | tuple) and len(value) == 1:
+            value = value[0]
         is_json = isinstance(value, list | tuple | dict | bool)
         return quoted(json.dumps(value, ensure_ascii=False) if is_json else str(value))
 

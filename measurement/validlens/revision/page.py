@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from validlens.concepts.background import UNNAMED
 from validlens.errors import InputError
 from validlens.files import written_whole
 from validlens.reports.document import Block, Document, Line, Paragraph, Section, Span, Table
 from validlens.reports.rendering import check_target
-from validlens.reports.writers.html import to_html
+from validlens.reports.writers.html import to_fragment, to_html
 from validlens.reports.writers.markdown import to_markdown
 from validlens.revision import judge_words
 from validlens.revision.compare import Assessed, CandidateComparison
@@ -42,11 +43,20 @@ def render_comparison(comparison: CandidateComparison | Diff, path: str | Path) 
     if ending == ".json":
         text = comparison.model_dump_json(indent=1)
     else:
-        document = _changes(comparison) if isinstance(comparison, Diff) else _document(comparison)
+        document = _document(comparison)
         text = to_html(document) if ending == ".html" else to_markdown(document)
     with written_whole(path) as draft:
         draft.write_text(text, encoding="utf-8")
     return path
+
+
+def notebook_summary(comparison: CandidateComparison | Diff) -> str:
+    """Return the page's answer, as HTML for a notebook's cell."""
+    return to_fragment(_document(comparison))
+
+
+def _document(comparison: CandidateComparison | Diff) -> Document:
+    return _changes(comparison) if isinstance(comparison, Diff) else _candidates(comparison)
 
 
 def _changes(changes: Diff) -> Document:
@@ -74,7 +84,7 @@ def _changes(changes: Diff) -> Document:
     )
 
 
-def _document(comparison: CandidateComparison) -> Document:
+def _candidates(comparison: CandidateComparison) -> Document:
     candidates, judges, minimums = comparison.candidates, comparison.judges, comparison.minimums
     overview: list[Block] = []
     sections = []
@@ -103,9 +113,9 @@ def _document(comparison: CandidateComparison) -> Document:
         for place, each in enumerate(candidates, start=1)
     ]
     return Document(
-        title=f"{comparison.concept}: which version should be used?",
+        title="Which version should be used?",
         status="Comparison of candidates",
-        byline=byline,
+        byline=f"{comparison.concept.rstrip('.')}. {byline}" if comparison.concept != UNNAMED else byline,
         sections=[Section("The answer", "answer", overview), *sections],
     )
 

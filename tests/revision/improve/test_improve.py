@@ -50,6 +50,31 @@ def test_the_mistakes_are_those_of_the_development_items(improved):
     }
 
 
+def test_siding_with_half_of_a_split_panel_is_no_mistake(tmp_path):
+    frame = pd.DataFrame({"ann": [1, 2, 4, 3], "bo": [2, 2, 5, 3], "judge": [2, 3, 3, 3]}).loc[np.arange(80) % 4]
+    graded = builders.study(frame.reset_index(), humans=["ann", "bo"], scale=vl.Ordinal(options=[1, 2, 3, 4, 5]))
+    found = vl.improve(graded, sample=tmp_path, confirm=False)
+    kinds = np.bincount(graded.items.load().positions(ids_of(tmp_path, "development")) % 4)
+    count = found.counts[0]
+    assert (count.took_a_side, count.too_high, count.too_low) == tuple(kinds[:3])
+    assert len(found.mistakes) == kinds[1] + kinds[2]
+
+
+def test_compare_and_diff_give_the_confirmation_in_either_order(improved):
+    before, gain = study(FRAME).interrogate(), improved.confirmation.gain
+    changes = vl.diff(before, improved.run)
+    assert dict(changes.judges.contests[0].difference) == pytest.approx(dict(gain))
+    assert (len(changes.labels), "Those of 120 development" in changes.labels[0]) == (1, True)
+    backwards = vl.compare({"v2": improved.run, "v1": before})
+    assert backwards.judges.contests[0].difference.value == pytest.approx(-gain.value)
+    assert (backwards.judges.labels_from, backwards.warnings) == ("v2", ())
+    assert all("agrees with" in each._repr_html_() for each in (changes, backwards))
+
+
+def test_development_labels_are_not_counted_as_the_revised_runs(tmp_path):
+    assert vl.improve(study(FRAME), ["good"], sample=tmp_path, development=0.75).run.labelling.labels == 60
+
+
 def test_the_revised_study_runs_alone_and_reads_no_development_label(improved):
     assert improved.run.procedure.version == "2"
     assert improved.run.procedure.revises.parent == "1"
@@ -77,6 +102,7 @@ def test_a_second_look_is_recorded_and_confirms_nothing(tmp_path):
     second = vl.improve(study(FRAME), ["score"], sample=tmp_path)
     assert (second.outcome, second.confirmation.looks, looks()) == ("looked before", 2, 2)
     assert second.run.lenses["convergent"] == "inconclusive"
+    assert "2 versions have been tried" in " ".join(vl.diff(study(FRAME).interrogate(), second.run).agreement)
 
 
 def test_a_candidate_cannot_win_by_failing_on_the_hard_items(tmp_path):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from validlens.instruments.scales import Nominal
+from validlens.instruments.scales import Categorical, Nominal
 from validlens.revision.improve.development import Development
 from validlens.revision.improve.result import Mistake, MistakeCount
 from validlens.stats.estimate import Bools
@@ -55,6 +55,7 @@ def _count(ours: Scores, labels: Scores, members: Bools) -> MistakeCount:
         too_high=int((differ & (ours.values > labels.values)).sum()) if is_ordered else None,
         too_low=int((differ & (ours.values < labels.values)).sum()) if is_ordered else None,
         failed=int((members & _failed(ours, labels)).sum()),
+        took_a_side=int((members & _takes_a_side(ours, labels)).sum()),
     )
 
 
@@ -63,7 +64,15 @@ def _has_answer(scores: Scores) -> Bools:
 
 
 def _differ(ours: Scores, labels: Scores) -> Bools:
-    return _has_answer(ours) & _has_answer(labels) & ~np.isclose(ours.values, labels.values)
+    apart = ~np.isclose(ours.values, labels.values) & ~_takes_a_side(ours, labels)
+    return _has_answer(ours) & _has_answer(labels) & apart
+
+
+def _takes_a_side(ours: Scores, labels: Scores) -> Bools:
+    """Return the items on which the raters were evenly split, and the instrument gave one of their answers."""
+    if not isinstance(labels.scale, Categorical) or ours.scale != labels.scale:
+        return np.zeros(len(labels.values), dtype=bool)
+    return np.asarray(labels.tied & ~ours.tied & ((ours.shares * labels.shares).sum(axis=1) > 0))
 
 
 def _failed(ours: Scores, labels: Scores) -> Bools:

@@ -1,7 +1,9 @@
 """The page of an improvement: the answer, the candidates, and where the earlier version went wrong."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
+from validlens.concepts.background import UNNAMED
 from validlens.notebook import as_html
 from validlens.reports.document import (
     Block,
@@ -30,10 +32,11 @@ _LONGEST = 3000
 
 def document(found: Improvement) -> Document:
     """Return the page. It quotes development items, and no sealed one."""
+    named = "" if found.concept == UNNAMED else f"{sentence(found.concept).rstrip('.')}. "
     return Document(
         title=f"Can {found.tried[0].name} be improved?",
         status="Improving a judge",
-        byline=f"{sentence(found.concept)}, against the labels from {found.raters}.",
+        byline=f"{named}The labels are from {found.raters}.",
         sections=[
             Section("The answer", "answer", list(_answer(found))),
             Section("What was tried", "tried", list(_tried(found))),
@@ -44,8 +47,11 @@ def document(found: Improvement) -> Document:
 
 @as_html.register
 def notebook_summary(found: Improvement) -> str | None:
-    """Return the answer, as HTML for a notebook's cell."""
-    return to_fragment(document(found)) if found.tried else None
+    """Return the answer and the candidates' figures, as HTML for a notebook's cell."""
+    if not found.tried:
+        return None
+    blocks = [*_answer(found), Paragraph(" ".join(words.mistakes_in_words(found))), *_tried(found)]
+    return to_fragment(replace(document(found), sections=[Section("The answer", "answer", blocks)]))
 
 
 def _answer(found: Improvement) -> Iterator[Block]:
@@ -65,9 +71,7 @@ def _answer(found: Improvement) -> Iterator[Block]:
     )
     yield Paragraph(" ".join(words.changes_in_words(found)))
     yield from (Paragraph(caveat, tone="caution") for caveat in sealed.caveats)
-    yield Paragraph(
-        "Better is not the same as good enough. The report beside this page says whether it is fit for use."
-    )
+    yield Paragraph("Better is not the same as good enough. The winner's report says whether it is fit for use.")
 
 
 def _row(label: str, figure: Figure) -> Row:

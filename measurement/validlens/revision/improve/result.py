@@ -26,10 +26,11 @@ class MistakeCount(Spec):
         by: The column of groups, if it is of one group.
         group: That group.
         labelled: The items that have a label. Counts are not weighted.
-        wrong: Those on which the instrument gave another answer.
+        wrong: Those on which the instrument gave another answer, and not either side's of a split panel.
         too_high: Those of them on which its answer was the higher, as a false flag is. None if answers have no order.
         too_low: Those on which it was the lower, as a miss is.
         failed: Those on which it gave no answer.
+        took_a_side: Those on which the raters were evenly split, and it gave one of their answers.
     """
 
     phenomenon: str | None = None
@@ -40,6 +41,7 @@ class MistakeCount(Spec):
     too_high: int | None
     too_low: int | None
     failed: int
+    took_a_side: int
 
 
 class Mistake(Spec):

@@ -57,7 +57,10 @@ def labelling_reference(study: Study, evidence: Evidence, name: str | None) -> s
     compared = [check.reference for check in study.checks if isinstance(check, Agreement) and check.instrument is None]
     usable = [at for at, each in raters.items() if each.qualified or each.provenance.kind == "human" or at in compared]
     if not usable:
-        raise InputError("There are no labels to improve the instrument on. Collect some with `validlens label`.")
+        raise InputError(
+            "There are no labels to improve the instrument on. Collect some with `validlens label`. They are kept in "
+            "a run's folder and not in its study file, so improve that folder."
+        )
     return min(usable, key=lambda at: (references.drawbacks(raters[at]), at not in compared, -len(evidence.rows(at))))
 
 
@@ -84,7 +87,8 @@ def as_drawn(study: Study, evidence: Evidence, parts: dict[Part, str], folder: P
         if (found := Sample.load(folder)).probabilities != sample.probabilities:
             raise InputError(f"The sample in {folder} is not the one that {sealed!r} labelled. Give that one's folder.")
         sample = found
-        swapped = [each.replace(sample=found) if each.name == sealed else each for each in study.references]
+        drawn = {name: Sample.load(folder, part) for part, name in parts.items()}
+        swapped = [each.replace(sample=drawn[each.name]) if each.name in drawn else each for each in study.references]
         study = study.replace(references=swapped)
     members = evidence.scores(parts["development"]).asked & evidence.population
     _refuse_few(evidence, members, "development")

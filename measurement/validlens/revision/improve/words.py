@@ -64,9 +64,10 @@ def mistakes_in_words(found: Improvement) -> Iterator[str]:
     kinds = [] if whole.too_high is None else [f"{whole.too_high:,} too high", f"{whole.too_low:,} too low"]
     detail = f" ({', '.join(kinds)})" if kinds and whole.wrong else ""
     failed = f", and gave no answer for {whole.failed:,}" if whole.failed else ""
+    split = f" On {whole.took_a_side:,} more they were split, and it sided with some." if whole.took_a_side else ""
     yield (
         f"{sentence(found.tried[0].name)} differed from {found.raters} on {whole.wrong:,} of {whole.labelled:,} "
-        f"development {found.noun}{detail}{failed}."
+        f"development {found.noun}{detail}{failed}.{split}"
     )
     for by in dict.fromkeys(each.by for each in parts):
         worst = [each for each in worst_first([each for each in parts if each.by == by]) if each.wrong + each.failed]

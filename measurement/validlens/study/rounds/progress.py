@@ -157,7 +157,8 @@ def held_back(run: "Run") -> list[str]:
 
 def _before_rounds(run: "Run") -> Labelling:
     tallies = {tally.instrument: tally for tally in run.tallies}
-    people = [tallies[at.name] for at in _raters(run) if at.qualified or at.provenance.kind == "human"]
+    raters = [at for at in _raters(run) if not at.is_set_aside]
+    people = [tallies[at.name] for at in raters if at.qualified or at.provenance.kind == "human"]
     labels = max((each.asked - sum(each.missing.values()) for each in people), default=0)
     base = extendable(run)
     taken = max((tallies[name].asked for name in (base and base.name, REVIEWERS) if name in tallies), default=0)

@@ -27,3 +27,9 @@ class Profile(Spec):
     provenance: Provenance
     qualified: Attestation | None = None
     scale: SerializeAsAny[Scale] | None = None
+
+    @property
+    def is_set_aside(self) -> bool:
+        """Whether it is the development part of labels that `improve` divided."""
+        sample = self.provenance.sample
+        return bool(sample and sample.left_out and sample.part == "development")
