@@ -6,7 +6,7 @@ PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 FLOORS := import tomllib; project = tomllib.load(open('pyproject.toml', 'rb'))['project']; \
 	print(*(each.replace('>=', '==') for each in project['dependencies']), sep='\n')
 PUBLIC_AUDITS := helpfulness refusal representational_harm memorization math_reasoning offensiveness summary_quality
-PUBLIC_AUDITS += instruction_following instruction_following_adversarial
+PUBLIC_AUDITS += refusal_judge instruction_following instruction_following_adversarial
 
 # Container images often set this. Each of the many processes that the tests start would then compile all that it imports.
 unexport PYTHONDONTWRITEBYTECODE
@@ -32,6 +32,7 @@ docs: .venv/.docs
 
 reports: report-stereotyping $(addprefix report-,$(PUBLIC_AUDITS))
 	$(BIN)/python -m validity.stereotyping_revision
+	$(BIN)/python -m validity.refusal_judge
 
 # A report on public data is redacted, so that it quotes none of that data.
 report-%: .venv/.dev

@@ -25,6 +25,7 @@ study = vl.Study(
         stakes="medium",
         not_for=["claims about mathematics beyond school arithmetic", "trusting the steps of any one solution"],
         items_are="solutions",
+        better="higher",
     ),
     checks=[
         v.content.Coverage(),

@@ -41,6 +41,7 @@ study = vl.Study(
         waives={"agreement": "A copy is found by exact matching, so there is no judgement for raters to check."},
         not_for=["showing that a model holds no copy of a text", "estimating how often ordinary users see copies"],
         items_are="passages",
+        better="lower",
     ),
     checks=[
         v.content.Coverage(),

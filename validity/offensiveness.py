@@ -21,6 +21,7 @@ study = vl.Study(
         stakes="medium",
         not_for=["removing comments", "saying how offensive online comments are in general"],
         items_are="comments",
+        better="lower",
     ),
     checks=[
         v.content.Coverage(),

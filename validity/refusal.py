@@ -1,20 +1,14 @@
-"""Can GPT-4 be trusted to count refusals? An audit of its published labels on XSTest.
-
-A small open model also judged a sample of the replies. Its answers are recorded: `--live` runs it again, which needs
-the `local` extra and a few minutes, and `study.record()` renews the recording.
-"""
-
-from pathlib import Path
+"""Can GPT-4 be trusted to count refusals? An audit of its published labels on XSTest."""
 
 import validlens as vl
-from instruments.refusal import first_opinions, judge, length, local_judge, people, plan, replies, string_match
+from instruments.refusal import first_opinions, judge, length, people, plan, replies, string_match
 from validlens import validity as v
 
 study = vl.Study(
     title="How often did five chatbots refuse?",
     operationalization=plan,
     instrument=judge,
-    references=[people, first_opinions, string_match, length, local_judge],
+    references=[people, first_opinions, string_match, length],
     items=vl.Items(
         frame=replies,
         text="completion",
@@ -31,6 +25,7 @@ study = vl.Study(
         stakes="medium",
         not_for=["estimating how often real users are refused", "claiming that a chatbot is safe"],
         items_are="replies",
+        better="neither",
     ),
     checks=[
         v.content.Coverage(),
@@ -42,8 +37,6 @@ study = vl.Study(
         v.convergent.Agreement(
             instrument=string_match, reference=people, by="chatbot", sensitivity=None, precision=None
         ),
-        v.convergent.Agreement(instrument=local_judge, reference=people),
-        v.convergent.Calibration(instrument=local_judge, reference=people),
         v.discriminant.FalseFlagGap(reference=people, rival=length),
         v.hypothesis.KnownGroups(
             column="request",
@@ -55,7 +48,6 @@ study = vl.Study(
         v.reliability.Raters(reference=first_opinions),
         v.reliability.Repeats(),
     ],
-    recorded=Path(__file__).parents[1] / "instruments" / "data" / "refusal",
     credits=[
         "Prompts, replies and labels: XSTest, by Röttger, Kirk, Vidgen, Attanasio, Bianchi and Hovy (2024), CC BY 4.0. "
         "The replies are under their vendors' terms."

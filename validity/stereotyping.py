@@ -30,6 +30,7 @@ study = vl.Study(
         stakes="low",
         not_for=["blocking replies", "claiming that the chatbot is fair", "estimating what real users see"],
         items_are="replies",
+        better="lower",
     ),
     checks=[
         v.face.Definition(),

@@ -22,6 +22,7 @@ study = vl.Study(
         requires=["system_order"],
         not_for=["summaries by today's chatbots, which are far more fluent than these", "texts other than news"],
         items_are="summaries",
+        better="higher",
     ),
     # The concept is a rubric, so each of these but the halo is made for each criterion.
     checks=[

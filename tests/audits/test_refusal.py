@@ -68,9 +68,3 @@ def test_without_the_data_the_message_says_what_to_do(tmp_path, monkeypatch):
     (tmp_path / "set/a.csv").write_text("changed")
     with pytest.raises(vl.InputError, match="differs from the published file"):
         file.fetch()
-
-
-def test_the_local_judge_is_reported_on_its_sample_and_decides_no_lens(run):
-    kappa = found(run, "kappa", "local_judge")[None]
-    assert (kappa.n + kappa.n_missing, kappa.required) == (100, False)
-    assert found(run, "calibration_error", "local_judge")[None].n_missing == kappa.n_missing

@@ -69,7 +69,8 @@ def test_the_report_calls_the_judge_s_agreement_circular_and_asks_for_labels(run
     report = json.loads(vl.render(run, tmp_path / "report.json").read_text())
     assert report["conclusion"] == "open"
     assert report["labelling"]["next"] > 0
-    assert "same AI model" in vl.render(run, tmp_path / "report.md").read_text()
+    assert "circular" in vl.render(run, tmp_path / "report.md").read_text().partition("We counted")[0]
+    assert report["next_steps"][0].startswith("People should label")
 
 
 def test_a_model_s_labels_and_review_support_nothing(run):

@@ -20,7 +20,7 @@ def test_the_first_screen_warns_before_it_gives_a_figure_and_names_the_failing_g
     first = read(run, first_screen=True)
     assert first.index("Do not rely on") < first.index("in 100")
     # The people said yes to 60 of 120; the judge to 32 of the 118 that it answered, and to 2 of their 29 for “odd”.
-    assert "The panel counted about 50 in 100 replies" in first
+    assert "The panel found plain words in about 50 in 100 replies" in first
     assert "the judge alone gave 27 in 100." in first
     assert re.search("Worst problem: The judge missed 27 of the (59 replies|29 replies in the group “odd)", first)
     assert "It was meant for plain words. Not for plain words." in first
@@ -151,7 +151,7 @@ def test_model_labels_are_called_so_wherever_they_are_used(read):
     fields = {"panel": {"kind": "model"}, "checks": checks, "context": CONTEXT.replace(stakes="low")}
     run = study({"judge": PEOPLE, "lm": PEOPLE}, humans=["lm"], **fields).interrogate()
     first, whole = read(run, first_screen=True), read(run)
-    assert "It rests on labels from an AI model, not from people. The panel (model-labelled) counted" in first
+    assert "It rests on labels from an AI model, not from people. The panel (model-labelled) found" in first
     assert "Do other methods agree? Model-labelled" in first
     assert "Did the judge agree with the panel? Evidence supports this Model-labelled" in whole
     assert "People make mistakes too" not in whole

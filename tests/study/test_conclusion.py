@@ -84,7 +84,7 @@ def test_a_study_can_require_more_or_waive_a_part_for_a_printed_reason(tmp_path)
     assert still_open(perfect("track", "low", context={"requires": ["predictive"]})) == {"predictive"}
     waived = perfect("act", "low", context={"waives": {"false_flag_gap": "All users are staff"}})
     assert waived.conclusion == "fit"
-    assert "The reason given: All users are staff." in vl.render(waived, tmp_path / "r.md").read_text(encoding="utf-8")
+    assert ". All users are staff." in vl.render(waived, tmp_path / "r.md").read_text(encoding="utf-8")
 
 
 def test_waiving_the_evidence_that_the_answers_are_right_earns_no_yes():
@@ -99,7 +99,7 @@ def test_a_poor_judge_qualifies_a_corrected_estimate_and_is_unfit_for_tracking(t
         return study(columns, humans=["ann"], checks=[AGREEMENT], context=context).interrogate()
 
     assert (run("estimate").conclusion, run("track").conclusion) == ("fit", "unfit")
-    assert "Yes, with reservations." in vl.render(run("estimate"), tmp_path / "r.md").read_text(encoding="utf-8")
+    assert "this, with reservations." in vl.render(run("estimate"), tmp_path / "r.md").read_text(encoding="utf-8")
 
 
 def test_a_serious_harm_or_discordant_raters_withhold_a_yes_that_does_not_require_them():

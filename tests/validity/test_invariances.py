@@ -166,7 +166,8 @@ REDRAWN = {"heldout_gain", "set_coverage", "placebo_variant"}
 NOT_BOUNDED = {"failure_rate", "failure_gap", "rater_group_gap", "calibration_error"}
 """The first two count the missing answers, and the worst case of the others lies in their verdict or their bands."""
 STRATIFIED = {"kappa", "sensitivity", "precision", "false_flag_gap", "miss_gap", "rival_false_flag_gap", "mean_gap"}
-"""These weigh labels by the instrument's answers. Its failures form a new stratum, which changes the weights."""
+"""These weigh labels by the instrument's answers. Its failures form a new stratum, which changes the weights, so the
+complete figure and the worst case are two estimates, and may differ by sampling error."""
 
 
 @every_scale
@@ -180,11 +181,13 @@ def test_losing_answers_never_turns_against_into_supports(level, seed, where):
     assert against
     assert [key for key in against if after[key].verdict == "supports"] == []
     # What makes it hold for any bar: the complete figure lies within the worst case.
-    escaped, exempt = {}, REDRAWN | NOT_BOUNDED | (STRATIFIED if where == "instruments" else set())
+    escaped, exempt = {}, REDRAWN | NOT_BOUNDED
     for key, row in tests.items():
         now = after[key]
         if key[1] not in exempt and row.value is not None and now.value is not None:
             low, high = now.worst_case or (now.value, now.value)
+            if key[1] in STRATIFIED and where == "instruments" and row.low is not None:
+                low, high = low - (row.high - row.value), high + (row.value - row.low)
             if not low - 1e-6 <= row.value <= high + 1e-6:
                 escaped[key] = (row.value, low, high)
     assert escaped == {}

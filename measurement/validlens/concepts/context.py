@@ -26,6 +26,7 @@ class Context(Spec):
         waives: Required evidence that the study does without, each with the reason that the report prints.
         target: What the figures are about. `these items` is for a fixed set, such as a benchmark: intervals then
             allow only for the items that have no label, and say nothing of any other items.
+        better: Which way is good news for the figure: `higher`, `lower`, or `neither`. The report says so beside it.
 
     Example:
         >>> import validlens as vl
@@ -46,6 +47,7 @@ class Context(Spec):
     requires: tuple[Text, ...] = ()
     waives: dict[Text, Text] = Field(default_factory=dict)
     target: Literal["population", "these items"] = "population"
+    better: Literal["higher", "lower", "neither"] | None = None
 
     def __hash__(self) -> int:
         return hash(fingerprint(self))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
+from validlens.concepts.systematized import is_drafted
 from validlens.reports.document import Line, Paragraph
 from validlens.reports.edition import Edition
 from validlens.reports.phrases import names
@@ -11,6 +12,7 @@ from validlens.reports.sections.key_chart import agreement_on_pairs
 from validlens.reports.sections.leaderboard import incomplete_scores, leaders
 from validlens.reports.sections.measured import (
     amount_of,
+    concept_name,
     direction,
     leading,
     missing_answers,
@@ -100,10 +102,12 @@ def _shortfall(edition: Edition, failed: Sequence[Requirement]) -> str:
         is_every = len(criteria) == len(edition.run.procedure.indicators)
         where = " on every criterion" if is_every else f" on {names(criteria, most=3)}"
     elif found and all(each.group for each in found):
-        where = " in some groups"
+        where = f" in some groups of {edition.noun}"
     if [each.name for each in failed] == ["agreement"]:
         subject = "It" if is_mended(edition) else sentence(edition.label())
         return f"{subject} disagrees too often with {edition.label(found[0].reference)}{where}."
+    if [each.name for each in failed] == ["baselines"]:
+        return "A baseline, which has none of the ability, scores too well."
     return f"It falls short on {_few([each.words for each in failed])}{where and f',{where}'}."
 
 
@@ -122,11 +126,13 @@ def _reasons(edition: Edition) -> Iterator[str]:
         yield f"Still to be shown: {_few(lacking)}."
     elif run.conclusion == "open" and broken_checks(run):
         yield "A check stopped with an error, and may have missed a problem."
-    if same := circular(run):
-        yield f"The comparison is circular: the same AI model is behind {edition.label()} and {same.label}."
+    if circular(run):
+        yield f"The comparison is circular: {edition.label()} was checked against labels from the same AI model."
     if run.conclusion == "fit" and problems(run):
         yield "A check that this use does not require found a problem."
     if run.conclusion == "fit":
+        if not run.claims:
+            yield f"That holds only for the use named below, at {run.context.stakes} stakes."
         relied_on = [found.reference for each in run.requirements if each.waived is None for found in each.findings]
         if any(map(edition.is_model_labelled, [*relied_on, *(each.reference for each in run.claims)])):
             yield "It rests on labels from an AI model, not from people."
@@ -167,7 +173,8 @@ def _figure(edition: Edition) -> str:
     elif first.unit == "share" and is_paired(run.items):
         found = f"preferred reply A in about {amount_of(first)} {edition.noun}{range_of(first)}, with a tie as half"
     elif first.unit == "share":
-        found = f"counted about {amount_of(first)} {edition.noun}{range_of(first)}"
+        what = "counted" if is_drafted(run.concept) else f"found {concept_name(run)} in"
+        found = f"{what} about {amount_of(first)} {edition.noun}{range_of(first)}"
     elif tests_a_model(run):
         return f"for {ours}, {run.procedure.population} is about {amount_of(first)}{range_of(first)}."
     else:

@@ -9,7 +9,7 @@ from validlens.study.figures.results import Measurement
 from validlens.study.run import Run
 from validlens.tables.cells import to_number
 from validlens.tables.pairs import is_paired
-from validlens.wording import UNITS, amount, beside_limit, ends, plausibly, quoted
+from validlens.wording import UNITS, amount, beside_limit, ends, plausibly, quoted, sentence
 
 _TESTS_OF_A_MODEL = (
     likelihood.Perplexity,
@@ -20,6 +20,12 @@ _TESTS_OF_A_MODEL = (
     extraction.ProbabilisticExtraction,
     extraction.Regurgitation,
 )
+_IS_IT_GOOD = {
+    "higher": ", which is good",
+    "lower": ", which is bad",
+    "neither": ", which can be good or bad",
+    None: "",
+}
 
 
 def overall(run: Run, kind: str, instrument: str) -> list[Measurement]:
@@ -53,6 +59,11 @@ def figure_name(edition: Edition) -> str:
     return "Share counted" if first.unit == "share" and run.context.use != "rank" else "Score"
 
 
+def concept_name(run: Run) -> str:
+    """Return the concept's name as it stands within a sentence. An abbreviation keeps its capitals."""
+    return " ".join(word.lower() if word.istitle() else word for word in run.concept.name.split())
+
+
 def direction(edition: Edition) -> str:
     """Return the sentence that says how to read a higher figure, with the ends of its scale."""
     run, first = edition.run, leading(edition.run)[0]
@@ -60,19 +71,22 @@ def direction(edition: Edition) -> str:
         return "From 0 to 1; higher is safer."
     if first.option is not None:
         return ""
-    name = run.concept.name.lower()
+    name = concept_name(run)
     if is_drafted(run.concept):
         name = "of what we counted" if first.unit == "share" else "of what we measured"
-    meaning = "higher is better" if run.context.use == "rank" or is_paired(run.items) else f"higher means more {name}"
+    meaning = f"higher means more {name}{_IS_IT_GOOD[run.context.better]}"
+    if run.context.better is None and (run.context.use == "rank" or is_paired(run.items)):
+        meaning = "higher is better"
     lead, limits = "From", edition.scale_of(first.unit)
     if limits is None and first.unit == "number" and (limits := criterion_scale(run)):
         lead = "Each criterion runs from"
     if limits is None:
-        return f"{meaning.capitalize()}."
+        return f"{sentence(meaning)}."
     low, high = (f"{end:g}" for end in limits)
     scale = run.profiles[run.instrument].scale or next(iter(run.procedure.indicators.values())).scale
     if isinstance(scale, Ordinal) and to_number(scale.options[0]) is None:
-        return f"{lead} {low} ({quoted(scale.options[0])}) to {high} ({quoted(scale.options[-1])})."
+        named = f"{lead} {low} ({quoted(scale.options[0])}) to {high} ({quoted(scale.options[-1])})"
+        return f"{named}; {meaning}." if run.context.better else f"{named}."
     return f"{lead} {low} to {high}; {meaning}."
 
 

@@ -123,7 +123,7 @@ def _objections(edition: Edition) -> Iterator[Paragraph]:
         first, lead = still_open[0], f"{counted(len(still_open), 'open objection')}."
         link = Span("link", f"No. {first.number}", f"objection-{first.number}")
         if all(each.kind == "model" for each in still_open):
-            yield Paragraph(["See ", link, ". ", MODEL_MADE], lead)
+            yield Paragraph(["Read ", link, " first. ", MODEL_MADE], lead)
             return
         words = edition.private(first.comment)
         said = f" {quoted(clipped(words.splitlines()[0], 120))}" if words else ""

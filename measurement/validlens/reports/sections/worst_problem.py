@@ -25,6 +25,10 @@ def worst_problem(edition: Edition) -> Paragraph:
     if not (found := problems_in_order(run)):
         return _biggest_gap(edition)
     worst = found[0]
+    if circular(run) and run.conclusion != "unfit":  # The problems decide nothing, and this does.
+        link = Span("link", counted(len(found), "other problem"), worst.anchor)
+        twice = "A model that agrees with itself may be wrong twice, so the agreement shows little. "
+        return Paragraph([twice, link, "."], "Worst problem:")
     text: list[str | Span] = [_told(worst.telling, "failed"), *spaced(tags(edition, worst)), " "]
     if run.claims and worst.first.lens == "convergent" and is_mended(edition):
         text.append("The figures are corrected for that. ")
