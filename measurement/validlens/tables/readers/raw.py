@@ -32,8 +32,11 @@ def read_bytes(path: Path) -> bytes:
         with path.open("rb") as file:
             if file.peek(2).startswith(b"\x1f\x8b"):
                 return _unpack(path.name, file)
-            # A read that follows a peek would join two pieces, and so hold the file twice.
-            return path.read_bytes() if path.is_file() else _drain(path.name, file, unpacked=False)
+            if not path.is_file():
+                return _drain(path.name, file, unpacked=False)
+            # A buffered read after a peek would join two pieces, and so hold the file twice.
+            file.raw.seek(0)
+            return file.raw.readall()
     except FileNotFoundError:
         near = [file.name for file in path.parent.glob("*") if file.is_file()]
         raise InputError(f"There is no file {path}. {suggest(path.name, near) if near else ''}".strip()) from None
