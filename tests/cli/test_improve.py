@@ -46,6 +46,22 @@ def test_a_quick_run_is_improved_by_a_column_and_the_result_is_an_ordinary_study
     assert command("improve", "run", "--out", "run").status == 2
 
 
+def test_the_written_study_is_python_that_moves_with_its_runs_and_keeps_the_ledger(command):
+    command(*QUICK, *PEOPLE, "--judge", "judge")
+    command("improve", "run", "--column", "score", "--out", "v2")
+    Path("replies.csv").unlink()
+    Path("moved").mkdir()
+    for name in ("run", "v2"):
+        Path(name).rename(f"moved/{name}")
+    file = Path("moved/v2/study.py")
+    assert vl.audit(file).findings == vl.Run.load("moved/v2").findings
+    file.write_text(re.sub(r"cut_at=\[[\d.]+\]", "cut_at=0.5", file.read_text()))
+    assert vl.audit(file).profiles["raters"].provenance.sample.looks == 2
+    assert "edit study.py" in command("init", "audit", "--from", "moved/v2").err
+    vl.init("audit", run="moved/run")
+    assert vl.improve("audit/reports/run", ["good"]).confirmation.looks == 3
+
+
 def test_labels_from_rounds_are_split_too(command, frame):
     command(*QUICK, "--judge", "judge")
     command("label", "run", "--out", "round", "--budget", 80)

@@ -115,16 +115,17 @@ class _Opened:
     expressions: dict[str, "Instrument"] = field(default_factory=dict)
 
     def instrument(self) -> "Instrument":
-        from validlens.revision.improve.saved_study import study_of
         from validlens.study.run import Run
+        from validlens.study.saved.as_study import study_of
 
         return (self.study or study_of(Run.load(self.path))).instrument
 
     def write(self, revised: "Study", out: Path) -> Path:
-        from validlens.revision.improve.files import write_next_version, write_whole_study
+        from validlens.drafting.as_python.one_file import write_study
+        from validlens.revision.improve.files import write_next_version
 
         if self.study is None:
-            return write_whole_study(revised, out, self.own_code)
+            return write_study(revised, out, self.own_code)
         file = self.path.resolve()
         module = f"{file.parent.name}.{file.stem}" if file.parent.name in STAGES else file.stem
         return write_next_version(revised, self.study, self.expressions, file, module)

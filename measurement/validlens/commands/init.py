@@ -45,6 +45,7 @@ def _from_run(folder: Path, source: Path) -> Path:
     from validlens.drafting.as_python.code import python_name
     from validlens.drafting.as_python.stages import stage_files
     from validlens.review import answer_key
+    from validlens.revision.improve.steps import SPLIT
     from validlens.study.rounds import record
     from validlens.study.run import Run
     from validlens.study.saved import reviews, run_folder
@@ -66,6 +67,8 @@ def _from_run(folder: Path, source: Path) -> Path:
             for kept in (reviews.FILE, record.FILE, answer_key.FILE):
                 if (source / kept).is_file():
                     shutil.copyfile(source / kept, reports / kept)
+            if (source / SPLIT).is_dir():  # Without its ledger, sealed items that were opened would pass for fresh.
+                shutil.copytree(source / SPLIT, reports / SPLIT)
     return folder / "validity" / f"{name}.py"
 
 

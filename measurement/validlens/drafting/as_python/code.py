@@ -5,10 +5,14 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from importlib import import_module
+from math import isfinite
 
 from pydantic import BaseModel
+from pydantic_core import PydanticSerializationError, to_jsonable_python
 
 from validlens.errors import InputError
+from validlens.instruments.function import saved_name
+from validlens.spec import Kind
 from validlens.study.defaults import is_default
 from validlens.validity.core.bars import AtLeast, AtMost, Between
 from validlens.validity.core.check import Check
@@ -57,17 +61,25 @@ def python_name(text: str, otherwise: str, taken: Sequence[str] = ()) -> str:
     return name
 
 
-def _call(spec: BaseModel, written: Mapping[str, object]) -> _Brackets:
+def _call(spec: BaseModel, written: Mapping[str, object]) -> _Node:
+    """Return a spec as a call of its class or, if that has no public name, as a dictionary of its fields."""
     kind = type(spec)
-    name = f"v.{spec.lens}.{kind.__name__}" if isinstance(spec, Check) else f"vl.{kind.__name__}"
     fields = sorted(
         (field for field in kind.model_fields if not is_default(spec, field)), key=lambda field: _place(spec, field)
     )
-    entries = [
-        ("" if field in _BY_POSITION.get(kind, ()) else f"{field}=", _node(written.get(field, getattr(spec, field))))
-        for field in fields
-    ]
+    values = {field: written.get(field, getattr(spec, field)) for field in fields}
+    if (name := _public_name(spec)) is None:
+        return _node({"type": spec.type_name(), **values} if isinstance(spec, Kind) else values)
+    entries = [("" if at in _BY_POSITION.get(kind, ()) else f"{at}=", _node(value)) for at, value in values.items()]
     return _Brackets(f"{name}(", entries, ")")
+
+
+def _public_name(spec: BaseModel) -> str | None:
+    prefix, home = "vl", import_module("validlens")
+    if isinstance(spec, Check):
+        prefix, home = f"v.{spec.lens}", getattr(home.validity, spec.lens, home)
+    name = type(spec).__name__
+    return f"{prefix}.{name}" if getattr(home, name, None) is type(spec) else None
 
 
 def _place(spec: BaseModel, field: str) -> int:
@@ -83,19 +95,24 @@ def _node(value: object) -> _Node:
             return value
         case None | bool() | int():
             return Code(repr(value))
+        case float() if not isfinite(value):
+            return Code(f'float("{value}")')
         case float():
-            return Code(repr(value).removesuffix(".0").replace("e+", "e"))
-        case BaseModel() if isinstance(value, Check) or hasattr(import_module("validlens"), type(value).__name__):
+            return Code(repr(float(value)).removesuffix(".0").replace("e+", "e"))
+        case BaseModel():
             return _call(value, {})
-        case BaseModel():  # A class without a public name is declared by its fields.
-            return _node({field: each for field, each in value if not is_default(value, field)})
+        case _ if callable(value):
+            return saved_name(value)
         case tuple() | list():
             return _Brackets("[", [("", _node(each)) for each in value], "]")
         case dict():
             return _Brackets("{", [(f"{_flat(_node(key))}: ", _node(each)) for key, each in value.items()], "}")
-    raise InputError(
-        f"The study holds a {type(value).__name__}, which cannot be written as Python. Declare it by hand."
-    )
+    try:  # A path, a date or a set is declared as it is saved.
+        return _node(to_jsonable_python(value))
+    except PydanticSerializationError as error:
+        raise InputError(
+            f"The study holds a {type(value).__name__}, which cannot be written as Python. Declare it by hand."
+        ) from error
 
 
 def _flat(node: _Node) -> str:

@@ -1,4 +1,4 @@
-"""A run's study again, reading tables that are made from the run itself.
+"""A study's tables as files, and a drafted run's study reading such files.
 
 A run keeps its items and answers, but not where their files were, and those may have changed since.
 """
@@ -8,23 +8,22 @@ from pathlib import Path, PurePath
 from typing import Any
 
 import pandas as pd
-from pydantic import ValidationError
 
 from validlens.concepts.systematized import DRAFT
 from validlens.drafting.as_python.code import python_name
 from validlens.errors import InputError
-from validlens.instruments.base import Instrument
 from validlens.instruments.function import count_words, saved_name
-from validlens.instruments.ratings import Ratings
 from validlens.study.run import Run
+from validlens.study.saved.as_study import study_of
 from validlens.study.study import Study
+from validlens.tables.declared import Source
 from validlens.tables.images import is_embedded
 from validlens.tables.items import ItemTable
 from validlens.tables.part_cells import DIGESTS
 from validlens.tables.parts import parts_of
 from validlens.tables.write import to_delimited
 
-_ITEMS = "items.csv"
+_ITEMS = PurePath("items.csv")
 
 
 @dataclass(frozen=True)
@@ -32,50 +31,64 @@ class Restored:
     """A study whose paths are the names of files that are still to be written.
 
     Attributes:
-        study: It gives the run's figures.
+        study: It gives the same figures.
         files: The content of each table and image, by its path from the folder of data.
         stand_ins: The instruments that ran the user's own code, and now read the answers that it gave.
     """
 
     study: Study
     files: dict[PurePath, bytes]
-    stand_ins: tuple[str, ...]
+    stand_ins: tuple[str, ...] = ()
+
+
+def with_files(study: Study) -> Restored:
+    """Return a study that reads a CSV file in place of each DataFrame. Equal tables share a file."""
+    tables: dict[str, pd.DataFrame] = {}
+
+    def filed(spec: Any, name: str) -> Any:
+        if not isinstance(spec, Source) or (frame := spec.frame) is None:
+            return spec
+        stem = next((at for at, table in tables.items() if table.equals(frame)), None)
+        stem = stem or python_name(name, "answers", list(tables))
+        tables[stem] = frame
+        return spec.replace(path=Path(f"{stem}.csv"), frame=None)
+
+    sources = {name: filed(getattr(study, name), name) for name in ("items", "probes", "eliciting")}
+    sources["instrument"] = filed(study.instrument, study.instrument.name)
+    for role in ("references", "compared"):
+        sources[role] = [filed(each, each.name) for each in getattr(study, role)]
+    return Restored(study.replace(**sources), {PurePath(f"{stem}.csv"): _csv(each) for stem, each in tables.items()})
 
 
 def restored(run: Run) -> Restored:
-    """Return the study of a drafted run, with its data.
+    """Return the study of a drafted run, with its data and without its reviews, which stay in the run's folder.
 
     Raises:
         InputError: If the study was not drafted, or its figures need the user's own code.
     """
     declared = run.declaration
+    if any(each.is_set_aside for each in run.profiles.values()):
+        raise InputError(
+            "This run was revised by `improve`, whose command writes the study as Python: edit study.py in its "
+            "folder. Or write out the run that it revises."
+        )
     if run.concept.version != DRAFT or any(declared[name] for name in ("probes", "eliciting", "compared", "chatbot")):
         raise InputError(
             "This run's study was declared in Python already, so edit that. Only a study that `quick`, `import` or "
             "`benchmark` drafted can be written out."
         )
-    tables = {_ITEMS: run.items.frame[run.items.columns]}
-    instruments, stand_ins = [], []
-    for each in (declared["instrument"], *declared["references"]):
-        if _is_own_code(each):
-            stand_ins.append(each["name"])
-        elif each["type"] != Ratings.type_name():
-            instruments.append(Instrument.model_validate(each))
-            continue
-        elif _reads_the_items(each, declared["items"]):
-            instruments.append(Instrument.model_validate(each | {"path": _ITEMS, "frame": None}))
-            continue
-        file = f"{python_name(each['name'], 'answers', [PurePath(name).stem for name in tables])}.csv"
-        tables[file] = _answers(run, each["name"])
-        instruments.append(_reading(run, each, file))
-    items = declared["items"] | {"path": _ITEMS, "frame": None, "criterion": None}
-    sources = {"items": items, "instrument": instruments[0], "references": instruments[1:]}
-    try:
-        study = Study.model_validate(declared | sources | {"lock": None, "recorded": None})
-    except ValidationError as error:
-        raise InputError("This run's study uses classes of your own, so it cannot be written out.") from error
-    files = {PurePath(name): to_delimited(table).encode(errors="replace") for name, table in tables.items()}
-    return Restored(study, files | _images(run.items), tuple(stand_ins))
+    stand_ins = [each["name"] for each in (declared["instrument"], *declared["references"]) if _is_own_code(each)]
+    for name in stand_ins:
+        _check_can_stand_in(run, name)
+    found = with_files(study_of(run, as_tables=stand_ins).replace(reviews=()))
+    files = found.files
+    if images := _images(run.items):  # The copies go by the names that the run's own table gives them.
+        files |= images | {_ITEMS: _csv(run.items.frame[run.items.columns])}
+    return Restored(found.study, files, tuple(stand_ins))
+
+
+def _csv(table: pd.DataFrame) -> bytes:
+    return to_delimited(table).encode(errors="replace")
 
 
 def _is_own_code(declared: Any) -> bool:
@@ -87,37 +100,13 @@ def _is_own_code(declared: Any) -> bool:
     return any(_is_own_code(declared.get(name)) for name in ("model", "parser"))
 
 
-def _reads_the_items(ratings: dict[str, Any], items: dict[str, Any]) -> bool:
-    """Return whether some ratings are columns of the items' own table, which has a row an item."""
-    return bool(ratings["raters"]) and ratings["path"] == items["path"] and not items.get("criterion")
-
-
-def _answers(run: Run, name: str) -> pd.DataFrame:
-    """Return an instrument's answers in long form, without the columns that would say nothing."""
-    rows = run.observations.rows_of(name)
-    if not rows["form"].isin(["choice", "score"]).all() or any(each.startswith(f"{name}/") for each in run.profiles):
+def _check_can_stand_in(run: Run, name: str) -> None:
+    forms = run.observations.rows_of(name)["form"]
+    if not forms.isin(["choice", "score"]).all() or any(each.startswith(f"{name}/") for each in run.profiles):
         raise InputError(
             f"{name!r} runs code of your own, which a saved run does not hold, and its checks need more than its "
             "answers. Write out a run that was made without that code, and add it to the Python."
         )
-    values = rows["option"].where(rows["form"] == "choice", rows["value"].map(repr)).where(rows["missing"] == "")
-    table = rows[["item", "indicator", "rater", "repeat"]].assign(value=values, **rows[["missing", "note"]])
-    unused = [column for column in ("missing", "note", "repeat") if not table[column].astype(bool).any()]
-    return table.drop(columns=unused).rename(columns={"item": "id"})
-
-
-def _reading(run: Run, declared: dict[str, Any], file: str) -> Ratings:
-    """Return an instrument that reads a table of answers, and says of their source what the run said."""
-    source, rows = run.profiles[declared["name"]].provenance, run.observations.rows_of(declared["name"])
-    return Ratings(
-        **{name: declared[name] for name in ("name", "label", "scale", "qualified")},
-        **source.model_dump(include={"kind", "models", "used_for_tuning", "saw_answers"}),
-        sample=declared.get("sample"),
-        path=Path(file),
-        missing="missing" if rows["missing"].astype(bool).any() else None,
-        note="note" if rows["note"].astype(bool).any() else None,
-        notes=declared.get("notes", ()),
-    )
 
 
 def _images(items: ItemTable) -> dict[PurePath, bytes]:

@@ -1,4 +1,4 @@
-"""Writes an improvement into a folder: its page, its record, and a study file that `audit` runs."""
+"""Writes an improvement's page and record into a folder, and a study file's next version beside it."""
 
 import json
 import os
@@ -18,15 +18,6 @@ from validlens.revision.improve.result import RECORD, Improvement
 from validlens.study.study import Study
 
 PAGE = "improvement.html"
-_DATA = "study.json"
-_LOADER = '''"""A study that `validlens improve` revised. Its declarations and its tables are in study.json."""
-
-from pathlib import Path
-
-import validlens as vl
-
-{own_code}study = vl.Study.model_validate_json(Path(__file__).with_name("study.json").read_bytes())
-'''
 
 
 def check_folder(folder: Path) -> None:
@@ -44,17 +35,6 @@ def write_page(found: Improvement, folder: Path) -> Path:
     _write(folder / RECORD, found.replace(sample=sample).model_dump_json(indent=1) + "\n")
     _write(folder / PAGE, to_html(document(found)))
     return folder / PAGE
-
-
-def write_whole_study(study: Study, folder: Path, own_code: Path | None) -> Path:
-    """Write a study that holds its own tables as JSON, with a file that loads it. Return that file."""
-    check_replaceable(folder / _DATA, lambda path: json.loads(path.read_bytes())["operationalization"]["revises"])
-    _write(folder / _DATA, study.model_dump_json(indent=1) + "\n")
-    loading = ""
-    if own_code:
-        loading = "from validlens.commands.study_file import open_study\n\n"
-        loading += f"with open_study(Path({str(own_code)!r})):\n    "
-    return _write_anew(folder / "study.py", _LOADER.format(own_code=loading))
 
 
 def write_next_version(

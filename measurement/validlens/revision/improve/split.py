@@ -13,9 +13,9 @@ from validlens.files import check_replaceable, written_whole
 from validlens.instruments.base import Instrument
 from validlens.instruments.ratings import Ratings
 from validlens.instruments.sample import FORMAT, RECORD, Part, Sample, population_digest
-from validlens.revision.improve.saved_study import as_ratings
 from validlens.stats.estimate import Bools, Floats, Ints
 from validlens.study.rounds.strata import bands, ids_by_band
+from validlens.study.saved.as_study import as_ratings
 from validlens.study.sealed_looks import LEDGER
 from validlens.study.study import Study
 from validlens.validity.convergent import Agreement

@@ -19,10 +19,11 @@ from validlens.revision.improve.development import Development
 from validlens.revision.improve.examples import check_takes_examples
 from validlens.revision.improve.mistakes import count_mistakes, list_mistakes
 from validlens.revision.improve.result import RECORD, Improvement
-from validlens.revision.improve.saved_study import study_of, with_reviewers_as_table
+from validlens.revision.improve.reviewers import with_reviewers_as_table
 from validlens.revision.improve.split import Split, as_drawn, divided, drawn_parts, labelling_reference
 from validlens.study.recording import Recording
 from validlens.study.run import Run
+from validlens.study.saved.as_study import study_of
 from validlens.study.saved.rebuild import evidence_of
 from validlens.study.study import Study
 from validlens.validity.core.check import Trial
@@ -86,7 +87,10 @@ def improve(
     runtime, home = runtime or Runtime(), None
     if isinstance(source, str | Path):
         home, source = Path(source), Run.load(source)
-    run, study = (source, study_of(source)) if isinstance(source, Run) else (None, source)
+    if isinstance(source, Run):
+        run, study = source, with_reviewers_as_table(study_of(source), evidence_of(source), source.rounds)
+    else:
+        run, study = None, source
     job = _Job(
         study, run, home, candidates, examples, reference, Path(sample) if sample else None, development, confirm, live
     )

@@ -1,7 +1,7 @@
 """A saved run as a study again, with its items and ratings held as tables."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -16,68 +16,45 @@ from validlens.instruments.cache import Cache
 from validlens.instruments.dispatch import observe
 from validlens.instruments.ratings import Ratings
 from validlens.instruments.runtime import Runtime
-from validlens.study.blind_ratings import REVIEWERS, checks_for
-from validlens.study.rounds.figures import on_the_rounds
-from validlens.study.rounds.record import Rounds
 from validlens.study.run import Run
 from validlens.study.saved.rebuild import evidence_of
 from validlens.study.study import Study
 from validlens.tables import part_cells
 from validlens.tables.items import Items, ItemTable, Role
 from validlens.tables.observations import KEY
-from validlens.validity.convergent import Agreement, BlindRatings
-from validlens.validity.core.check import Check
 from validlens.validity.core.evidence import Evidence
 
 _ROLES: dict[str, Role] = {"items": "population", "probes": "probe", "eliciting": "eliciting"}
 _ANSWER = ["item", "indicator", "rater", "repeat"]
-_RATERS = "raters"
-"""The name of reviewers' ratings once they are a table."""
 
 
-def study_of(run: Run) -> Study:
+def study_of(run: Run, *, as_tables: Collection[str] = ()) -> Study:
     """Return the study that a run was made from. It needs none of the files, and calls no chatbot.
+
+    Args:
+        run: The run.
+        as_tables: The instruments to replace with the answers that they gave.
 
     Raises:
         InputError: If the run names a class or a function of the user's own that is not loaded.
     """
     declared, evidence = run.declaration, evidence_of(run)
+
+    def instrument(each: dict[str, Any]) -> Instrument:
+        if each["name"] in as_tables:
+            return as_ratings(evidence, each["name"])
+        return _instrument(each, evidence, tables["items"])
+
     try:
         tables = {name: _items(run, declared[name], role) for name, role in _ROLES.items() if declared.get(name)}
-        instruments = {
-            name: [_instrument(each, evidence, tables["items"]) for each in declared[name]]
-            for name in ("references", "compared")
-        }
-        own = {"instrument": _instrument(declared["instrument"], evidence, tables["items"])}
+        instruments = {name: list(map(instrument, declared[name])) for name in ("references", "compared")}
+        own = {"instrument": instrument(declared["instrument"])}
         kept = {"reviews": run.reviews, "carried": run.carried, "chatbot": None, "recorded": None, "lock": None}
-        study = Study.model_validate({**declared, **tables, **instruments, **own, **kept})
+        return Study.model_validate({**declared, **tables, **instruments, **own, **kept})
     except ValidationError as error:
         raise InputError(
             f"This run needs code that is not loaded. Name its study file with --study. {explain(error)}"
         ) from error
-    return with_reviewers_as_table(study, evidence, run.rounds)
-
-
-def with_reviewers_as_table(study: Study, evidence: Evidence, rounds: Rounds | None) -> Study:
-    """Return a study in which the reviewers' ratings are a reference like any other, with their checks."""
-    reviews = [review.replace(ratings=()) for review in study.reviews if review.points]
-    if REVIEWERS not in evidence.profiles or REVIEWERS in [each.name for each in study.references]:
-        return study
-    is_sample_of_rounds = evidence.profile(REVIEWERS).provenance.sample and rounds
-    name = (rounds.extends if rounds and is_sample_of_rounds else None) or _RATERS
-    declared = list(on_the_rounds(evidence, study.checks, rounds)) if rounds else list(study.checks)
-    added = [each for each in checks_for(evidence, declared) if getattr(each, "reference", None) == REVIEWERS]
-    checks: list[Check] = []
-    for check in (*declared, *(each for each in added if each.indicator is None)):
-        if isinstance(check, BlindRatings):
-            check = Agreement(**dict(check))
-        if getattr(check, "reference", None) == REVIEWERS:
-            check = check.replace(reference=name)
-        if check not in checks:
-            checks.append(check)
-    table = as_ratings(evidence, REVIEWERS).replace(name=name)
-    references = [each for each in study.references if each.name != name]
-    return study.replace(references=[table, *references], checks=checks, reviews=reviews)
 
 
 def as_ratings(evidence: Evidence, name: str) -> Ratings:
@@ -90,15 +67,17 @@ def as_ratings(evidence: Evidence, name: str) -> Ratings:
         table = table.merge(sets.groupby(_ANSWER)["option"].agg("|".join).rename("sets").reset_index(), how="outer")
     raters = evidence.observations.only(name).raters.drop(columns=["instrument", "kind"], errors="ignore")
     raters = raters.dropna(axis="columns", how="all")
+    table = table.merge(raters, on="rater", how="left").fillna("").rename(columns={"item": "id"})
+    unused = [column for column in ("missing", "note", "repeat") if not table[column].astype(bool).any()]
     source = profile.provenance
     return Ratings(
         name=name,
         label=profile.label,
         scale=profile.scale,
         qualified=profile.qualified,
-        frame=table.merge(raters, on="rater", how="left").fillna("").rename(columns={"item": "id"}),
-        missing="missing",
-        note="note",
+        frame=table.drop(columns=unused),
+        missing=None if "missing" in unused else "missing",
+        note=None if "note" in unused else "note",
         sets="sets" if len(sets) else None,
         attributes=[column for column in raters.columns if column != "rater"],
         kind=source.kind,
@@ -112,7 +91,7 @@ def as_ratings(evidence: Evidence, name: str) -> Ratings:
 def _items(run: Run, declared: dict[str, Any], role: Role) -> Items:
     items = run.items.select(run.items.having(role))
     columns = {name: items.cells(name) for name in items.columns}
-    fields: dict[str, Any] = declared | {"path": None, "where": {}, "criterion": None, "notes": ()}
+    fields: dict[str, Any] = declared | {"path": None, "where": {}, "criterion": None}
     if declared["id"] is None and items.ids.tolist() != [str(row + 1) for row in range(len(items))]:
         columns["@id"], fields["id"] = items.ids, "@id"
     if run.declaration.get("chatbot"):
@@ -148,7 +127,7 @@ def _instrument(declared: dict[str, Any], evidence: Evidence, items: Items) -> I
         read = observe(ratings, evidence.items, evidence.plan, Runtime(cache=Cache(None))).frame
         if _answers(read).equals(_answers(evidence.rows(name))):
             return ratings
-    return as_ratings(evidence, name)
+    return as_ratings(evidence, name).replace(notes=declared.get("notes", ()))
 
 
 def _answers(rows: pd.DataFrame) -> pd.DataFrame:
