@@ -1,5 +1,6 @@
 """`init --from`: the study that is written out gives the figures of the run that was drafted."""
 
+import datetime
 import json
 import shutil
 import subprocess
@@ -12,6 +13,7 @@ import pytest
 from PIL import Image
 
 import validlens as vl
+from validlens.drafting.as_python.code import assignment
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -119,6 +121,17 @@ def test_a_judges_examples_are_written_as_they_are_declared(sheet, serve):
     run = vl.quick(sheet, concept="rude replies", judge=judge, text="text")
     run.save("first-run")
     assert written_out().declaration["instrument"] == run.declaration["instrument"]
+
+
+def test_a_class_without_a_public_name_is_written_as_it_is_saved():
+    class Own(vl.validity.convergent.Agreement):
+        since: datetime.date
+        places: frozenset[Path]
+
+    check = Own(reference="ann", since=datetime.date(2026, 1, 2), places={Path("north")})
+    declared = {}
+    exec(assignment("check", check), declared)
+    assert vl.validity.convergent.Agreement.model_validate(declared["check"]) == check
 
 
 def test_labels_added_in_rounds_come_along(sheet):

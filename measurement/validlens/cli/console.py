@@ -168,7 +168,7 @@ def print_spending(meter: "Meter") -> None:
 def _print_estimate(workloads: Sequence["Workload"]) -> None:
     costs = [work.cost for work in workloads if work.cost]
     least, most = sum(low for low, _ in costs), sum(high for _, high in costs)
-    unpriced = [work.task for work in workloads if work.cost is None]
+    unpriced = list(dict.fromkeys(work.task for work in workloads if work.cost is None))
     if most:
         say(_estimate(least, most))
     if unpriced:

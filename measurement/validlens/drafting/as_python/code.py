@@ -5,12 +5,9 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from importlib import import_module
-from math import isfinite
 
-from pydantic import BaseModel
-from pydantic_core import PydanticSerializationError, to_jsonable_python
+from pydantic import BaseModel, TypeAdapter
 
-from validlens.errors import InputError
 from validlens.instruments.function import saved_name
 from validlens.spec import Kind
 from validlens.study.defaults import is_default
@@ -95,8 +92,6 @@ def _node(value: object) -> _Node:
             return value
         case None | bool() | int():
             return Code(repr(value))
-        case float() if not isfinite(value):
-            return Code(f'float("{value}")')
         case float():
             return Code(repr(float(value)).removesuffix(".0").replace("e+", "e"))
         case BaseModel():
@@ -107,12 +102,7 @@ def _node(value: object) -> _Node:
             return _Brackets("[", [("", _node(each)) for each in value], "]")
         case dict():
             return _Brackets("{", [(f"{_flat(_node(key))}: ", _node(each)) for key, each in value.items()], "}")
-    try:  # A path, a date or a set is declared as it is saved.
-        return _node(to_jsonable_python(value))
-    except PydanticSerializationError as error:
-        raise InputError(
-            f"The study holds a {type(value).__name__}, which cannot be written as Python. Declare it by hand."
-        ) from error
+    return _node(TypeAdapter(object).dump_python(value, mode="json"))  # A path, a date or a set, as it is saved.
 
 
 def _flat(node: _Node) -> str:

@@ -27,7 +27,7 @@ DATA = HERE / "{data}"
 {statements}
 '''
 _TABLES = ("items", "probes", "eliciting")
-_TAKEN = ("vl", "v", "float", "open_study", "concept", "plan", "context", "study", *_TABLES)
+_TAKEN = ("vl", "v", "open_study", "concept", "plan", "context", "study", *_TABLES)
 
 
 def write_study(study: Study, folder: Path, own_code: Path | None = None) -> Path:
