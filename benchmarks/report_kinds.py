@@ -28,6 +28,7 @@ KINDS = {
         *("--pair", "a,b", "--pair-systems", "model_a,model_b"),
     ],
     "quick_trials": ["quick", "chats.csv", "--concept", "tasks that were solved", "--judge", "judge", "--task", "task"],
+    "quick_applied": ["apply", "quick_claim", "later.csv"],
     "benchmark": [
         *("benchmark", "marks.csv", "--concept", "school arithmetic"),
         *("--system", "model", "--question", "question", "--score", "score"),
@@ -83,6 +84,7 @@ def _tables(rng: np.random.Generator) -> dict[str, pd.DataFrame]:
     marks = {"model": [f"model-{each:02}" for each in model], "question": question, "score": score.astype(int)}
     return {
         "chats.csv": pd.DataFrame(chats | {"ann": people, "bo": people}),
+        "later.csv": pd.DataFrame(chats | {"judge": np.where(rng.random(size) < 0.2, "yes", "no")}),
         "grades.csv": pd.DataFrame(grades),
         "rubric.csv": rubric,
         "pairs.csv": pd.DataFrame(pairs),

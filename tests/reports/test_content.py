@@ -180,7 +180,7 @@ def test_a_hundred_groups_make_one_sentence_worst_first(tmp_path):
 
 
 def test_the_page_does_not_grow_with_the_items(tmp_path):
-    n = 100_000
+    n = 10_000  # Twenty times what a page holds. The benchmark `report_rows` has 100,000.
     columns = {
         "judge": np.arange(n) % 2,
         "person": np.arange(n) % 3 % 2,
@@ -191,7 +191,7 @@ def test_the_page_does_not_grow_with_the_items(tmp_path):
     run = study(columns, humans=["person"], checks=checks, items={"group": "topic"}).interrogate()
     page = vl.render(run, tmp_path / "r.html")
     assert page.stat().st_size < 1_000_000
-    assert "Of 60, these are the highest and the lowest." in page.read_text(encoding="utf-8")
+    assert "Of 60, these are the 30 highest and the 10 lowest." in page.read_text(encoding="utf-8")
 
 
 def test_systems_have_differences_and_ranks(read):

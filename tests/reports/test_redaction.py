@@ -1,10 +1,12 @@
 """Markers planted in all that a user supplies are in no redacted format, or are on the list of what was kept."""
 
 import json
+import re
 import shutil
 import subprocess
 from datetime import date
 from pathlib import Path
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
@@ -206,31 +208,41 @@ def test_no_field_that_reports_print_is_withheld_by_oversight():
     assert withheld == people | bars | data | declared, "give a new field its form in reports/redaction/allowed.py"
 
 
-@pytest.mark.skipif(not shutil.which("pdftotext"), reason="install poppler-utils")
-def test_the_pdf_and_its_metadata_are_as_safe(marked, tmp_path):
+def test_the_pages_that_a_pdf_is_set_from_are_as_safe(marked, tmp_path, monkeypatch):
+    # Setting this run's pages takes a minute, so the next test sets a small one.
+    monkeypatch.setattr("weasyprint.HTML", lambda string, **_: SimpleNamespace(write_pdf=lambda **_: string.encode()))
     public = vl.redact(marked, mask=["groups", "systems"], withhold="zqstudytitle")
-    file = vl.render(public, tmp_path / "r.pdf")
-    commands = (
-        ["pdfinfo", file],
-        ["pdfinfo", "-meta", file],
-        ["pdfinfo", "-struct-text", file],
-        ["pdfinfo", "-dests", file],
+    shown = assert_safe(vl.render(public, tmp_path / "r.pdf").read_text("utf-8"), listed(public))
+    assert shown & {"zqsigner", "zqstudytitle", *GROUPS} == {"zqsigner"}
+
+
+@pytest.mark.skipif(not shutil.which("pdftotext"), reason="install poppler-utils")
+def test_a_pdf_and_its_metadata_are_as_safe(tmp_path):
+    columns = {"id": list(TABLE["zqxid"][:2]), "judge": ["yes", "no"], "Zqxann": ["no", "no"], "team": "zqxnorth"}
+    title = "Did zqkept zqxproject please Zqxann in /home/zqxhome/zqxfile.csv?"
+    run = study(columns, humans=["Zqxann"], items={"group": "team"}, title=title).interrogate()
+    file = vl.render(vl.redact(run, mask="groups", withhold="zqxproject"), tmp_path / "r.pdf")
+    info, *rest = (
+        subprocess.run(["pdfinfo", *options, file], capture_output=True, text=True, check=True).stdout
+        for options in (["-custom"], ["-meta"], ["-struct-text"], ["-dests"], ["-url"])
     )
-    about = [subprocess.run(each, capture_output=True, text=True, check=True).stdout for each in commands]
-    shown = " ".join([*pdf_pages(file), *about]).lower()
+    assert "Did zqkept [withheld] please [withheld] in [a file]?" in info
     # A narrow column breaks a long marker, so here only its start is looked for.
-    assert "zqsigner" in shown
-    assert not [each for each in ("zqx", "zqstudytitle", *GROUPS) if each in shown]
+    shown = " ".join([*pdf_pages(file), info, *rest]).lower()
+    assert ("group 1" in shown, "zqx" in shown) == (True, False)
 
 
-def test_figures_verdicts_and_signatures_are_the_same_in_every_edition(marked, tmp_path):
+def test_figures_verdicts_steps_and_signatures_are_the_same_in_every_edition(marked, tmp_path):
     def substance(run):
         report = json.loads(vl.render(run, tmp_path / "r.json").read_text())
         rows = [row for name in ("measurements", "findings", "claims", "differences") for row in report[name]]
         figures = [(row["value"], row["low"], row["high"], row.get("verdict")) for row in rows]
-        return figures, [report[name] for name in ("conclusion", "lenses", "labelling", "fingerprint", "signatures")]
+        steps = [re.sub("“(System .|zqold|zqnew)”", "a system", step) for step in report["next_steps"]]
+        wholes = [report[name] for name in ("conclusion", "lenses", "labelling", "fingerprint", "signatures")]
+        return figures, steps, wholes
 
     assert substance(vl.redact(marked, mask=["groups", "systems"])) == substance(marked)
+    assert vl.redact(marked).next_steps == marked.next_steps
     assert marked.signatures[0].status == "valid"
 
 

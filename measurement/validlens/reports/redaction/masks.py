@@ -128,6 +128,9 @@ def _group_names(run: Run) -> dict[str, Mask]:
     settings = [(key, _column(items, value)) for key, value in settings_in(run.declaration["checks"])]
     systems = [system_column_of(items), *(column for key, column in settings if key in ("taker", "system"))]
     named: dict[str, Mask] = {}
+    if run.series:  # The evidence of an earlier period may speak of a group that has gone since.
+        for level in (each for each in run.series.levels if each.group):
+            named[level.group or ""] = "systems" if level.by == system_column_of(items) else "groups"
     for attribute in rater_attributes(run):
         named |= dict.fromkeys(map(tidy, run.observations.raters[attribute].dropna().unique()), "groups")
     for column in dict.fromkeys(filter(None, [*grouping, *(column for _, column in settings)])):

@@ -146,7 +146,7 @@ def period_evidence(edition: Edition) -> Paragraph:
     """Return whether the evidence still holds, and what is and is not ruled out."""
     run = edition.run
     mix, judge = run.drift
-    points = [_point(mix, _MIX, "The mix is not known."), _point(judge, _JUDGE, "It may have changed.")]
+    points = [_point(mix, _MIX, "The mix is not known."), _point(judge, _JUDGE, "Its answers may have changed.")]
     answer, why = _standing(edition)
     return Paragraph([Span("strong", answer), f" {why}"], "Does the evidence still hold?", [*points, _labels(edition)])
 
@@ -263,13 +263,20 @@ def _changes_table(edition: Edition, changes: Sequence[Change]) -> Iterator[Bloc
         verdict: Line = _VERDICTS[each.verdict]
         if each.has_moved:
             verdict = Span("mark", _VERDICTS[each.verdict], "against")
-        rows.append([_about(edition, each), before, now, _difference(each, unit=False), verdict])
+        rows.append([_about(edition, each), before, now, _difference_cell(each), verdict])
     scale = ", in 100" if first.unit == "gap" else ""
     columns = ["What", record.earlier[first.since].name, record.name, "Change and range", "Verdict"]
     yield Table(f"Changes, {source}{scale}", columns, rows, "figures")
-    small = _numbers([first.limit], first.unit)[0] + UNITS[first.unit]
-    rest = f" The saved run has all {len(changes):,}." if len(changes) > _MOST_ROWS else ""
-    yield Note(f"“Steady” means that any change is small: for the first row, under {small}.{rest}")
+    notes = []
+    if any(each.verdict == "inconclusive" for each in changes):
+        notes.append("“No clear change” does not mean that there was none.")
+    if any(each.verdict == "steady" for each in changes):
+        small = _numbers([first.limit], first.unit)[0] + UNITS[first.unit]
+        notes.append(f"“Steady” means that any change is small: for the first row, under {small}.")
+    if len(changes) > _MOST_ROWS:
+        notes.append(f"The saved run has all {len(changes):,}.")
+    if notes:
+        yield Note(" ".join(notes))
 
 
 def _periods_table(edition: Edition) -> Table:
@@ -302,12 +309,17 @@ def _amount(measurement: Measurement) -> str:
     return value + UNITS[measurement.unit] + (f" (plausibly {' to '.join(ends)})" if len(set(ends)) == 2 else "")
 
 
-def _difference(change: Change, *, unit: bool = True) -> str:
+def _difference(change: Change) -> str:
+    value, *ends = _numbers([change.value, change.low, change.high], change.unit, signed=True)
+    within = f" (plausibly {' to '.join(ends)})" if ends else ""
+    return f"{value} points{within}" if change.unit == "gap" else value + within
+
+
+def _difference_cell(change: Change) -> Line:
     if change.value is None:
         return "none"
     value, *ends = _numbers([change.value, change.low, change.high], change.unit, signed=True)
-    within = f" ({'plausibly ' if unit else ''}{' to '.join(ends)})" if ends else ""
-    return f"{value} points{within}" if unit and change.unit == "gap" else value + within
+    return [value, " ", Span("aside", f"({' to '.join(ends)})")] if ends else value
 
 
 def _level_unit(change: Change) -> Unit:

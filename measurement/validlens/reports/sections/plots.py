@@ -30,9 +30,12 @@ def measurement_plot(
     notes = [f"According to {source_of(edition, labelled[0][1])}."] if len(sources) == 1 else []
     if len(labels) > most:
         labels = [label for label in labels if by_label[label][-1].value is not None] or labels
+        kept = "those that have a figure"
         if len(labels) > most:
-            labels = [*labels[: most - most // 4], *labels[-(most // 4) :]]
-        notes.append(f"Of {len(by_label):,}, these are the highest and the lowest.")
+            lowest = most // 4
+            labels = [*labels[: most - lowest], *labels[-lowest:]]
+            kept = f"the {most - lowest} highest and the {lowest} lowest"
+        notes.append(f"Of {len(by_label):,}, these are {kept}.")
     rows = [
         measurement_row(each, label, sources.index(source_of(edition, each)), counts=counts)
         for label in labels

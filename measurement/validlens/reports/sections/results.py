@@ -15,6 +15,7 @@ from validlens.reports.sections.measured import (
     figure_name,
     leading,
     missing_answers,
+    range_of,
     tests_a_model,
 )
 from validlens.reports.sections.order import order_of, shared_caveats
@@ -78,13 +79,17 @@ def _overall(edition: Edition, overall: Sequence[Measurement]) -> Iterator[Block
     if caveats := [f"{_source(edition, each)}: {caveat}" for each in overall for caveat in each.caveats]:
         blocks.append(Paragraph("", "Limits of these figures:", list(dict.fromkeys(caveats))[:_MOST_ROWS]))
     blocks += _bounds(edition, [each for each in overall if each.option], "Answer")
-    yield Section(f"Over all the {edition.noun}", "overall", blocks, folded=True, gist=_gist(first, leading(run)[0]))
+    gist = _gist(first, leading(run)[0])
+    if gist and is_paired(run.items):
+        gist = f"Reply A won {gist}"
+    yield Section(f"Over all the {edition.noun}", "overall", blocks, folded=True, gist=gist)
 
 
 def _gist(raw: Measurement, best: Measurement) -> str:
     if raw.option is not None or raw.value is None:
         return ""
-    return f"{amount_of(raw)}." if best is raw else f"{amount_of(best)}; uncorrected, {amount_of(raw)}."
+    figure = amount_of(best) + range_of(best)
+    return f"{figure}." if best is raw else f"{figure}; uncorrected, {amount_of(raw)}."
 
 
 def _spread(edition: Edition, by: str) -> str:

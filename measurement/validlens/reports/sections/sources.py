@@ -7,6 +7,7 @@ from validlens.instruments.both_orders import B_FIRST
 from validlens.reports.document import Block, Fold, Note, Paragraph, Section, spaced
 from validlens.reports.edition import Edition
 from validlens.reports.phrases import MODEL_LABELLED, REASONS, clipped, stopped
+from validlens.reports.sections.measured import tests_a_model
 from validlens.study.conclusion import best_raters
 from validlens.study.figures.results import Tally
 from validlens.validity.core.profile import Profile
@@ -29,8 +30,11 @@ def sources(edition: Edition) -> Iterator[Block]:
         extras.append(f"{counted(eliciting, 'text')} chosen to bring the behaviour out")
     if extras:
         text += f" The checks also used {series(extras)}, which are left out of the results."
-    # Findings on the labels stand under no lens, so this is the one place that tells them.
-    yield Paragraph(text, points=[each.summary for each in run.label_findings if each.verdict != "supports"])
+    # Findings on the labels stand under no lens, so they are told here. The results say why there are no labels.
+    lacking = [each for each in run.label_findings if each.verdict != "supports"]
+    if run.uncorrected and not tests_a_model(run):
+        lacking = [each for each in lacking if (each.statistic, each.verdict) != ("random_sample", "not_examined")]
+    yield Paragraph(text, points=[each.summary for each in lacking])
     raters = best_raters(run)
     told = {tally.instrument: _instrument(edition, run.profiles[tally.instrument], tally) for tally in run.tallies}
     if raters:

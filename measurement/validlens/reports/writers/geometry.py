@@ -12,6 +12,7 @@ from validlens.wording import amount, ends
 MOST_POINTS = 400
 MOST_BARS = 40
 _MARGIN = 5.0
+_BRIEF = 12
 _T = TypeVar("_T")
 
 
@@ -51,6 +52,11 @@ def plot_axis(plot: Plot) -> Axis:
     values = [value for row in plot.rows for value in (row.value, row.low, row.high)]
     values += [end for row in plot.rows if row.bar for end in (row.bar.low, row.bar.high)]
     return Axis.covering([*(plot.scale or [0.0]), *values], factor=1 if plot.unit == "number" else 100)
+
+
+def has_brief_labels(plot: Plot) -> bool:
+    """Return whether the labels are short enough to give some of their room to the ranges."""
+    return all(len(row.label) <= _BRIEF and not row.verdict for row in plot.rows)
 
 
 def chart_axes(chart: Chart) -> tuple[Axis, Axis]:

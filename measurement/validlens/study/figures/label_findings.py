@@ -118,7 +118,9 @@ def _blind(evidence: Evidence, labels: Labels) -> Finding:
     return Finding(
         statistic="blind_raters",
         question="Were the raters kept from knowing which system produced each item?",
-        summary=f"{sentence(raters)} could not favour a system." if blind else "Nobody has recorded that they were.",
+        summary=f"{sentence(raters)} could not favour a system."
+        if blind
+        else f"There is no record that {raters} were kept from knowing each item's system.",
         verdict="supports" if blind else "not_examined",
         reference=labels.reference,
     )
