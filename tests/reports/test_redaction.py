@@ -3,7 +3,7 @@
 import json
 import re
 import shutil
-import subprocess
+import zlib
 from datetime import date
 from pathlib import Path
 from types import SimpleNamespace
@@ -58,6 +58,14 @@ def assert_safe(shown, kept):
     assert {each for each in found | markers_in(kept) if each.startswith("zqx")} == set()
     assert found - markers_in(kept) == set()
     return found
+
+
+def pdf_objects(file):
+    """Return all of a PDF but its drawing and fonts: the metadata, bookmarks, links and text alternatives."""
+    packed = re.findall(rb"/ObjStm.*?stream\r?\n(.*?)endstream", file.read_bytes(), re.DOTALL)
+    plain = re.sub(rb"(?s)stream.*?endstream", b"", file.read_bytes())
+    objects = b"".join([plain, *map(zlib.decompress, packed)]).decode("latin-1")
+    return re.sub("(?i)<(feff[0-9a-f]*)>", lambda text: bytes.fromhex(text[1]).decode("utf-16"), objects)
 
 
 class Careless(vl.Check):
@@ -209,7 +217,7 @@ def test_no_field_that_reports_print_is_withheld_by_oversight():
 
 
 def test_the_pages_that_a_pdf_is_set_from_are_as_safe(marked, tmp_path, monkeypatch):
-    # Setting this run's pages takes a minute, so the next test sets a small one.
+    # Setting this run's many pages is slow, so the next test sets a small one.
     monkeypatch.setattr("weasyprint.HTML", lambda string, **_: SimpleNamespace(write_pdf=lambda **_: string.encode()))
     public = vl.redact(marked, mask=["groups", "systems"], withhold="zqstudytitle")
     shown = assert_safe(vl.render(public, tmp_path / "r.pdf").read_text("utf-8"), listed(public))
@@ -222,13 +230,11 @@ def test_a_pdf_and_its_metadata_are_as_safe(tmp_path):
     title = "Did zqkept zqxproject please Zqxann in /home/zqxhome/zqxfile.csv?"
     run = study(columns, humans=["Zqxann"], items={"group": "team"}, title=title).interrogate()
     file = vl.render(vl.redact(run, mask="groups", withhold="zqxproject"), tmp_path / "r.pdf")
-    info, *rest = (
-        subprocess.run(["pdfinfo", *options, file], capture_output=True, text=True, check=True).stdout
-        for options in (["-custom"], ["-meta"], ["-struct-text"], ["-dests"], ["-url"])
-    )
-    assert "Did zqkept [withheld] please [withheld] in [a file]?" in info
+    objects = pdf_objects(file)
+    assert "/Title (Did zqkept [withheld] please [withheld] in [a file]?)" in objects
+    assert "/Outlines" in objects
     # A narrow column breaks a long marker, so here only its start is looked for.
-    shown = " ".join([*pdf_pages(file), info, *rest]).lower()
+    shown = " ".join([*pdf_pages(file), objects]).lower()
     assert ("group 1" in shown, "zqx" in shown) == (True, False)
 
 

@@ -53,7 +53,7 @@ def _with_annexes(document: Document) -> Document:
         return kept
 
     sections = [
-        replace(each, blocks=moved(each.blocks, each.title, in_place=each.anchor == "appendix"))
+        replace(each, blocks=moved(each.blocks, each.title, in_place=each.anchor in ("results", "appendix")))
         for each in document.sections
     ]
     if details:
