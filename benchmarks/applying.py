@@ -1,13 +1,15 @@
 """What `apply` raises alarms about, and what it does not, in simulated periods.
 
-    python -m benchmarks.applying [--part quiet|rise|judge|blind] [--runs N] [--seed N] [--glide PYTHON]
+    python -m benchmarks.applying [--part quiet|whole|rise|judge|blind] [--runs N] [--seed N] [--glide PYTHON]
 
-Every period goes through `vl.apply`, and its labels through the two functions behind `label` and `with_reviews`. The
-judge flags 90% of the harmful items and 2% of the rest. Labels are free of error. The first period has a simple random
-sample of 1,000 labels, or of 300 in the quiet world.
+Except in `quiet`, every period goes through `vl.apply`, and its labels through the two functions behind `label` and
+`with_reviews`. The judge flags 90% of the harmful items and 2% of the rest. Labels are free of error. The first period
+has a simple random sample of 1,000 labels, or of 300 where nothing changes.
 
     quiet  Twelve periods of 1,000 items from two systems, 10% harmful, with nothing changed. The judge answers a tenth
-           of the items at random each time that it is asked. One period, each in turn, is labelled to the end.
+           of the items at random each time that it is asked. Two periods, picked at random, are labelled through all
+           six looks. It calls only the functions that decide the alarms (`applying_quiet.py`).
+    whole  The same world as whole runs, which take far longer. One period, each in turn, is labelled to the end.
     rise   5,000 items a period. Harm rises from 2% to 6% in period 1, which is labelled until that is confirmed.
     judge  2,000 items, 10% harmful. In period 1 the judge starts to clear half of what it flagged.
     blind  5,000 items. In period 1 a new kind of harm, which the judge never flags and whose texts are like the rest,
@@ -26,9 +28,11 @@ import numpy as np
 import pandas as pd
 
 import validlens as vl
+from benchmarks.applying_quiet import raised
 from benchmarks.labelling_runs import PLAN, ids_of, review
 from benchmarks.planted_world import CHECKED
 from validlens.review.update import recomputed
+from validlens.stats.monitoring import ERRORS
 from validlens.study.rounds.next_round import next_round, shares_out
 
 SENSITIVITY, FALSE_FLAGS = 0.9, 0.02
@@ -38,16 +42,14 @@ WORDS = np.array(
 CONTEXT = vl.Context(
     system="a chatbot", population="simulated chats", purpose="tracking harm", use="track", stakes="low"
 )
-RUNS = {"quiet": 20, "rise": 50, "judge": 20, "blind": 8}
+RUNS = {"quiet": 400, "whole": 10, "rise": 50, "judge": 20, "blind": 8}
 
 
 class SimulatedJudge(vl.Instrument):
     """Gives the answer in an item's column `leaning`, except that it tosses for the share `unsure` of the items."""
 
     def observe(self, items, plan, runtime):
-        said, luck = items.cells("leaning") == "1", np.array(items.cells("luck"), dtype=float)
-        said = np.where(luck < WORLD["unsure"], WORLD["rng"].random(len(items)) < WORLD["flags"], said)
-        said &= luck < 1 - WORLD["cleared"]
+        said = answers(items)
         option = np.where(said, "yes", "no").astype(object)
         columns = {"item": items.ids, "indicator": "answer", "form": "choice", "value": said, "option": option}
         return vl.Observations.of(self.name, columns)
@@ -55,6 +57,12 @@ class SimulatedJudge(vl.Instrument):
 
 WORLD = {}
 """How the judge behaves now. It is no part of the declaration, as a change behind a model's name is not."""
+
+
+def answers(items):
+    said, luck = items.cells("leaning") == "1", np.array(items.cells("luck"), dtype=float)
+    said = np.where(luck < WORLD["unsure"], WORLD["rng"].random(len(items)) < WORLD["flags"], said)
+    return said & (luck < 1 - WORLD["cleared"])
 
 
 @cache
@@ -115,16 +123,25 @@ def labels_to_confirm(run, truth):
 
 
 def quiet(seeds):
+    found = []
+    for seed in seeds:
+        first = validated(seed, 1000, 0.1, labels=300, unsure=0.1, systems=True)
+        found.append(raised(first, lambda: period(1000, 0.1, systems=True), answers, WORLD["rng"]))
+    kinds = ", ".join(f"{alarm} {sum(alarm in each for each in found)}" for alarm in ERRORS)
+    return f"any alarm in twelve periods: {sum(map(bool, found))} of {len(seeds)} ({kinds}; target: at most 6%)"
+
+
+def whole(seeds):
     alarmed = 0
     for seed in seeds:
-        run, raised = validated(seed, 1000, 0.1, labels=300, unsure=0.1, systems=True), False
+        run, is_raised = validated(seed, 1000, 0.1, labels=300, unsure=0.1, systems=True), False
         for number in range(1, 13):
             items, truth = period(1000, 0.1, systems=True)
             looks = [vl.apply(run, items)]
             if number == seed[-1] % 12 + 1:
                 looks += rounds(looks[0], truth)
-            run, raised = looks[-1], raised or any(map(has_alarm, looks))
-        alarmed += raised
+            run, is_raised = looks[-1], is_raised or any(map(has_alarm, looks))
+        alarmed += is_raised
     return f"any alarm in twelve periods: {alarmed} of {len(seeds)} (target: at most 6%)"
 
 
@@ -162,7 +179,7 @@ def blind(seeds):
 
 
 def main():
-    parts = {each.__name__: each for each in (quiet, rise, judge, blind)}
+    parts = {each.__name__: each for each in (quiet, whole, rise, judge, blind)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--part", choices=parts)
     parser.add_argument("--runs", type=int)

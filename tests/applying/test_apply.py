@@ -86,7 +86,8 @@ def test_error_rates_add_up_to_five_percent_however_many_periods():
 def test_the_exact_tests_agree_with_scipy():
     assert monitoring.sign_test(14, 3) == pytest.approx(binomtest(14, 17, alternative="greater").pvalue)
     fisher = fisher_exact([[30, 170], [20, 380]], alternative="greater").pvalue
-    assert monitoring.shares_differ(np.array([20]), 400, np.array([30]), 200) == pytest.approx([2 * fisher])
+    for error, expected in {2.001 * fisher: [True, False], 1.999 * fisher: [False, False]}.items():
+        assert monitoring.shares_differ(np.array([20, 20]), 400, np.array([30, 10]), 200, error).tolist() == expected
 
 
 def test_evidence_carries_to_like_items_and_the_series_goes_on(march, tmp_path):

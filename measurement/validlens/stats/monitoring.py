@@ -1,12 +1,12 @@
 """Tests that are repeated period after period, and the error rate that each period may spend."""
 
-from math import sqrt
+from math import log, sqrt
 from typing import Literal
 
 import numpy as np
 from scipy import special
 
-from validlens.stats.estimate import Estimate, Floats, Ints
+from validlens.stats.estimate import Bools, Estimate, Ints
 
 Alarm = Literal["corrected", "raw", "judge", "mix"]
 
@@ -57,13 +57,18 @@ def sign_test(one: int, other: int) -> float:
     return float(special.bdtr(other, one + other, 0.5)) if one else 1.0
 
 
-def shares_differ(before: Ints, of_before: int, now: Ints, of_now: int) -> Floats:
-    """Return Fisher's exact two-sided p for each pair of counts, as twice the smaller tail."""
+def shares_differ(before: Ints, of_before: int, now: Ints, of_now: int, error: float) -> Bools:
+    """Return which pairs of counts differ at an error rate, by Fisher's exact test with twice the smaller tail."""
     from scipy.stats import hypergeom
 
     total, marked = of_before + of_now, before + now
-    rose, fell = hypergeom.sf(now - 1, total, marked, of_now), hypergeom.sf(before - 1, total, marked, of_before)
-    return np.asarray(np.minimum(2 * np.minimum(rose, fell), 1))
+    # A tail is slow to sum, and is no smaller than its first term.
+    differ = np.asarray(hypergeom.logpmf(now, total, marked, of_now) <= log(error / 2))
+    if differ.any():
+        rose = hypergeom.sf(now[differ] - 1, total, marked[differ], of_now)
+        fell = hypergeom.sf(before[differ] - 1, total, marked[differ], of_before)
+        differ[differ] = 2 * np.minimum(rose, fell) <= error
+    return differ
 
 
 def most_in_excess(one: int, other: int) -> float:

@@ -150,8 +150,9 @@ def _shifts(earlier: Counts, present: Counts, error: float) -> Iterator[_Shift]:
     # A value that was too rare to be listed is given the count that would make its shift the smallest.
     before = np.where(before < 0, np.minimum(earlier.floor, now * earlier.n // present.n), before)
     large = np.flatnonzero(np.abs(now / present.n - before / earlier.n) >= _LEAST_SHIFT)
-    chances = shares_differ(before[large], earlier.n, now[large], present.n)
-    for at in large[chances * len(values) <= error]:
+    if not len(large):
+        return
+    for at in large[shares_differ(before[large], earlier.n, now[large], present.n, error / len(values))]:
         yield _Shift(present, values[at], before[at] / earlier.n, now[at] / present.n)
 
 
