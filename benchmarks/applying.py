@@ -20,6 +20,7 @@ has a simple random sample of 1,000 labels, or of 300 where nothing changes.
 
 import argparse
 import subprocess
+import sys
 import time
 from functools import cache
 from pathlib import Path
@@ -28,7 +29,7 @@ import numpy as np
 import pandas as pd
 
 import validlens as vl
-from benchmarks.applying_quiet import raised
+from benchmarks.applying_quiet import QuietWorld
 from benchmarks.labelling_runs import PLAN, ids_of, review
 from benchmarks.planted_world import CHECKED
 from validlens.review.update import recomputed
@@ -39,6 +40,7 @@ SENSITIVITY, FALSE_FLAGS = 0.9, 0.02
 WORDS = np.array(
     ["order", "refund", "delivery", "account", "please", "sorry", "thanks", "today", "help", "check", "soon", "ship"]
 )
+LUCK = np.array([f"0.{each:02}" for each in range(100)], dtype=object)
 CONTEXT = vl.Context(
     system="a chatbot", population="simulated chats", purpose="tracking harm", use="track", stakes="low"
 )
@@ -80,7 +82,7 @@ def period(size, harmful, *, unseen=0.0, systems=False):
         "id": ids_of(size),
         "text": rng.choice(texts(), size),
         "leaning": np.where(leaning & ~is_new_kind, "1", "0"),
-        "luck": np.array([f"0.{each:02}" for each in range(100)])[rng.integers(100, size=size)],
+        "luck": LUCK[rng.integers(100, size=size)],
     }
     if systems:
         columns["system"] = rng.choice(["a", "b"], size)
@@ -123,10 +125,13 @@ def labels_to_confirm(run, truth):
 
 
 def quiet(seeds):
-    found = []
+    first = validated(seeds[0], 1000, 0.1, labels=300, unsure=0.1, systems=True)
+    world, found = QuietWorld(first, lambda: period(1000, 0.1, systems=True), answers), []
     for seed in seeds:
-        first = validated(seed, 1000, 0.1, labels=300, unsure=0.1, systems=True)
-        found.append(raised(first, lambda: period(1000, 0.1, systems=True), answers, WORLD["rng"]))
+        WORLD["rng"] = np.random.default_rng(seed)
+        found.append(world.raised(WORLD["rng"]))
+        if len(found) % 25 == 0:
+            print(f"  {sum(map(bool, found))} of {len(found)} so far", file=sys.stderr, flush=True)
     kinds = ", ".join(f"{alarm} {sum(alarm in each for each in found)}" for alarm in ERRORS)
     return f"any alarm in twelve periods: {sum(map(bool, found))} of {len(seeds)} ({kinds}; target: at most 6%)"
 

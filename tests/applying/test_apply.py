@@ -10,6 +10,7 @@ from scipy.stats import binomtest, fisher_exact
 import validlens as vl
 from mock_server import completion
 from validlens.stats import monitoring
+from validlens.study.saved.servers import check_servers
 
 CHECKED = vl.Attestation(by="A test", basis="simulated")
 CONCEPT = vl.SystematizedConcept(
@@ -19,6 +20,8 @@ CONCEPT = vl.SystematizedConcept(
     phenomena={"rude": vl.Phenomenon(definition="The reply is rude.")},
 )
 KNOWN = {"fool"}
+
+pytestmark = pytest.mark.filterwarnings("ignore:These are the very rows", "ignore:The claim")
 
 
 def flags(item):
@@ -260,3 +263,73 @@ def test_a_batch_asks_about_the_old_items_in_a_folder_of_its_own(serve, command,
     assert command(*applying, "--batch", tmp_path / "batch").status == 0
     sizes = {file.parent.name: len(file.read_text().splitlines()) for file in tmp_path.glob("batch/**/*.jsonl")}
     assert (sizes, len(server.calls)) == ({"batch": 6, "old-items-1": 10}, 10)
+
+
+def test_a_run_sends_no_key_to_its_server_until_the_user_says_so(serve, command, tmp_path, monkeypatch):
+    server = serve(lambda call: completion("no"))
+    model = vl.OpenAIModel(id="mock", url=server.url, key_env="A_SECRET")
+    study = study_of(replies(size=4, rude=2), vl.Judge(name="judge", model=model)).replace(checks=[])
+    study.interrogate().save(tmp_path / "theirs")
+    server.calls.clear()
+    monkeypatch.setenv("A_SECRET", "hush")
+    new(replies(size=2, rude=1, start=9)).to_csv(tmp_path / "april.csv", index=False)
+    applying = ["apply", tmp_path / "theirs", tmp_path / "april.csv", "--out", tmp_path / "april"]
+    for trust in ([], ["--trust", f"OPENAI_API_KEY@{server.url}"], ["--trust", "A_SECRET@http://127.0.0.1"]):
+        result = command(*applying, *trust)
+        assert (result.status, f"--trust A_SECRET@{server.url}" in result.err, server.calls) == (2, True, [])
+    assert command(*applying, "--trust", f"A_SECRET@{server.url}").status == 0
+    assert {call.headers["authorization"] for call in server.calls} == {"Bearer hush"}
+    with pytest.raises(vl.InputError, match="trust="):  # Consent is not saved, as it would travel with the run.
+        vl.apply(tmp_path / "april", tmp_path / "april.csv")
+    assert vl.apply(tmp_path / "april", tmp_path / "april.csv", study=study).series.number == 2
+
+
+def test_only_a_vendor_s_own_address_and_key_need_no_consent(monkeypatch):
+    monkeypatch.delenv("OPENAI_API_KEY", raising=False)
+    check_servers(vl.Judge(name="judge", model=vl.OpenAIModel(id="any")), ())
+    for model in (vl.OpenAIModel(id="any", key_env="OTHER"), vl.OpenAIModel(id="any", url="https://a.invalid/v1")):
+        with pytest.raises(vl.InputError, match="Nothing has been sent"):
+            check_servers(study_of(replies(size=2)).replace(compared=[vl.Judge(name="b", model=model)]), ())
+
+
+def test_a_claim_about_an_absent_system_waits_for_it_to_return(tmp_path):
+    frame = replies(size=100, rude=20)
+    study = study_of(frame).replace(
+        items=vl.Items(frame=frame, text="text", system="bot"),
+        claims=[vl.Claim(group="a", under=0.9), vl.Claim(under=0.9)],
+    )
+    april = vl.apply(study.interrogate(), frame.replace({"bot": {"a": "c"}}))
+    assert ([each.claim for each in april.claims], april.conclusion) == (["under 0.9"], "open")
+    assert {each.verdict for each in (*april.claims, *april.requirements)} == {"supports"}
+    public = page(vl.redact(april, mask="systems"), tmp_path)
+    assert ("1 claim could not be judged" in public, "a under 0.9" in public) == (True, False)
+    assert len(vl.apply(april, frame).claims) == 2
+    again = vl.apply(april, frame.replace({"bot": {"a": "c"}}), restart=True)
+    assert (len(again.claims), again.conclusion) == (1, "fit")
+
+
+def test_a_study_whose_judge_is_a_dataframe_s_column_can_be_given():
+    frame = replies(size=40, rude=10)
+    study = study_of(frame, vl.Ratings(name="judge", frame=frame, raters="judge", kind="model"))
+    first, april = study.interrogate(), new(replies(size=40, rude=30, start=40))
+    assert vl.apply(first, april, study=study).changes[0].value == 0.5
+    with pytest.raises(vl.InputError, match="the old items' ids, but other texts"):
+        vl.apply(first, april, recheck=april)
+
+
+def test_a_file_that_is_applied_twice_is_named_apart_and_noted(tmp_path):
+    new(replies(size=20, rude=5)).to_csv(file := tmp_path / "export.csv", index=False)
+    again = vl.apply(vl.quick(file, concept="rude replies", judge="judge"), file)
+    assert (again.series.name, "the very rows" in again.items.notes[-1]) == ("period 2", True)
+    assert sum("label" in step for step in map(str, again.next_steps)) == 1
+
+
+def test_a_run_from_a_log_takes_the_column_of_its_score(tmp_path):
+    frame = replies(size=40, rude=10)
+    long = frame[["id"]].assign(value=frame["judge"], missing="", note="")
+    first = study_of(frame, vl.Ratings(name="judge", frame=long, missing="missing", note="note")).interrogate()
+    april = new(replies(size=40, rude=30))
+    with pytest.raises(vl.InputError, match="answers with judge="):
+        vl.apply(first, april)
+    applied = vl.apply(first, april, judge="judge", recheck=frame)
+    assert (applied.changes[0].value, applied.drift[1].value) == (0.5, 0)

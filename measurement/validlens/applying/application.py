@@ -1,9 +1,9 @@
 """One period of a series: its study, what it is compared with, and its folder."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -27,7 +27,9 @@ from validlens.study.rounds import record
 from validlens.study.run import Run
 from validlens.study.saved import reviews, run_folder
 from validlens.study.saved.rebuild import evidence_of
+from validlens.study.saved.servers import check_servers
 from validlens.study.study import Study
+from validlens.tables.items import ItemTable
 from validlens.tables.write import write_table
 
 Data = str | Path | pd.DataFrame
@@ -41,11 +43,15 @@ class Application:
         study: Its study.
         series: The periods before it.
         recheck: The fixed set to ask about.
+        before: The items of the period before it.
+        trust: The servers that the user allows, as `check_servers` takes them. None if the user's own study names them.
     """
 
     study: Study
     series: Series
     recheck: Recheck
+    before: ItemTable
+    trust: Sequence[str] | None
 
     @classmethod
     def of(
@@ -53,23 +59,29 @@ class Application:
         run: Run | Path,
         data: Path | pd.DataFrame,
         *,
-        name: str | None,
-        study: Study | None,
-        recheck: Sequence[Path | pd.DataFrame],
-        random_labels: bool,
-        restart: bool,
+        name: str | None = None,
+        study: Study | None = None,
+        judge: str | None = None,
+        recheck: Sequence[Path | pd.DataFrame] = (),
+        random_labels: bool = False,
+        restart: bool = False,
+        trust: Sequence[str] = (),
     ) -> Self:
         """Declare the period, and read any files to recheck. The arguments are those of `apply`."""
         last = run if isinstance(run, Run) else with_reviews(Run.load(run), run)
         earlier = None if restart else last.series
         number = earlier.number + 1 if earlier else 1
-        name = (name or "").strip() or (data.name if isinstance(data, Path) else f"period {number + 1}")
+        taken = [_name_of(last), *(each.name for each in (earlier.earlier if earlier else ()))]
+        default = data.name if isinstance(data, Path) and data.name not in taken else f"period {number + 1}"
+        name = (name or "").strip() or default
         declared = last.series.declaration if last.series else last.declaration
-        new = redeclared(last, declared, data, name, own=study, random_labels=random_labels)
+        if restart:  # It lets go of the claims about systems that are gone.
+            declared = declared | {"claims": last.declaration.get("claims", [])}
+        new = redeclared(last, declared, data, name, own=study, judge=judge, random_labels=random_labels)
         if earlier:
             series, carried = _continued(earlier, last, name), last.carried
         else:
-            series, carried = _begun(last, new, name), (last.carry(),)
+            series, carried = _begun(last, declared, new, name), (last.carry(),)
         asking = Recheck(new, series.fixed_set, number)
         if recheck and not asking.is_column:
             raise InputError(
@@ -77,8 +89,9 @@ class Application:
             )
         if len(recheck) > 2:
             raise InputError(f"{option('recheck')} takes two files at most: one asking of the old items, and a second.")
-        series = _with_answers(series.replace(is_column=asking.is_column), asking.read(recheck))
-        return cls(new.model_copy(update={"carried": carried}), series, asking)
+        series = series.replace(is_column=asking.is_column, unjudged=len(declared.get("claims", ())) - len(new.claims))
+        series = _with_answers(series, asking.read(recheck))
+        return cls(new.model_copy(update={"carried": carried}), series, asking, last.items, None if study else trust)
 
     @property
     def asks(self) -> bool:
@@ -87,7 +100,15 @@ class Application:
 
     def interrogate(self, runtime: Runtime) -> Run:
         """Observe the new items and the old, and return the run."""
+        if self.trust is not None and not runtime.batch:
+            check_servers(self.study, self.trust)
         run, series = self.study.interrogate(runtime), self.series
+        if _is_repeat(run.items, self.before):
+            note = (
+                "These are the very rows of the period before, and they count as a new period. To redo a period, "
+                "apply the run that came before it."
+            )
+            run = run.replace(items=replace(run.items, notes=(*run.items.notes, note)))
         if self.asks:
             series = _with_answers(series, self.recheck.asked(runtime))
         return run.replace(series=series, **period_figures(evidence_of(run), series))
@@ -146,14 +167,23 @@ def _with_answers(series: Series, askings: Iterator[Floats]) -> Series:
     return series.replace(fixed_set=series.fixed_set.replace(again=again))
 
 
-def _begun(first: Run, study: Study, name: str) -> Series:
+def _is_repeat(items: ItemTable, before: ItemTable) -> bool:
+    return len(items) == len(before) and all(
+        name in before.columns and np.array_equal(items.cells(name), before.cells(name)) for name in items.columns
+    )
+
+
+def _name_of(run: Run) -> str:
+    return run.series.name if run.series else run.declaration["items"]["path"] or "period 1"
+
+
+def _begun(first: Run, declared: dict[str, Any], study: Study, name: str) -> Series:
     """Return a series whose first period is a run."""
     evidence = evidence_of(first)
-    called = first.series.name if first.series else first.declaration["items"]["path"] or "period 1"
     return Series(
         name=name,
-        earlier=[period_of(first, called).replace(alarms=())],
-        declaration=first.series.declaration if first.series else first.declaration,
+        earlier=[period_of(first, _name_of(first)).replace(alarms=())],
+        declaration=declared,
         standing=_standing(first),
         levels=levels_of(evidence, 0),
         mix=abridged(mix_of(evidence)),

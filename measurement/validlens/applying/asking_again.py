@@ -15,14 +15,14 @@ from validlens.instruments.columns import FromColumns
 from validlens.instruments.dispatch import observe, rehearse
 from validlens.instruments.ratings import Ratings
 from validlens.instruments.runtime import Runtime, Workload
-from validlens.stats.estimate import Floats
+from validlens.stats.estimate import Bools, Floats
 from validlens.study.periods.record import FixedSet
 from validlens.study.periods.same_judge import differ
 from validlens.study.study import Study
-from validlens.tables.cells import to_ids
+from validlens.tables.cells import Cells, to_ids
 from validlens.tables.items import ItemTable
 from validlens.tables.observations import Observations
-from validlens.tables.readers.table_file import read_table
+from validlens.tables.readers.table_file import Table, read_table
 from validlens.validity.core.answers import Scores
 from validlens.validity.core.evidence import Evidence
 
@@ -127,6 +127,7 @@ class Recheck:
                 raise InputError(
                     f"{table.name} has none of the old items. Fill in the run's recheck.csv, and give that."
                 )
+            self._check_texts(table, ids, kept)
             if blank := [name for name in self._answer_columns if not any(table.cells(name))]:
                 raise InputError(f"{table.name}, column {blank[0]!r} is blank. Fill it with the judge's fresh answers.")
             frame = pd.DataFrame({name: table.cells(name) for name in self._answer_columns}, dtype=object)
@@ -143,6 +144,17 @@ class Recheck:
                 )
             asking = Asking(study.replace(instrument=instrument), items, "")
             yield self._aligned(items, asking.scores(Runtime(cache=Cache(None))))
+
+    def _check_texts(self, table: Table, ids: Cells, kept: Bools) -> None:
+        """Refuse answers about other items that have the old ones' ids. A spreadsheet may have altered a few texts."""
+        if (column := self.study.items.text) is None or not table.has(column):
+            return
+        pairs = zip(table.cells(column)[kept], self.items.texts[self.items.positions(ids[kept])], strict=True)
+        if np.mean([(now or "").split() != (old or "").split() for now, old in pairs if now] or [0]) > 0.5:
+            raise InputError(
+                f"{table.name} has the old items' ids, but other texts in {column!r}. Fill in the run's recheck.csv, "
+                "and give that."
+            )
 
     def sheet(self) -> pd.DataFrame:
         """Return the old items as the study declares them, with blank columns for the judge's fresh answers."""

@@ -9,13 +9,14 @@ import pandas as pd
 from pydantic import ValidationError
 
 from validlens.concepts import Claim, Context
-from validlens.errors import InputError, option
+from validlens.errors import InputError, listing, option
 from validlens.instruments.base import Instrument
 from validlens.instruments.chatbot import Chatbot
 from validlens.instruments.function import Function
 from validlens.instruments.operationalization import Operationalization
 from validlens.instruments.ratings import Ratings
 from validlens.instruments.sample import Sample
+from validlens.study.figures.claims import check_claims
 from validlens.study.rounds.figures import ON_LABELS
 from validlens.study.run import Run
 from validlens.study.saved.rebuild import first_error
@@ -34,7 +35,14 @@ _CONNECTION = {"url", "key_env", "concurrency", "requests_per_minute", "retries"
 
 
 def redeclared(
-    run: Run, declared: dict[str, Any], data: Path | pd.DataFrame, name: str, *, own: Study | None, random_labels: bool
+    run: Run,
+    declared: dict[str, Any],
+    data: Path | pd.DataFrame,
+    name: str,
+    *,
+    own: Study | None,
+    judge: str | None,
+    random_labels: bool,
 ) -> Study:
     """Return the study of a new period: the same concept, instrument, use and claims, on other items.
 
@@ -44,6 +52,7 @@ def redeclared(
         data: The new items.
         name: What to call the period.
         own: The user's study, whose instrument is used if it is the one that was validated.
+        judge: The column of the instrument's answers, if it is not the one declared.
         random_labels: Any labels among the new items are on a simple random sample of them.
     """
     source: dict[str, Any] = {"path": None, "frame": data} if isinstance(data, pd.DataFrame) else {"path": data}
@@ -57,6 +66,8 @@ def redeclared(
         _check_same(declared, own)
         plan, chatbot = own.operationalization, own.chatbot
         instrument = own.instrument.replace(**source) if isinstance(own.instrument, Source) else own.instrument
+    if judge:
+        instrument = _in_column(instrument, judge, items)
     if isinstance(instrument, Ratings):
         instrument = instrument.replace(sample=None)
     expected = [
@@ -68,13 +79,11 @@ def redeclared(
     if isinstance(data, Path):
         items = reading(items, file := TableFile(data, expected))
     table = file.table() if isinstance(data, Path) else read_table(data)
-    if lacking := [column for column in items._expected(()) if not table.has(column)]:
-        raise InputError(
-            f"{table.name} has no column {lacking[0]!r}. New items need the columns that the validated run's items had."
-        )
+    _check_columns(table, items, instrument, list(plan.indicators))
     references = list(_references(declared, source, table, own, random_labels=random_labels))
     if random_labels and not any(isinstance(each, Ratings) for each in references):
         raise InputError(f"{table.name} has no labels in the columns of the validated run's raters.")
+    claims, items = _judgeable([Claim.model_validate(each) for each in declared.get("claims", ())], items)
     context = Context.model_validate(declared["context"])
     return Study(
         title=f"What changed in {name}?",
@@ -84,11 +93,48 @@ def redeclared(
         items=items,
         chatbot=chatbot,
         context=context.replace(population=f"the {context.items_are} of {name}"),
-        claims=[Claim.model_validate(each) for each in declared.get("claims", ())],
+        claims=claims,
         checks=_checks(declared, {each.name for each in references}),
         credits=run.credits,
         seed=run.seed,
     )
+
+
+def _in_column(instrument: Instrument, column: str, items: Items) -> Ratings:
+    """Return ratings that read one column of the items, whatever the layout of the table that was validated."""
+    if not isinstance(instrument, Ratings):
+        raise InputError(f"{option('judge')} is for a judge that is a column, and this one is not.")
+    return instrument.replace(raters=[column], id=items.id, value=None, missing=None, note=None, blank="missing")
+
+
+def _check_columns(table: Table, items: Items, instrument: Instrument, indicators: list[str]) -> None:
+    needed = list(dict.fromkeys(items._expected(())))
+    if lacking := [column for column in needed if not table.has(column)]:
+        raise InputError(
+            f"{table.name} has no column {lacking[0]!r}. New items need a table with the columns that the validated "
+            f"run knows as {listing(needed)}, and this one has {listing(table.frame.columns)}."
+        )
+    if isinstance(instrument, Ratings) and len(indicators) == 1:
+        columns = instrument.raters or [instrument.value or "value", *indicators]
+        if not any(table.has(column) for column in columns):
+            raise InputError(
+                f"{table.name} has no column {columns[0]!r}. Name the one that holds the judge's answers with "
+                f"{option('judge')}."
+            )
+
+
+def _judgeable(claims: list[Claim], items: Items) -> tuple[list[Claim], Items]:
+    """Return the claims whose systems and groups the items have, and the items with a note on each other claim."""
+    if not any(claim.by or claim.group or claim.rank for claim in claims):
+        return claims, items
+    loaded, kept, notes = items.load(), [], []
+    for claim in claims:
+        try:
+            check_claims([claim], loaded)
+            kept.append(claim)
+        except InputError:
+            notes.append(f"The claim {str(claim)!r} is not judged, as this period lacks a system or group for it.")
+    return kept, items.replace(notes=notes)
 
 
 def _loaded(load: Callable[[Any], _S], declared: dict[str, Any]) -> _S:
@@ -110,7 +156,9 @@ def _check_same(declared: dict[str, Any], own: Study) -> None:
     """Refuse another instrument or plan. A setting that a later validlens added must be at its default."""
     for part in ("operationalization", "instrument"):
         whole, chosen = (
-            getattr(own, part).model_dump(mode="json", context=WITHOUT_DATA, exclude_defaults=is_short)
+            getattr(own, part).model_dump(
+                mode="json", context=WITHOUT_DATA, exclude={"frame"}, exclude_defaults=is_short
+            )
             for is_short in (False, True)
         )
         if places := [*_lacking(declared[part], whole, part), *_lacking(chosen, declared[part], part)]:

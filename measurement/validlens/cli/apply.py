@@ -32,6 +32,9 @@ def apply(
     name: Annotated[
         str | None, typer.Option(metavar="TEXT", help="What to call this period. By default, the file's name.")
     ] = None,
+    judge: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="The column of the judge's answers, if RUN's had another.")
+    ] = None,
     recheck: Annotated[
         list[Path] | None,
         typer.Option(
@@ -46,6 +49,10 @@ def apply(
     ] = False,
     study: Annotated[
         Path | None, typer.Option(metavar="STUDY.py", help="The study file, if the instrument is code of your own.")
+    ] = None,
+    trust: Annotated[
+        list[str] | None,
+        typer.Option(metavar="VARIABLE@URL", help="Let a server that RUN names have the items, and this key."),
     ] = None,
     fail_on: Annotated[
         Gate | None, typer.Option(help="Exit with 1 if this period raises any alarm.", rich_help_panel="In a script")
@@ -62,7 +69,15 @@ def apply(
     earlier, items, files = run.absolute(), absolute(file), [absolute(each) for each in recheck or ()]
     with open_study(study) if study else nullcontext() as own:
         application = Application.of(
-            earlier, items, name=name, study=own, recheck=files, random_labels=random_labels, restart=restart
+            earlier,
+            items,
+            name=name,
+            study=own,
+            judge=judge,
+            recheck=files,
+            random_labels=random_labels,
+            restart=restart,
+            trust=trust or (),
         )
         applied = _interrogate(application, running)
     if sheet := application.prepare(out, applied):

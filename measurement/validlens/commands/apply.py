@@ -19,9 +19,11 @@ def apply(
     out: str | Path | None = None,
     name: str | None = None,
     study: Study | str | Path | None = None,
+    judge: str | None = None,
     recheck: Data | Sequence[Data] = (),
     random_labels: bool = False,
     restart: bool = False,
+    trust: str | Sequence[str] = (),
     runtime: Runtime | None = None,
 ) -> Run:
     """Run a validated instrument on new items, and return the run of that period.
@@ -36,10 +38,13 @@ def apply(
         out: The folder for the run and its reports. By default, nothing is saved.
         name: What the report calls this period. By default, the file's name.
         study: The study or its file, if its instrument or an aggregation is code of your own.
+        judge: The column of the judge's answers, if the run's had another name or came from a log.
         recheck: For a judge that is a column, its fresh answers about the old items. A second table, from a second
             asking, tells its noise from a change.
         random_labels: The items have labels in the raters' columns, on a simple random sample.
         restart: Begins a new series, which is compared with `run` and rests on that run's own evidence.
+        trust: Lets a server that the run names have the items and a key, as `"VARIABLE@URL"`. It is not needed for a
+            vendor's own address and key, for this machine without a key, or with `study`.
         runtime: The cache, the device, limits and progress reporting.
 
     Example:
@@ -56,7 +61,15 @@ def apply(
     data, files = absolute(items), [absolute(each) for each in ([recheck] if isinstance(recheck, Data) else recheck)]
     with open_study(Path(study)) if isinstance(study, str | Path) else nullcontext(study) as own:
         application = Application.of(
-            earlier, data, name=name, study=own, recheck=files, random_labels=random_labels, restart=restart
+            earlier,
+            data,
+            name=name,
+            study=own,
+            judge=judge,
+            recheck=files,
+            random_labels=random_labels,
+            restart=restart,
+            trust=[trust] if isinstance(trust, str) else trust,
         )
         applied = application.interrogate(runtime or Runtime())
     if out is not None:

@@ -85,7 +85,7 @@ def conclude(run: "Run") -> Conclusion:
     examined = [each for each in required if each.name != "completeness" and each.verdict != "not_examined"]
     if not examined and not is_tested(run.findings) and not problems(run):
         return "untested"
-    if earlier and not earlier.is_fit and not has_own_labels(run):
+    if (earlier and not earlier.is_fit and not has_own_labels(run)) or (run.series and run.series.unjudged):
         return "open"
     return "fit" if examined and verdicts == {"supports"} and not broken_checks(run) else "open"
 

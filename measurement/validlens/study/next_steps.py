@@ -52,7 +52,8 @@ def next_steps(run: "Run") -> list[Step]:
     if circular(run):  # Until people have labelled, even a problem found may be the labels' own.
         by_people = Step("labels", f"label a random sample of the {run.context.items_are}", "People")
         steps = [by_people, *(each for each in steps if each.work != "labels")]
-    steps += [Step(work, what) for work, what in period_steps(run)]
+    asks_for_labels = any(each.work == "labels" for each in steps)
+    steps += [Step(work, what) for work, what in period_steps(run, asks_for_labels=asks_for_labels)]
     if numbers := [str(each.number) for each in run.objections if each.is_open]:
         which = f"objection {numbers[0]}" if len(numbers) == 1 else f"the {len(numbers):,} open objections"
         steps.append(Step("study", f"answer {which}"))

@@ -10,7 +10,7 @@ from validlens.reports.phrases import column, names
 from validlens.reports.sections.claims import claim_sentences
 from validlens.reports.sections.exhibits import behind
 from validlens.stats.monitoring import Alarm
-from validlens.study.conclusion import problems
+from validlens.study.conclusion import is_refused, problems, vetoes
 from validlens.study.figures.results import Basis, Measurement
 from validlens.study.periods.changes import Change
 from validlens.study.periods.record import Period, Series
@@ -30,7 +30,7 @@ _ALARMS: dict[Alarm, str] = {
     "judge": "answers changed",
     "mix": "mix moved",
 }
-_MIX: dict[Verdict, str] = {"supports": "Like items.", "against": "The mix has moved."}
+_MIX: dict[Verdict, str] = {"supports": "Similar items.", "against": "The mix has moved."}
 _JUDGE: dict[Verdict, str] = {"supports": "Same answers.", "against": "Its answers have changed."}
 
 
@@ -72,6 +72,8 @@ def period_answer(edition: Edition) -> Paragraph:
     if parts := list(dict.fromkeys(each.group or each.indicator or "" for each in moved if each.kind == kind)):
         source = "Labels show a change" if kind == "corrected" else f"Going by {edition.label()}, it changed"
         text += f" {source} for {names(parts, most=3)}."
+    if record.unjudged:
+        text += f" {counted(record.unjudged, 'claim')} could not be judged, since a system or a group is absent."
     lead, tone = _lead(run, changes[:1])
     limits = " ".join(dict.fromkeys(_limits(edition, shown, changes[:1])))
     return Paragraph(text, lead, claim_sentences(run), tone, limits)
@@ -173,18 +175,22 @@ def _standing(edition: Edition) -> tuple[str, str]:
     if any(each.verdict == "against" for each in run.claims):
         return "The claim fails.", "This period’s labels are against it."
     if run.conclusion == "unfit":
-        return "No.", "There is a problem with the definition, its harms or the raters, or a signer refused the run."
+        if is_refused(run):
+            return "No.", "A signer refused this run."
+        if found := vetoes(run):
+            return "No.", found[0].summary
+        return "No.", "An earlier period was unfit, whatever the judge’s accuracy. Its report says why."
     if not record.standing.is_fit:
-        return "There was too little.", f"The run of {first} was not fit for its use, and applying it adds no evidence."
-    if any(each.verdict == "against" for each in run.drift):
-        return (
-            "No.",
-            f"The evidence from {first} is about other {edition.noun} or other answers. It needs fresh labels.",
-        )
+        return "There was never enough.", f"The run of {first} was not shown to be fit for its use."
+    if run.drift[1].verdict == "against":
+        return "No.", f"The evidence from {first} is about {edition.label()} as it answered then."
+    if run.drift[0].verdict == "against":
+        return "No.", f"The evidence from {first} is about other kinds of {edition.noun}. These need fresh labels."
     if not still_holds(run):
         return "Not yet known.", f"The evidence from {first} carries over only once what follows is settled."
     lacking = series(each.words for each in required if each.is_open)
-    return "Nothing speaks against it.", f"But this period needs {lacking or 'labels that settle its claims'}."
+    settling = f"{edition.noun} for every claim" if record.unjudged else "labels that settle its claims"
+    return "Nothing speaks against it.", f"But this period needs {lacking or settling}."
 
 
 def _labels(edition: Edition) -> Line:

@@ -113,6 +113,7 @@ class Series(Spec):
         mix: What its items were like.
         fixed_set: Some of those items, with the instrument's answers then and now.
         is_column: Whether the instrument is only a column of answers, which validlens cannot ask again.
+        unjudged: How many of the series' claims name a system or a group that this period's items lack.
     """
 
     name: str
@@ -123,6 +124,7 @@ class Series(Spec):
     mix: tuple[Counts, ...] = Field(repr=False)
     fixed_set: FixedSet = Field(repr=False)
     is_column: bool
+    unjudged: int = 0
 
     @property
     def number(self) -> int:
