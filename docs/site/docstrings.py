@@ -55,7 +55,7 @@ def _default(field):
     if field.is_required():
         return "*Required.*"
     if isinstance(field.default, BaseModel):
-        given = field.default.model_dump(exclude_defaults=True, exclude={"default", "type"})
-        arguments = ", ".join(f"{name}={value!r}" for name, value in given.items())
+        given = field.default.model_dump(exclude_defaults=True)
+        arguments = ", ".join(f"{name}={value!r}" for name, value in given.items() if name not in ("default", "type"))
         return f"*Default:* `{type(field.default).__name__}({arguments})`"
     return f"*Default:* `{field.default!r}`"

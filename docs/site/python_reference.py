@@ -16,7 +16,7 @@ PARTS = {
     "instruments": ("Indicators and instruments", ("instruments",)),
     "studies": ("Studies and runs", ("study", "errors", "instruments.runtime", "instruments.cache")),
     "labels": ("Labels and reviews", ("review", "sampling", "validity.reviews", "instruments.sample")),
-    "revision": ("Improving, comparing and applying", ("revision",)),
+    "revision": ("Improving and comparing", ("revision",)),
     "checks": ("Bars, evidence and findings", ("validity",)),
 }
 """Each page's title, and the modules whose public names it holds. The closest module decides."""
@@ -34,7 +34,7 @@ def _contents():
     for name, value in _public(validity).items():
         if inspect.ismodule(value):
             checks = {f"v.{name}.{check}": each for check, each in _public(value).items()}
-            contents[name] = (inspect.getdoc(value).partition("\n")[0], checks)
+            contents[name] = (f"{name.capitalize()} checks", checks)
         else:
             contents["checks"][1][f"v.{name}"] = value
     contents["stats"] = ("Statistics", {f"stats.{name}": value for name, value in _public(stats).items()})
