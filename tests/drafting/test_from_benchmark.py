@@ -51,14 +51,14 @@ def test_a_log_of_several_systems_gives_its_own_means():
         (
             lambda rows: rows.assign(score=[-1, *rows["score"][1:]]),
             {},
-            "'m00' has the score '-1.* for 'q000'.*--limits",
+            "'m00' has the score '-1.* for 'q000'.*limits=",
         ),
-        (lambda rows: pd.concat([rows, rows[:1]]), {}, "more than one score for the question 'q000'.*--repeat"),
+        (lambda rows: pd.concat([rows, rows[:1]]), {}, "more than one score for the question 'q000'.*repeat="),
         (lambda rows: rows.assign(task=rows["model"] + rows["task"]), {}, "share too few questions"),
         (lambda rows: rows[:120], {}, "at least two models"),
         (lambda rows: rows, {"baselines": ["m6"]}, "no model 'm6'"),
         (lambda rows: rows.assign(score=rows["score"] * 100), {"limits": (0, 100), "guess": 0.25}, "give 25"),
-        (lambda rows: rows, {"score": None}, "name --system, --question and --score"),
+        (lambda rows: rows, {"score": None}, "name system=, question= and score="),
     ],
 )
 def test_a_table_that_could_mislead_is_refused(change, options, message):
