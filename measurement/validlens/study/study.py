@@ -21,7 +21,7 @@ from validlens.spec import Spec, Text
 from validlens.study.blind_ratings import checks_for, with_ratings
 from validlens.study.defaults import defaults_in
 from validlens.study.earlier_run import Carried
-from validlens.study.figures.claims import check_claims
+from validlens.study.figures.claim_groups import check_claims
 from validlens.study.figures.evaluate import evaluate
 from validlens.study.lock import Lock, read_lock, write_lock
 from validlens.study.recording import Recording, record

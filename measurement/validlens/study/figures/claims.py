@@ -1,27 +1,27 @@
 """Judges a study's claims on its corrected measurements."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import numpy as np
 
 from validlens.concepts import Claim
-from validlens.errors import InputError, suggest
+from validlens.errors import InputError
 from validlens.instruments.scales import Binary, Nominal
 from validlens.notebook import Shown, about, with_interval
 from validlens.spec import Spec
 from validlens.stats.estimate import Bools, Estimate
 from validlens.stats.intervals import rescaled
+from validlens.study.figures.claim_groups import Question, named, questions_of
 from validlens.study.figures.correction import Correction, correcting_labels
 from validlens.study.figures.labels import Labels, labels_of
 from validlens.study.figures.measurements import per_option
 from validlens.study.figures.results import Basis
-from validlens.tables.cells import fold, fold_name
-from validlens.tables.items import ItemTable
-from validlens.tables.pairs import is_paired, system_column_of
+from validlens.tables.cells import fold
+from validlens.tables.pairs import is_paired
 from validlens.tables.part_cells import PAIR_SYSTEMS
 from validlens.validity.core.answers import Scores
 from validlens.validity.core.bars import Verdict
@@ -100,25 +100,6 @@ class ClaimResult(Shown, Spec):
         return f"{self._subject}: {self.verdict}, {self.kind} {figure}"
 
 
-class _Question(NamedTuple):
-    """What one result answers: a claim, about a group or all the items, against its limit or some rivals."""
-
-    number: int
-    claim: Claim
-    by: str | None
-    groups: dict[str, Bools]
-    group: str | None
-
-    @property
-    def comparisons(self) -> int:
-        return len(self.groups) - 1 if self.claim.rank else 1
-
-    def sides(self, group: str, rival: str) -> tuple[Bools, Bools]:
-        """Return the items on which two groups are compared. Systems in pairs are compared where they met."""
-        first, second = self.groups[group], self.groups[rival]
-        return (first & second, first & second) if self.by == PAIR_SYSTEMS else (first, second)
-
-
 def judge_claims(evidence: Evidence) -> tuple[ClaimResult, ...]:
     """Return the verdict on each of the evidence's claims.
 
@@ -126,50 +107,11 @@ def judge_claims(evidence: Evidence) -> tuple[ClaimResult, ...]:
     """
     if not evidence.claims:
         return ()
-    questions = list(_questions(evidence.claims, evidence.items))
+    questions = list(questions_of(evidence.claims, evidence.items))
     shared_by = sum(question.comparisons for question in questions)
     return tuple(
         _answer(_Source.of(evidence.on(each.claim.indicator), each.claim), each, shared_by) for each in questions
     )
-
-
-def check_claims(claims: Sequence[Claim], items: ItemTable) -> None:
-    """Raise an InputError if a claim names a column or a group that the items do not have."""
-    list(_questions(claims, items))
-
-
-def _questions(claims: Sequence[Claim], items: ItemTable) -> Iterator[_Question]:
-    population = items.having("population")
-    for number, claim in enumerate(claims, start=1):
-        if not (claim.by or claim.group or claim.rank):
-            yield _Question(number, claim, None, {}, None)
-            continue
-        if (column := claim.by or system_column_of(items)) is None:
-            raise InputError(
-                f"The claim {str(claim)!r} is about systems. Name their column: --system, Items(system=) or Claim(by=)."
-            )
-        by = items.column(column)
-        groups = {name: held for name, members in items.groups(by).items() if (held := members & population).any()}
-        if len(groups) < (1 if claim.limit is not None else 2):
-            raise InputError(f"The claim {str(claim)!r} needs more groups than the {len(groups)} in the column {by!r}.")
-        if claim.group and claim.rival and _named(claim.rival, groups, by) == _named(claim.group, groups, by):
-            raise InputError(f"The claim {str(claim)!r} compares {claim.group!r} with itself.")
-        if claim.group:
-            yield _Question(number, claim, by, groups, _named(claim.group, groups, by))
-        elif claim.rank:
-            yield _Question(number, claim, by, groups, None)
-        else:
-            yield from (_Question(number, claim, by, groups, group) for group in groups)
-
-
-def _named(
-    name: str, known: Sequence[str] | dict[str, Bools], where: str | None, spelt: Callable[[str], str] = fold_name
-) -> str:
-    """Return the one of some names that a claim means, whatever its case and spacing."""
-    for each in known:
-        if spelt(each) == spelt(name):
-            return each
-    raise InputError(f"A claim names {name!r}, which is not in {where!r}. {suggest(name, known)}")
 
 
 @dataclass(frozen=True)
@@ -244,7 +186,7 @@ def _on_option(scores: Scores, claim: Claim) -> Scores:
         return scores
     if claim.option is None:
         raise InputError(f"The answers are {scores.scale}, so the claim {str(claim)!r} must name one, with option=.")
-    return dict(per_option(scores))[_named(claim.option, scores.scale.options, "the scale", fold)]
+    return dict(per_option(scores))[named(claim.option, scores.scale.options, "the scale", fold)]
 
 
 @dataclass(frozen=True)
@@ -346,7 +288,7 @@ class _Comparison:
         return room / (self.exposed(under=self.under, at=at) + room) if room else 0.0, "misses"
 
 
-def _answer(source: _Source, question: _Question, shared_by: int) -> ClaimResult:
+def _answer(source: _Source, question: Question, shared_by: int) -> ClaimResult:
     evidence, claim, groups = source.evidence, question.claim, question.groups
     asks_which = bool(claim.rank and not claim.group)
     supports = level(evidence, source.reference, question.comparisons if asks_which else 1)
@@ -356,7 +298,7 @@ def _answer(source: _Source, question: _Question, shared_by: int) -> ClaimResult
     source = source.for_group(question.by, group)
     comparisons: dict[str | None, _Comparison]
     if claim.limit is None and group is not None:
-        rivals = [_named(claim.rival, groups, question.by)] if claim.rival else [at for at in groups if at != group]
+        rivals = [named(claim.rival, groups, question.by)] if claim.rival else [at for at in groups if at != group]
         comparisons = {rival: _Comparison(source, claim, *question.sides(group, rival), levels) for rival in rivals}
     else:
         members = evidence.population if group is None else groups[group]
@@ -406,7 +348,7 @@ def _answer(source: _Source, question: _Question, shared_by: int) -> ClaimResult
     )
 
 
-def _leader(source: _Source, question: _Question) -> str:
+def _leader(source: _Source, question: Question) -> str:
     """Return the group with the lowest figure, or the highest."""
     sign = 1 if question.claim.is_low else -1
     values = {name: source.for_group(question.by, name).estimate(held).value for name, held in question.groups.items()}
@@ -431,7 +373,7 @@ def _verdict(comparison: _Comparison, source: _Source) -> tuple[Verdict, Obstacl
     return "inconclusive", "range" if comparison.tipping_missing is None else "missing"
 
 
-def _caveats(source: _Source, question: _Question, estimate: Estimate) -> Iterator[str]:
+def _caveats(source: _Source, question: Question, estimate: Estimate) -> Iterator[str]:
     if question.groups and not question.claim.group:
         grouped = np.logical_or.reduce([*question.groups.values()])
         if blank := int((source.evidence.population & ~grouped).sum()):
