@@ -116,8 +116,7 @@ def is_refused(run: "Run") -> bool:
 
 def best_raters(run: "Run") -> Profile | None:
     """Return the most trustworthy reference that answered the same question as the instrument, if there is any."""
-    raters = [each for each in run.profiles.values() if each.role == "reference" and each.scale is None]
-    return min(raters, key=references.drawbacks, default=None)
+    return min(references.raters_among(run.profiles).values(), key=references.drawbacks, default=None)
 
 
 def circular(run: "Run") -> Profile | None:

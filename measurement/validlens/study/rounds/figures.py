@@ -22,6 +22,7 @@ from validlens.study.rounds.strata import ids_by_band, in_order_of_id
 from validlens.tables.observations import KEY, Observations
 from validlens.validity.consequential import ErrorGaps
 from validlens.validity.convergent import Agreement, Equivalence, SystemRanking
+from validlens.validity.core import references
 from validlens.validity.core.check import Check, InstrumentName
 from validlens.validity.core.evidence import Evidence
 from validlens.validity.core.finding import Finding
@@ -206,8 +207,8 @@ def on_the_rounds(evidence: Evidence, declared: Sequence[Check], record: Rounds)
     """
     people = [
         name
-        for name, each in evidence.profiles.items()
-        if each.role == "reference" and each.scale is None and each.provenance.kind == "human" and name != REVIEWERS
+        for name, each in references.raters_among(evidence.profiles).items()
+        if each.provenance.kind == "human" and name != REVIEWERS
     ]
     turned: list[Check] = []
     for check in declared:

@@ -142,7 +142,11 @@ def bar_ends(judged: Finding | ClaimResult | Change) -> list[float]:
 def extendable(run: "Run") -> Profile | None:
     """Return the people whose labels the rounds can add to: of those who can support, the ones who gave the most."""
     asked = {tally.instrument: tally.asked for tally in run.tallies}
-    people = [each for each in _raters(run) if each.name != REVIEWERS and each.provenance.kind == "human"]
+    people = [
+        each
+        for each in references.raters_among(run.profiles).values()
+        if each.name != REVIEWERS and each.provenance.kind == "human"
+    ]
     return max((each for each in people if not _is_barred(run, each)), key=lambda at: asked[at.name], default=None)
 
 
@@ -157,7 +161,7 @@ def held_back(run: "Run") -> list[str]:
 
 def _before_rounds(run: "Run") -> Labelling:
     tallies = {tally.instrument: tally for tally in run.tallies}
-    raters = [at for at in _raters(run) if not at.is_set_aside]
+    raters = [at for at in references.raters_among(run.profiles).values() if not at.is_set_aside]
     people = [tallies[at.name] for at in raters if at.qualified or at.provenance.kind == "human"]
     labels = max((each.asked - sum(each.missing.values()) for each in people), default=0)
     base = extendable(run)
@@ -175,10 +179,6 @@ def _before_rounds(run: "Run") -> Labelling:
     size = plan_looks(left)[0]
     expected = _expected(still_open, labels) if base else None
     return now.replace(state="open", next=size, expected=expected and max(expected, size))
-
-
-def _raters(run: "Run") -> list[Profile]:
-    return [each for each in run.profiles.values() if each.role == "reference" and each.scale is None]
 
 
 def _is_barred(run: "Run", reference: Profile) -> bool:

@@ -11,6 +11,7 @@ from validlens.study.saved.item_answers import answers_by_item
 from validlens.tables.items import ItemTable
 from validlens.tables.pairs import system_column_of
 from validlens.tables.parts import parts_of, transcript
+from validlens.validity.core import references
 from validlens.validity.core.answers import Scores
 from validlens.validity.core.evidence import Evidence
 
@@ -23,7 +24,7 @@ def compared_references(evidence: Evidence) -> list[str]:
     """Return the references that answer the same question as the instrument."""
     if evidence.profile().scale is not None:
         return []
-    return [name for name, each in evidence.profiles.items() if each.role == "reference" and each.scale is None]
+    return list(references.raters_among(evidence.profiles))
 
 
 def gaps(evidence: Evidence) -> Floats:

@@ -1,6 +1,6 @@
 """How far a reference can be trusted: the rules, and the sentences that tell a reader about them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from validlens.instruments.sample import Sample
 from validlens.stats.estimate import Bools, Design, Floats
@@ -8,6 +8,11 @@ from validlens.stats.intervals import FEW_CLUSTERS
 from validlens.stats.ranks import cliffs_delta
 from validlens.stats.sequential import Looks
 from validlens.validity.core.profile import Profile
+
+
+def raters_among(profiles: Mapping[str, Profile]) -> dict[str, Profile]:
+    """Return the references that answer on the concept's scale, and not on one of their own."""
+    return {name: each for name, each in profiles.items() if each.role == "reference" and each.scale is None}
 
 
 def was_tuned_on(reference: Profile) -> bool:
