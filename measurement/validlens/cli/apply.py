@@ -1,6 +1,5 @@
 """The `apply` command."""
 
-from contextlib import nullcontext
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -9,7 +8,7 @@ import typer
 
 from validlens.cli import options
 from validlens.cli.console import print_batch, print_workloads, publish, say, warn
-from validlens.commands.study_file import open_study
+from validlens.cli.study_file import own_code
 
 if TYPE_CHECKING:
     from validlens.applying.application import Application
@@ -67,7 +66,7 @@ def apply(
 
     check_out(out, run)
     earlier, items, files = run.absolute(), absolute(file), [absolute(each) for each in recheck or ()]
-    with open_study(study) if study else nullcontext() as own:
+    with own_code(study) as own:
         application = Application.of(
             earlier,
             items,

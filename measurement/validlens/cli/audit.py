@@ -1,18 +1,16 @@
 """The `audit` command."""
 
 from enum import StrEnum
-from inspect import isfunction
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from validlens.cli import options
 from validlens.cli.console import publish, say
+from validlens.cli.study_file import has_own_code
 from validlens.commands.study_file import open_study
-
-if TYPE_CHECKING:
-    from validlens.study.study import Study
+from validlens.files import check_folder
 
 
 class Gate(StrEnum):
@@ -38,7 +36,7 @@ def audit(
     running: options.Running,
 ) -> None:
     """Run a study, and save it with its report."""
-    options.check_folder(out)
+    check_folder(out)
     with open_study(study_file) as study:
         run = running.interrogate(study, live=live)
     run = publish(run, out, study_file if has_own_code(study) else None)
@@ -49,13 +47,3 @@ def audit(
         say("Failed the gate --fail-on inconclusive: no lens was examined.")
         raise typer.Exit(1)
     options.enforce(run, require)
-
-
-def has_own_code(study: "Study") -> bool:
-    """Return whether later commands need the study's file, to load a class or a function that it declares."""
-    from validlens.spec import Kind
-
-    parts = [study.instrument, *study.references, *study.checks, *dict(study.operationalization).values()]
-    declared = [each for each in parts if isinstance(each, Kind)]
-    functions = [value for each in declared for _, value in each if isfunction(value)]
-    return any(each.__module__.partition(".")[0] != "validlens" for each in (*map(type, declared), *functions))

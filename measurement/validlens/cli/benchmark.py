@@ -8,6 +8,7 @@ import typer
 from validlens.cli import options as shared
 from validlens.cli.console import publish
 from validlens.errors import InputError
+from validlens.files import check_folder
 
 
 def _column(help: str) -> Any:
@@ -48,7 +49,7 @@ def benchmark(
     require: shared.Require = None,
 ) -> None:
     """Audit a benchmark from its table of models by questions."""
-    shared.check_folder(out)
+    check_folder(out)
     variants = [typed.partition("=") for typed in variant or ()]
     if not all(name.strip() and original.strip() for name, _, original in variants):
         raise InputError('--variant takes two names, as in "gpt-verbose=gpt".')

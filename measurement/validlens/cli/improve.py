@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from validlens.cli import options
-from validlens.cli.audit import has_own_code
 from validlens.cli.console import print_batch, print_workloads, publish, say, say_next, warn
 from validlens.cli.next_command import Next, again, nearby
-from validlens.cli.study_file import own_code
+from validlens.cli.study_file import has_own_code, own_code
 from validlens.commands.study_file import STAGES, open_file, study_in
 from validlens.errors import InputError
+from validlens.files import check_folder
 
 if TYPE_CHECKING:
     from validlens.instruments.base import Instrument
@@ -64,7 +64,7 @@ def improve(
     """Find a better judge on development labels, and confirm it once on sealed ones."""
     from validlens.revision.improve import files, steps
 
-    options.check_folder(out)
+    check_folder(out)
     files.check_folder(out)
     if out.resolve() == source.resolve():
         raise InputError("The revised run would replace the one that it revises. Give --out another folder.")

@@ -13,7 +13,6 @@ import typer
 
 from validlens.cli.console import print_batch, print_spending, print_workloads, running, say
 from validlens.errors import InputError
-from validlens.files import check_folder as check_folder
 
 if TYPE_CHECKING:
     from validlens.instruments.runtime import Runtime

@@ -10,6 +10,7 @@ from validlens.cli import judge_options
 from validlens.cli import options as shared
 from validlens.cli.console import publish
 from validlens.errors import InputError
+from validlens.files import check_folder
 
 Level = StrEnum("Level", ["binary", "nominal", "ordinal", "interval", "ratio"])
 Use = StrEnum("Use", ["estimate", "track", "act"])
@@ -131,7 +132,7 @@ def quick(
     """  # noqa: D301 (The backspace keeps the example's lines as they are.)
     if bool(judge) == bool(judge_model):
         raise InputError("Give either --judge (a column of answers) or --judge-model (a model to run).")
-    shared.check_folder(out)
+    check_folder(out)
     parser = judge_options.reply_parser(judge_pattern, judge_parser)
     live_judge = judge_options.live_judge(
         judge_model,
