@@ -97,7 +97,7 @@ def _summaries_at_end(grid: Cells) -> tuple[int, bool]:
         found = [matches(row, items) for row in rows]
         if not all(found):
             continue
-        labelled = [_is_labelled(grid[row], nearby) for row in rows]
+        labelled = [first_is_labelled, *(_is_labelled(grid[row], nearby) for row in rows[1:])]
         certain = [_is_certain(each, label, items) for each, label in zip(found, labelled, strict=True)]
         # A median or a maximum proves nothing alone, but is believed when it is labelled and beside a total.
         if any(certain) and (certain[0] or labelled[0]):
