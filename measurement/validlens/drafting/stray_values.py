@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from validlens.errors import InputError
+from validlens.errors import InputError, option
 from validlens.instruments.judge.declared import ReplyParser, answer_in
 from validlens.stats.estimate import Bools, Floats
 from validlens.tables.cells import to_number
@@ -44,14 +44,14 @@ def range_without_strays(
     high = _top(np.where(values < 0, np.nan, values) if low == 0 else values, is_count=level == "ratio")
     strays = (values < (-np.inf if low is None else low)) | (values > (np.inf if high is None else high))
     real = values[~strays & ~np.isnan(values)]
-    option = "--options, from low to high" if level == "ordinal" else "--options LOW,HIGH"
+    how = option("options") + (", from low to high" if level == "ordinal" else " LOW,HIGH")
     for name, stray, numbers in zip(columns, strays.T, values.T, strict=True):
         if stray.any() and name != judge:
             first = int(np.argmax(stray))
             raise InputError(
                 f"{table.where(first, name)}: {numbers[first]:g} looks like a failure code or a slip, as the other "
                 f"answers run from {real.min():g} to {real.max():g}. Correct the cell or leave it blank, or give the "
-                f"real scale with {option}."
+                f"real scale with {how}."
             )
     # The judge's strays need no note here: they are off the scale, and reading its answers says so.
     if level == "ordinal" and judge and humans and not strays.any():
