@@ -16,7 +16,7 @@ from validlens.instruments.function import Function
 from validlens.instruments.operationalization import Operationalization
 from validlens.instruments.ratings import Ratings
 from validlens.instruments.sample import Sample
-from validlens.study.figures.claims import check_claims
+from validlens.study.figures.claim_groups import check_claims
 from validlens.study.rounds.figures import ON_LABELS
 from validlens.study.run import Run
 from validlens.study.saved.rebuild import first_error
