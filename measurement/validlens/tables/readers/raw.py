@@ -12,7 +12,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from validlens.errors import InputError, suggest
 from validlens.tables.readers import limits
@@ -35,8 +35,9 @@ def read_bytes(path: Path) -> bytes:
             if not path.is_file():
                 return _drain(path.name, file, unpacked=False)
             # A buffered read after a peek would join two pieces, and so hold the file twice.
-            file.raw.seek(0)
-            return file.raw.readall()
+            raw = cast("io.FileIO", file.raw)
+            raw.seek(0)
+            return raw.readall()
     except FileNotFoundError:
         near = [file.name for file in path.parent.glob("*") if file.is_file()]
         raise InputError(f"There is no file {path}. {suggest(path.name, near) if near else ''}".strip()) from None
