@@ -20,7 +20,7 @@ def test_the_first_screen_warns_before_it_gives_a_figure_and_names_the_failing_g
     first = read(run, first_screen=True)
     assert first.index("Do not rely on") < first.index("in 100")
     # The people said yes to 60 of 120; the judge to 32 of the 118 that it answered, and to 2 of their 29 for “odd”.
-    assert "The panel found plain words in about 50 in 100 replies" in first
+    assert "The panel found rudeness plain words in about 50 in 100 replies" in first
     assert "the judge alone gave 27 in 100." in first
     assert re.search("Worst problem: The judge missed 27 of the (59 replies|29 replies in the group “odd)", first)
     assert "It was meant for plain words. Not for plain words." in first

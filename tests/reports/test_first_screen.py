@@ -41,7 +41,7 @@ def test_labels_from_the_judges_own_model_are_called_circular(read):
     judge = vl.Ratings(name="judge", frame=frame, raters="judge", kind="model", models=["lab/big-lm"])
     fields = {"panel": {"kind": "model", "models": ["big-lm"]}, "checks": AGREEMENT, "context": LOW}
     run = study(frame, humans=["lm"], instrument=judge, **fields).interrogate()
-    assert "circular: the same AI model is behind the judge and the panel." in read(run, first_screen=True)
+    assert "circular: the judge was checked against labels from the same AI model." in read(run, first_screen=True)
     assert run.next_steps == ("People should label a random sample of the replies.",)
     assert run.labelling.next > 0
 
