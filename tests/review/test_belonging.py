@@ -58,5 +58,5 @@ def test_a_sign_off_that_comes_after_a_repeat_audit_holds_and_reads_rightly(save
     run = vl.Run.load(saved)
     vl.with_reviews(run.replace(created=run.created.replace(year=2998, day=1)), saved).save(saved)
     report = vl.render(taken_in(saved, sheet), tmp_path / "report.md").read_text()
-    assert "Signed, until 31 December 2999" in report.split("\n\n")[1]
+    assert "Signed ahead of the evidence, until 31 December 2999" in report.split("\n\n")[1]
     assert "limits. Permitted uses: Choosing what to read first; Tracking trends. Limits and reasons: English" in report

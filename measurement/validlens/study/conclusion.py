@@ -22,6 +22,17 @@ Conclusion = Literal["fit", "unfit", "open", "untested"]
 
 _SHARED_BY_RATERS = ("truth_table", "phenomena_indicated")
 """Faults in how the definition became questions, which the raters' answers have too."""
+_LENS_EVIDENCE = {
+    "face": "looking sensible",
+    "content": "covering the definition",
+    "convergent": "agreement with other methods",
+    "discriminant": "counting only what it should",
+    "predictive": "anticipating real outcomes",
+    "hypothesis": "finding known differences",
+    "consequential": "fairness to the people affected",
+    "reliability": "giving the same answers again",
+}
+"""What a report calls the evidence of a whole lens."""
 
 
 class Requirement(Spec):
@@ -145,7 +156,7 @@ def _requirement(run: "Run", name: str) -> Requirement:
     for lens in LENSES:
         if name == lens:
             found = tuple(each for each in run.findings if each.lens == lens and each.required)
-            words = f"{lens} evidence"
+            words = _LENS_EVIDENCE[lens]
             return Requirement(name=name, words=words, lens=lens, verdict=together(found), work="study", findings=found)
     part = PARTS[name]
     deciding = _deciding(name, [each for each in (*run.findings, *run.label_findings) if _counts(run, name, each)])

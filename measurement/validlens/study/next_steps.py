@@ -20,6 +20,7 @@ _REMEDIES = {
     "alpha": "sharpen the guidelines, since the raters disagree with each other",
     "icc": "sharpen the guidelines, since the raters disagree with each other",
     "phenomena_indicated": "add a question for each part of the definition that nothing looks for",
+    "placebo": "change how the score is worked out, so that shuffled values give a neutral one",
     "baseline_gap": "mend the questions or the grading, so that a baseline cannot score well",
 }
 """What to do about a problem, by its statistic, where that can be said in one clause."""

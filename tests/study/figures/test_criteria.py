@@ -35,10 +35,11 @@ def test_each_criterion_has_its_own_figure_after_those_of_the_whole_item():
 def test_the_first_paragraph_says_how_they_were_combined_beside_each_figure(tmp_path, changes, how, whole):
     run = rubric(**changes)
     report = vl.render(run, tmp_path / "report.md").read_text(encoding="utf-8")
-    answer = next(line for line in report.splitlines() if "criteria were combined" in line)
-    assert f"3 criteria were combined by taking {how}" in answer
-    assert "4.75 for “clear”, 3.50 for “correct” and 4.00 for “kind”" in answer
-    assert f"at about {whole}" in answer
+    first = report.partition("We measured")[0]
+    assert f"3 criteria were combined by taking {how}" in first
+    assert f"at about {whole}" in first
+    for criterion, figure in {"Clear": "4.75", "Correct": "3.50", "Kind": "4.00"}.items():
+        assert any(criterion in line and figure in line for line in first.splitlines())
 
 
 def test_the_json_report_and_the_findings_name_the_indicator(tmp_path):

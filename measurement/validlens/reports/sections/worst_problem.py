@@ -14,7 +14,7 @@ from validlens.wording import UNITS, ends, quoted, region, sentence
 
 _COUNTS = (
     *("sensitivity", "precision", "kappa", "concordance", "miss_gap", "false_flag_gap", "near_miss_flags"),
-    *("baseline_gap", "alpha", "variant_alpha", "rewording_alpha"),
+    *("baseline_gap", "alpha", "variant_alpha", "rewording_alpha", "placebo"),
 )
 """The statistics whose sentence counts mistakes, and so needs no question before it. The most telling come first."""
 
