@@ -1,7 +1,7 @@
 """Which of several runs' instruments agrees best with people, on the same items and the same labels."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
 from math import ceil
@@ -12,10 +12,10 @@ import numpy as np
 from validlens.concepts.clauses import concept_digest
 from validlens.errors import InputError
 from validlens.revision.changed_answers import answer_names, same_items
+from validlens.revision.ranges import LEVEL, Range
 from validlens.spec import Spec
-from validlens.stats.estimate import Bools, Estimate, Ints
+from validlens.stats.estimate import Bools, Ints
 from validlens.stats.intervals import normal_quantile
-from validlens.stats.sequential import adjusted
 from validlens.tables.parts import parts_of
 from validlens.validity.core import references
 from validlens.validity.core.answers import Scores
@@ -25,23 +25,8 @@ from validlens.validity.shared.comparisons import groups_in
 from validlens.validity.shared.two_judges import PairedAgreement, compare_judges
 from validlens.wording import quoted, sentence, why_undefined
 
-LEVEL = 0.95
 _POWER = 0.8
 _MOST_EXAMPLES = 8
-
-
-class Range(Spec):
-    """A figure and its interval. Each is None where it is undefined."""
-
-    value: float | None
-    low: float | None
-    high: float | None
-
-    @classmethod
-    def of(cls, estimate: Estimate, level: float = LEVEL) -> Self:
-        """Return an estimate's value, and its interval at a level."""
-        low, high = estimate.interval(level) or (None, None)
-        return cls(value=estimate.value, low=low, high=high)
 
 
 class Standing(Spec):
@@ -256,8 +241,7 @@ class _Field:
         whole = host.is_probability_sample(self.reference) and bool(among[host.population].all())
         design, looks = host.design(self.reference), references.planned_looks(host.profile(self.reference))
         pair = compare_judges(*judges, self.labels, design, among=among, whole=whole, fixed=host.is_fixed_set)
-        one, other, difference = (adjusted(each, looks) for each in (pair.first, pair.second, pair.difference))
-        return replace(pair, first=one, second=other, difference=difference)
+        return pair.allowing_for(looks)
 
     def contest(self, names: tuple[str, str], pair: PairedAgreement, count: int) -> Contest:
         level, side = 1 - (1 - LEVEL) / count, pair.better(count, LEVEL)

@@ -12,11 +12,12 @@ from validlens.concepts.revision import STRATEGIES
 from validlens.errors import InputError, counted
 from validlens.reports.redaction.masks import Mask
 from validlens.reports.redaction.results import redact_result, refuse_redacted
-from validlens.revision.better_judge import JudgeComparison, Range, better_judge, counterpart, raters_of
+from validlens.revision.better_judge import JudgeComparison, better_judge, counterpart, raters_of
 from validlens.revision.changed_answers import NO_ANSWER, Relabelling, relabelling
 from validlens.revision.changed_labels import labels_in_words
 from validlens.revision.changed_result import Measured, change
 from validlens.revision.judge_words import in_lines
+from validlens.revision.ranges import Range
 from validlens.spec import Spec
 from validlens.study.defaults import added_since, without
 from validlens.study.figures.results import Basis, Measurement

@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Sequence
 
 from validlens.errors import counted
-from validlens.reports.document import Block, Fold, Note, Paragraph, Plot, Quote, Row, Section, Table
+from validlens.reports.document import Block, Fold, Note, Paragraph, Plot, Quote, Section, Table
 from validlens.reports.phrases import clipped
-from validlens.revision.better_judge import Contest, Example, JudgeComparison, Range
-from validlens.wording import amount_within, ends, plausibly, quoted, sentence, series
+from validlens.revision.better_judge import Contest, Example, JudgeComparison
+from validlens.revision.ranges import range_row, with_range
+from validlens.wording import quoted, sentence, series
 
 _TOO_MANY = 20
 """Beyond this many times the present labels, more of them are not worth advising."""
@@ -59,7 +60,7 @@ def to_settle(judges: JudgeComparison) -> str | None:
 def agreements(judges: JudgeComparison) -> Iterator[str]:
     """Yield a sentence on each judge's agreement."""
     for each in judges.judges:
-        told = f"{quoted(each.name)} has a {judges.statistic} of {_with_range(each.agreement)}."
+        told = f"{quoted(each.name)} has a {judges.statistic} of {with_range(each.agreement)}."
         if each.failures:
             told += f" It failed on {each.failures:,} of the labelled {judges.noun}, which count as wrong."
         yield told
@@ -69,11 +70,11 @@ def difference(contest: Contest, judges: JudgeComparison) -> str:
     """Return sentences on how two judges differ."""
     told = (
         f"From {quoted(contest.first)} to {quoted(contest.second)}, agreement changed by "
-        f"{_with_range(contest.difference)}. Of {judges.labelled:,} labelled {judges.noun}, {contest.put_right:,} "
+        f"{with_range(contest.difference)}. Of {judges.labelled:,} labelled {judges.noun}, {contest.put_right:,} "
         f"were put right and {contest.gone_wrong:,} went wrong."
     )
     if contest.where_both_answered:
-        told += f" On those that both answered, the change was {_with_range(contest.where_both_answered)}."
+        told += f" On those that both answered, the change was {with_range(contest.where_both_answered)}."
     return told
 
 
@@ -105,13 +106,13 @@ def overview(judges: JudgeComparison) -> Iterator[Block]:
     if settle := to_settle(judges):
         yield Paragraph(settle, lead="What would settle it:")
     rows = [
-        _row(each.name, each.agreement, f"; {counted(each.failures, 'failure')}" if each.failures else "")
+        range_row(each.name, each.agreement, f"; {counted(each.failures, 'failure')}" if each.failures else "")
         for each in judges.judges
     ]
     scale = "1 is perfect, and 0 is what chance would give. A failure to answer counts as a wrong answer."
     title = f"Agreement with {_raters(judges)}, on {judges.labelled:,} labelled {judges.noun}"
     yield Plot(title, "Judge", "number", rows, caption=scale)
-    rows = [_row(f"{each.first} to {each.second}", each.difference) for each in judges.contests]
+    rows = [range_row(f"{each.first} to {each.second}", each.difference) for each in judges.contests]
     reading = "Above 0 the later judge agrees better. A range that includes 0 leaves it open."
     if len(rows) > 1:
         reading += f" The ranges are widened so that all {len(rows)} hold together."
@@ -186,12 +187,3 @@ def _told_in_full(judges: JudgeComparison) -> Sequence[Contest]:
 
 def _raters(judges: JudgeComparison) -> str:
     return f"{judges.reference} (model-labelled)" if judges.model_labelled else judges.reference
-
-
-def _row(label: str, figure: Range, more: str = "") -> Row:
-    value, low, high = figure.value, figure.low, figure.high
-    return Row(label, value, low, high, amount_within(value, low, high, "number"), ends(low, high, "number") + more)
-
-
-def _with_range(figure: Range) -> str:
-    return amount_within(figure.value, figure.low, figure.high, "number") + plausibly(figure.low, figure.high, "number")

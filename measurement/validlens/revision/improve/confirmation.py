@@ -1,10 +1,7 @@
 """The one comparison of the winner with the present instrument, on sealed items."""
 
-from dataclasses import replace
-
-from validlens.revision.improve.result import Confirmation, Figure, Outcome
-from validlens.stats.estimate import Estimate
-from validlens.stats.sequential import adjusted
+from validlens.revision.improve.result import Confirmation, Outcome
+from validlens.revision.ranges import Range
 from validlens.validity.core.answers import Scores
 from validlens.validity.core.evidence import Evidence
 from validlens.validity.core.references import planned_looks
@@ -25,10 +22,7 @@ def confirm_winner(before: Scores, evidence: Evidence, sealed: str, *, is_late: 
         fixed=evidence.is_fixed_set,
     )
     profile = evidence.profile(sealed)
-    first, second, difference = (
-        adjusted(each, planned_looks(profile)) for each in (paired.first, paired.second, paired.difference)
-    )
-    paired = replace(paired, first=first, second=second, difference=difference)
+    paired = paired.allowing_for(planned_looks(profile))
     assert profile.provenance.sample is not None
     looks = profile.provenance.sample.looks
     caveats = [*evidence.reservations(sealed), *filter(None, [paired.difference.warning])]
@@ -41,9 +35,9 @@ def confirm_winner(before: Scores, evidence: Evidence, sealed: str, *, is_late: 
         )
     confirmation = Confirmation(
         labelled=int((labelling.items & (labels.known | labels.tied)).sum()),
-        before=_figure(paired.first),
-        after=_figure(paired.second),
-        gain=_figure(paired.difference),
+        before=Range.of(paired.first),
+        after=Range.of(paired.second),
+        gain=Range.of(paired.difference),
         failed=paired.failures,
         put_right=int(paired.put_right.sum()),
         gone_wrong=int(paired.gone_wrong.sum()),
@@ -53,8 +47,3 @@ def confirm_winner(before: Scores, evidence: Evidence, sealed: str, *, is_late: 
     if looks > 1 or evidence.was_tuned_on(sealed):
         return "looked before", confirmation
     return "confirmed" if paired.better() == "second" else "unconfirmed", confirmation
-
-
-def _figure(estimate: Estimate) -> Figure:
-    low, high = estimate.interval() or (None, None)
-    return Figure(value=estimate.value, low=low, high=high)

@@ -14,7 +14,6 @@ from validlens.reports.document import (
     Paragraph,
     Plot,
     Quote,
-    Row,
     Section,
     Span,
     Table,
@@ -23,8 +22,9 @@ from validlens.reports.writers.html import to_fragment
 from validlens.revision.improve import words
 from validlens.revision.improve.choice import LEAST_GAIN
 from validlens.revision.improve.development import FOLDS
-from validlens.revision.improve.result import Figure, Improvement, Mistake, MistakeCount
-from validlens.wording import amount_within, ends, quoted, sentence
+from validlens.revision.improve.result import Improvement, Mistake, MistakeCount
+from validlens.revision.ranges import range_row
+from validlens.wording import quoted, sentence
 
 _MOST_SHOWN = 200
 _LONGEST = 3000
@@ -65,18 +65,17 @@ def _answer(found: Improvement) -> Iterator[Block]:
         title=f"Agreement with {found.raters} on the sealed {found.noun}",
         heading="Version",
         unit="number",
-        rows=[_row("Before", sealed.before), _row("After", sealed.after), _row("The change", sealed.gain)],
+        rows=[
+            range_row("Before", sealed.before),
+            range_row("After", sealed.after),
+            range_row("The change", sealed.gain),
+        ],
         caption=f"The figure is {found.tried[0].statistic}: 1 is full agreement, and 0 is no more than chance gives. "
         "The lines are 95% intervals. The change is confirmed if all of its interval is above 0.",
     )
     yield Paragraph(" ".join(words.changes_in_words(found)))
     yield from (Paragraph(caveat, tone="caution") for caveat in sealed.caveats)
     yield Paragraph("Better is not the same as good enough. The winner's report says whether it is fit for use.")
-
-
-def _row(label: str, figure: Figure) -> Row:
-    shown = amount_within(figure.value, figure.low, figure.high, "number")
-    return Row(label, figure.value, figure.low, figure.high, shown, ends(figure.low, figure.high, "number"))
 
 
 def _tried(found: Improvement) -> Iterator[Block]:

@@ -10,6 +10,7 @@ from validlens.instruments.cuts import CutPoints
 from validlens.instruments.runtime import Workload
 from validlens.notebook import Shown, with_interval
 from validlens.reports.rendering import texts
+from validlens.revision.ranges import Range
 from validlens.spec import Spec
 from validlens.study.run import Run
 from validlens.study.study import Study
@@ -75,14 +76,6 @@ class Tried(Spec):
     gone_wrong: int
 
 
-class Figure(Spec):
-    """A value with its 95% interval. Any of the three is None where it is undefined."""
-
-    value: float | None
-    low: float | None
-    high: float | None
-
-
 class Confirmation(Spec):
     """The winner beside the present instrument, on the sealed items.
 
@@ -99,9 +92,9 @@ class Confirmation(Spec):
     """
 
     labelled: int
-    before: Figure
-    after: Figure
-    gain: Figure
+    before: Range
+    after: Range
+    gain: Range
     failed: tuple[int, int]
     put_right: int
     gone_wrong: int

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from validlens.errors import counted
 from validlens.instruments.cuts import CutPoints
-from validlens.revision.improve.result import Figure, Improvement, MistakeCount
-from validlens.wording import amount_within, coefficient, plausibly, quoted, sentence, series
+from validlens.revision.improve.result import Improvement, MistakeCount
+from validlens.revision.ranges import value_of, with_range
+from validlens.wording import coefficient, quoted, sentence, series
 
 HEADINGS = {
     "confirmed": "Confirmed.",
@@ -28,8 +29,8 @@ def answer(found: Improvement) -> str:
     if (sealed := found.confirmation) is None:
         return f"{chosen} The sealed ones were not opened."
     figures = (
-        f"On {sealed.labelled:,} sealed {found.noun}, {found.tried[0].statistic} went from {_value(sealed.before)} to "
-        f"{_value(sealed.after)}, a change of {with_range(sealed.gain)}."
+        f"On {sealed.labelled:,} sealed {found.noun}, {found.tried[0].statistic} went from {value_of(sealed.before)} to "
+        f"{value_of(sealed.after)}, a change of {with_range(sealed.gain)}."
     )
     if found.outcome == "looked before":
         used = f"This is look {sealed.looks} at them" if sealed.looks > 1 else "They were used to adjust it before"
@@ -39,11 +40,6 @@ def answer(found: Improvement) -> str:
     if sealed.gain.high is not None and sealed.gain.high < 0:
         return f"{chosen} {figures} It is worse, so keep the earlier version."
     return f"{chosen} {figures} That may be chance."
-
-
-def with_range(figure: Figure) -> str:
-    """Return a figure and its interval."""
-    return _value(figure) + plausibly(figure.low, figure.high, "number")
 
 
 def agreement(value: float | None) -> str:
@@ -93,10 +89,6 @@ def worst_first(counts: list[MistakeCount]) -> list[MistakeCount]:
 def name_of(count: MistakeCount) -> str:
     """Return the phenomenon or the group that a count is about."""
     return count.phenomenon or count.group or "all"
-
-
-def _value(figure: Figure) -> str:
-    return amount_within(figure.value, figure.low, figure.high, "number")
 
 
 def _plain(points: tuple[float, ...]) -> float | list[float]:

@@ -1,7 +1,7 @@
 """Two judges against the same labels: how well each agrees with them, and how sure the difference is."""
 
 from dataclasses import dataclass, replace
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from validlens.instruments.scales import Binary, Categorical, Nominal, Ordinal, 
 from validlens.stats.estimate import SIMPLE, Bools, Design, Estimate, Floats, Ints
 from validlens.stats.intervals import Span
 from validlens.stats.labelled import NO_LABELS, Labelled, seen_range
+from validlens.stats.sequential import Looks, adjusted
 from validlens.stats.table_agreement import table_concordance, table_kappa
 from validlens.stats.table_difference import Disagreement, graded_gain, powers, yes_or_no_gain
 from validlens.validity.core.answers import Scores
@@ -47,6 +48,11 @@ class PairedAgreement:
     def gone_wrong(self) -> Bools:
         """The items on which it is further."""
         return np.asarray(self.errors[1] > self.errors[0] + 1e-12)
+
+    def allowing_for(self, looks: Looks) -> Self:
+        """Return the same figures, with intervals that allow for the looks of labelling in rounds."""
+        first, second, difference = (adjusted(each, looks) for each in (self.first, self.second, self.difference))
+        return replace(self, first=first, second=second, difference=difference)
 
     def interval(self, comparisons: int = 1, level: float = 0.95) -> Span | None:
         """Return the difference's interval, as one of several that all hold together at a level (Bonferroni)."""
