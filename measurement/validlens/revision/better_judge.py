@@ -164,11 +164,6 @@ def better_judge(runs: Mapping[str, Evidence]) -> JudgeComparison:
     )
 
 
-def raters_of(evidence: Evidence) -> list[str]:
-    """Return the references that answer the same question as the instrument."""
-    return [name for name, each in evidence.profiles.items() if each.role == "reference" and each.scale is None]
-
-
 def counterpart(reference: Profile, profiles: Mapping[str, Profile]) -> str:
     """Return the name that a reference has in another run. `improve` turns reviewers into a table of another name."""
     if reference.name in profiles:
@@ -185,7 +180,7 @@ def _best_labels(runs: Mapping[str, Evidence]) -> tuple[str, str]:
     ranks = {}
     for run, evidence in reversed(list(runs.items())):
         aside = _fitted_to(runs, evidence)
-        for name in raters_of(evidence):
+        for name in references.raters_among(evidence.profiles):
             if (labelled := evidence.scores(name).known & evidence.population).any():
                 usable, unusable = (int((labelled & each).sum()) for each in (~aside, aside))
                 ranks[run, name] = references.drawbacks(evidence.profile(name)), -usable, unusable
@@ -319,7 +314,7 @@ class _Field:
                 yield pair.difference.warning
 
     def _has_other_labels(self, run: str) -> bool:
-        if self.reference not in raters_of(self.runs[run]):
+        if self.reference not in references.raters_among(self.runs[run].profiles):
             return False
         used = self.shared & ~_fitted_to(self.runs, self.host)
         theirs = self.answers(run, self.reference).values[used]

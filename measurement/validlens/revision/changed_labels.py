@@ -5,10 +5,11 @@ from collections.abc import Iterator
 import pandas as pd
 
 from validlens.errors import counted
-from validlens.revision.better_judge import counterpart, raters_of
+from validlens.revision.better_judge import counterpart
 from validlens.revision.changed_answers import relabelling
 from validlens.validity.core.evidence import Evidence
 from validlens.validity.core.profile import Profile
+from validlens.validity.core.references import raters_among
 from validlens.wording import sentence, series
 
 _ONE_RATING = ["item", "indicator", "rater", "repeat", "form", "option"]
@@ -16,8 +17,8 @@ _ONE_RATING = ["item", "indicator", "rater", "repeat", "form", "option"]
 
 def labels_in_words(before: Evidence, after: Evidence) -> Iterator[str]:
     """Yield a sentence for each change in who labelled the items, and in what they answered."""
-    old = {counterpart(before.profile(name), after.profiles): name for name in raters_of(before)}
-    new = raters_of(after)
+    old = {counterpart(before.profile(name), after.profiles): name for name in raters_among(before.profiles)}
+    new = raters_among(after.profiles)
     for name in dict.fromkeys([*old, *new]):
         if name not in new:
             yield f"The second run has no labels from {before.label(old[name])}."

@@ -12,7 +12,7 @@ from validlens.concepts.revision import STRATEGIES
 from validlens.errors import InputError, counted
 from validlens.reports.redaction.masks import Mask
 from validlens.reports.redaction.results import redact_result, refuse_redacted
-from validlens.revision.better_judge import JudgeComparison, better_judge, counterpart, raters_of
+from validlens.revision.better_judge import JudgeComparison, better_judge, counterpart
 from validlens.revision.changed_answers import NO_ANSWER, Relabelling, relabelling
 from validlens.revision.changed_labels import labels_in_words
 from validlens.revision.changed_result import Measured, change
@@ -25,6 +25,7 @@ from validlens.study.run import Run
 from validlens.study.saved.rebuild import evidence_of
 from validlens.validity.core.evidence import Evidence
 from validlens.validity.core.finding import Finding
+from validlens.validity.core.references import raters_among
 from validlens.validity.shared.objections import Objection, objection_keys
 from validlens.wording import VERDICTS, amount, amount_within, plausibly, quoted, region, sentence
 
@@ -172,7 +173,7 @@ def _changes(before: Run, after: Run) -> Diff:
         warnings.append(
             "The instrument changed, so a difference in the numbers may come from it and not the AI system."
         )
-    if labels and both and all(map(raters_of, both)) and changes and changes.shared:
+    if labels and both and all(raters_among(each.profiles) for each in both) and changes and changes.shared:
         warnings.append("The labels changed, so a difference in a corrected figure or a verdict may come from them.")
     if context:
         warnings.append(

@@ -20,6 +20,7 @@ from validlens.tables.pairs import system_column_of
 from validlens.tables.part_cells import PAIR_SYSTEMS, sides_of
 from validlens.tables.parts import parts_of
 from validlens.validity.core.finding import Finding
+from validlens.validity.core.references import raters_among
 from validlens.wording import sentence
 
 MOST_ITEMS = 500
@@ -140,11 +141,7 @@ def _first_distinct(positions: Iterable[int], most: int) -> set[int]:
 
 def _sources(edition: Edition) -> list[str]:
     """Return the instrument, then the references that answer the same question."""
-    profiles = edition.run.profiles
-    return [
-        edition.run.instrument,
-        *(name for name, each in profiles.items() if each.role == "reference" and not each.scale),
-    ]
+    return [edition.run.instrument, *raters_among(edition.run.profiles)]
 
 
 def _grouping(edition: Edition) -> list[str]:

@@ -49,7 +49,7 @@ class Split:
 
 def labelling_reference(study: Study, evidence: Evidence, name: str | None) -> str:
     """Return the reference to agree with: the one named, or else the most trustworthy with the most labels."""
-    raters = {at: each for at, each in evidence.profiles.items() if each.role == "reference" and each.scale is None}
+    raters = references.raters_among(evidence.profiles)
     if name is not None:
         if name not in raters:
             raise InputError(f"No reference called {name!r} rates the concept. {suggest(name, raters)}")
