@@ -29,8 +29,8 @@ def answer(found: Improvement) -> str:
     if (sealed := found.confirmation) is None:
         return f"{chosen} The sealed ones were not opened."
     figures = (
-        f"On {sealed.labelled:,} sealed {found.noun}, {found.tried[0].statistic} went from {value_of(sealed.before)} to "
-        f"{value_of(sealed.after)}, a change of {with_range(sealed.gain)}."
+        f"On {sealed.labelled:,} sealed {found.noun}, {found.tried[0].statistic} went from "
+        f"{value_of(sealed.before)} to {value_of(sealed.after)}, a change of {with_range(sealed.gain)}."
     )
     if found.outcome == "looked before":
         used = f"This is look {sealed.looks} at them" if sealed.looks > 1 else "They were used to adjust it before"
