@@ -122,7 +122,8 @@ def _change(edition: Edition, change: Change) -> str:
     is_beside = change.kind == "raw" and any(each.kind == "corrected" for each in edition.run.measurements)
     subject = f"The share of {quoted(change.option)}" if change.option else "That"
     if is_beside:
-        subject = f"Going by {edition.label()} alone, {'the figure' if subject == 'That' else subject.lower()}"
+        what = f"the share of {quoted(change.option)}" if change.option else "the figure"
+        subject = f"Going by {edition.label()} alone, {what}"
     before = _numbers([change.before], _level_unit(change))[0]
     return f"{subject} is a change of {_difference(change)} from {before}{UNITS[_level_unit(change)]} in {since}."
 
