@@ -113,3 +113,15 @@ def test_a_hosted_judge_is_improved_through_batch_files(command, serve):
         sizes.append(len(lines))
     assert (sizes[0], len(sizes), len(server.calls)) == (120, 2, 120)
     assert ("Confirmed." in result.out, "does not make" in result.err, kappa("v2")) == (True, False, 1)
+
+
+def test_a_saved_run_cannot_send_a_key_without_consent(command, serve, monkeypatch):
+    monkeypatch.setenv("A_SECRET", "key")
+    server = serve(lambda call: "no")
+    command(*QUICK, *PEOPLE, "--judge-model", "mock", "--judge-url", server.url, "--judge-key-env", "A_SECRET")
+    Path("strict.txt").write_text("Be strict.")
+    asked, before = ("improve", "run", "--guidelines", "strict.txt", "--explore", "--out", "v2"), len(server.calls)
+    result = command(*asked)
+    assert (result.status, f"--trust A_SECRET@{server.url}" in result.err, len(server.calls)) == (2, True, before)
+    assert command(*asked, "--trust", f"A_SECRET@{server.url}").status == 0
+    assert len(server.calls) > before

@@ -263,7 +263,8 @@ def test_a_second_reviewer_at_one_computer_starts_afresh(chromium, hostile_forms
 def test_the_sign_off_form_shows_the_reports_first_screen_with_its_warnings(chromium, tmp_path):
     table = columns() | {"a": columns()["judge"], "b": columns()["judge"]}
     checks = [vl.validity.convergent.Agreement(reference="panel"), vl.validity.reliability.Raters(reference="panel")]
-    run = study(table, humans=["a", "b"], panel={"kind": "model"}, checks=checks).interrogate()
+    declared = study(table, humans=["a", "b"], panel={"kind": "model"}, checks=checks)
+    run = declared.replace(context=declared.context.replace(stakes="low")).interrogate()
     form = vl.export_review(run, tmp_path).pages["sign-off"]
     with visit(chromium, vl.render(run, tmp_path / "report.html")) as page:
         page.evaluate("document.querySelectorAll('#answer > h2, .number').forEach(each => each.remove())")

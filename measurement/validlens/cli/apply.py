@@ -49,10 +49,7 @@ def apply(
     study: Annotated[
         Path | None, typer.Option(metavar="STUDY.py", help="The study file, if the instrument is code of your own.")
     ] = None,
-    trust: Annotated[
-        list[str] | None,
-        typer.Option(metavar="VARIABLE@URL", help="Let a server that RUN names have the items, and this key."),
-    ] = None,
+    trust: options.Trust = None,
     fail_on: Annotated[
         Gate | None, typer.Option(help="Exit with 1 if this period raises any alarm.", rich_help_panel="In a script")
     ] = None,

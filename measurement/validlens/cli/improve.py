@@ -58,6 +58,7 @@ def improve(
     require: options.Require = None,
     study: options.StudyFile = None,
     live: Annotated[bool, typer.Option("--live", help="Run the models, even if their answers are saved.")] = False,
+    trust: options.Trust = None,
     *,
     running: options.Running,
 ) -> None:
@@ -82,6 +83,7 @@ def improve(
             sample=split or (folder.with_name(f"{folder.stem}-split") if opened.study else None),
             development=development,
             confirm=not explore,
+            trust=trust or (),
             runtime=replace(runtime, dry_run=lambda _: None) if running.dry_run else runtime,
             live=live,
         )

@@ -46,6 +46,10 @@ def _gate(names: str | None) -> str | None:
     return names
 
 
+Trust = Annotated[
+    list[str] | None,
+    typer.Option(metavar="VARIABLE@URL", help="Let a server that RUN names have the items, and this key."),
+]
 Require = Annotated[
     str | None,
     typer.Option(

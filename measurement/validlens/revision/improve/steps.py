@@ -1,6 +1,7 @@
 """`improve`, step by step: split the labels, try the candidates, revise the study and confirm the winner."""
 
 import json
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -25,6 +26,7 @@ from validlens.study.recording import Recording
 from validlens.study.run import Run
 from validlens.study.saved.as_study import study_of
 from validlens.study.saved.rebuild import evidence_of
+from validlens.study.saved.servers import check_servers
 from validlens.study.study import Study
 from validlens.validity.core.check import Trial
 from validlens.validity.core.evidence import Evidence
@@ -42,6 +44,7 @@ def improve(
     sample: str | Path | None = None,
     development: float = 0.5,
     confirm: bool = True,
+    trust: str | Sequence[str] = (),
     runtime: Runtime | None = None,
     live: bool = False,
 ) -> Improvement:
@@ -60,6 +63,8 @@ def improve(
             made if the labels have no split. A study knows that of a drawn sample, and a saved run's is `RUN/split`.
         development: The share of the labelled clusters to choose on, if the labels have no split.
         confirm: False leaves the sealed items unopened, so that you can read the mistakes and try more candidates.
+        trust: Lets a server that a run names have the items and a key, as `"VARIABLE@URL"`. It is not needed for a
+            vendor's own address and key, for this machine without a key, or for a study.
         runtime: The cache, the device, limits and progress reporting. With `dry_run` or `batch`, the outcome may be
             `waiting`.
         live: Runs the models even though the study has recorded answers.
@@ -102,6 +107,8 @@ def improve(
         for work in workloads:
             tell(work)
         return Improvement(outcome="waiting", workloads=tuple(workloads))
+    if run and not runtime.batch:
+        check_servers(study, [trust] if isinstance(trust, str) else trust)
     return job.carry_out(runtime)
 
 
