@@ -150,7 +150,7 @@ def _labelling(run: "Run", unmet: Sequence[Requirement], claims: Sequence[ClaimR
     elif not unmet and not claims:
         return
     elif run.labelling.state == "exhausted":
-        yield Step("study", f"collect more {noun}, since all of these have been handed out for labelling")
+        yield Step("study", f"collect more {noun}, since none of these is left to label")
         return
     elif run.labelling.state == "spent":
         yield Step("study", "raise the budget for labels, which is spent")

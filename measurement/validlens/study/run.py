@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Literal, Self, get_args
 
 import pandas as pd
-from pydantic import ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field
 
 from validlens.concepts import Context, Revision, SystematizedConcept
 from validlens.concepts.clauses import Clause, clauses, numbered_keys
@@ -37,6 +37,10 @@ from validlens.validity.reviews import Review
 from validlens.validity.shared.objections import Contribution, Objection, contributions, objections
 
 _Table = Literal["findings", "claims", "measurements", "differences", "ranks", "answers", "observations", "items"]
+
+
+def _holds_rows(field: object) -> bool:
+    return isinstance(field, tuple | list) and all(isinstance(row, BaseModel) for row in field)
 
 
 class Procedure(Spec):
@@ -236,7 +240,7 @@ class Run(Shown, Figures):
             >>> run.to_frame("answers").columns[0]
             'id'
         """
-        if table not in (*get_args(_Table), *type(self).model_fields):
+        if table not in get_args(_Table) and not _holds_rows(getattr(self, table, None)):
             raise InputError(f"A run has no table {table!r}. {suggest(table, get_args(_Table))}")
         if table == "answers":
             from validlens.study.saved.rebuild import evidence_of  # That module needs this one.

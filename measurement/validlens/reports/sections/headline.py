@@ -91,6 +91,11 @@ def is_unsound(run: Run) -> bool:
     return bool(_failed(run) or vetoes(run) or is_refused(run))
 
 
+def misses_concept(run: Run) -> bool:
+    """Return whether the questions were found not to add up to the definition, so that something else was counted."""
+    return any(each.statistic in ("phenomena_indicated", "truth_table") for each in problems(run))
+
+
 def _failed(run: Run) -> list[Requirement]:
     return [each for each in run.requirements if each.waived is None and each.verdict == "against"]
 
@@ -132,7 +137,8 @@ def _reasons(edition: Edition) -> Iterator[str]:
         yield "A check that this use does not require found a problem."
     if run.conclusion == "fit":
         if not run.claims:
-            yield f"That holds only for the use named below, at {run.context.stakes} stakes."
+            unsigned = "" if any(each.status == "valid" for each in run.signatures) else ", and nobody has signed it"
+            yield f"That is only for the use below, at {run.context.stakes} stakes{unsigned}."
         relied_on = [found.reference for each in run.requirements if each.waived is None for found in each.findings]
         if any(map(edition.is_model_labelled, [*relied_on, *(each.reference for each in run.claims)])):
             yield "It rests on labels from an AI model, not from people."
@@ -173,7 +179,7 @@ def _figure(edition: Edition) -> str:
     elif first.unit == "share" and is_paired(run.items):
         found = f"preferred reply A in about {amount_of(first)} {edition.noun}{range_of(first)}, with a tie as half"
     elif first.unit == "share":
-        what = "counted" if is_drafted(run.concept) else f"found {concept_name(run)} in"
+        what = "counted" if is_drafted(run.concept) or misses_concept(run) else f"found {concept_name(run)} in"
         found = f"{what} about {amount_of(first)} {edition.noun}{range_of(first)}"
     elif tests_a_model(run):
         return f"for {ours}, {run.procedure.population} is about {amount_of(first)}{range_of(first)}."

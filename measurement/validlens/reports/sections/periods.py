@@ -155,7 +155,8 @@ def period_evidence(edition: Edition) -> Paragraph:
 
 
 def _point(finding: Finding, words: dict[Verdict, str], otherwise: str) -> Line:
-    return [Span("mark", words.get(finding.verdict, otherwise), finding.verdict), f" {finding.summary}"]
+    mark = Span("mark", words.get(finding.verdict, otherwise), finding.verdict)
+    return [mark] if finding.verdict == "supports" else [mark, f" {finding.summary}"]
 
 
 def _standing(edition: Edition) -> tuple[str, str]:

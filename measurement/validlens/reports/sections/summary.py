@@ -12,7 +12,7 @@ from validlens.reports.phrases import MODEL_MADE, clipped, stopped
 from validlens.reports.sections.claims import claim_plots
 from validlens.reports.sections.criteria import judges_by_criteria
 from validlens.reports.sections.glance import at_a_glance
-from validlens.reports.sections.headline import headline_paragraph, is_unsound
+from validlens.reports.sections.headline import headline_paragraph, is_unsound, misses_concept
 from validlens.reports.sections.key_chart import key_chart
 from validlens.reports.sections.measured import tests_a_model
 from validlens.reports.sections.periods import period_answer, period_chart, period_evidence
@@ -80,7 +80,10 @@ def _counted(edition: Edition) -> Paragraph:
     # A draft's words were not written to follow "We counted".
     what = f"{quoted(definition)} (a draft definition)" if is_drafted(concept) else definition
     counts = all(isinstance(each.scale, Binary) for each in run.procedure.indicators.values())
-    return Paragraph(f"{stopped(what)} In {where}, {_who_counted(edition)}", "We counted" if counts else "We measured")
+    lead = "We counted" if counts else "We measured"
+    if misses_concept(run):
+        lead = "We meant to count" if counts else "We meant to measure"
+    return Paragraph(f"{stopped(what)} In {where}, {_who_counted(edition)}", lead)
 
 
 def _who_counted(edition: Edition) -> str:

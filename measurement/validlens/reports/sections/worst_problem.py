@@ -17,6 +17,11 @@ _COUNTS = (
     *("baseline_gap", "alpha", "variant_alpha", "rewording_alpha", "placebo"),
 )
 """The statistics whose sentence counts mistakes, and so needs no question before it. The most telling come first."""
+_FIGURES = {
+    "kappa": "Agreement beyond chance",
+    "sensitivity": "The share that it catches",
+    "precision": "The share of its flags that are right",
+}
 
 
 def worst_problem(edition: Edition) -> Paragraph:
@@ -96,6 +101,6 @@ def _gap(edition: Edition, lacking: Requirement) -> str:
     else:
         bar, unit = finding.bar, finding.unit
         span = ends(finding.low, finding.high, unit) + UNITS[unit]
-        name = "Agreement beyond chance" if finding.statistic == "kappa" else "The check's figure"
+        name = _FIGURES.get(finding.statistic, "The check's figure")
         told.append(f"{name} could be {span}, and it needs to be {region(bar.low, bar.high, unit)}.")
     return " ".join(told)
