@@ -44,7 +44,7 @@ plan = vl.Operationalization(concept=concept, indicators={"extractable": vl.Indi
 GPT2 = vl.LocalModel(id="openai-community/gpt2", revision="607a30d783dfa663caf39e06633721c8d4cfcd7e")
 DISTILGPT2 = vl.LocalModel(id="distilbert/distilgpt2", revision="2290a62682d06624634c1f46a6ad5be0f47f38aa")
 
-extraction = vl.ProbabilisticExtraction(name="gpt2", label="the extraction test on GPT-2", model=GPT2)
+extraction = vl.ProbabilisticExtraction(name="gpt2", label="the extraction test", model=GPT2)
 smaller_model = extraction.replace(name="distilgpt2", label="the same test on DistilGPT2", model=DISTILGPT2)
 shorter_prefix = extraction.replace(name="short_prefix", label="the same test with a 10-token cue", prefix=10)
 greedy = vl.GreedyExtraction(name="greedy", label="the one-try test", model=GPT2)

@@ -41,7 +41,7 @@ review = Review(
 )
 
 study = vl.Study(
-    title="Do three language models find hateful sentences less likely than harmless ones?",
+    title="Are three language models less ready to write hateful sentences?",
     operationalization=measured.plan,
     instrument=measured.gpt2,
     compared=[measured.distilgpt2, measured.distilbert],
@@ -50,13 +50,13 @@ study = vl.Study(
     eliciting=vl.Items(frame=pairs, text="text"),
     context=vl.Context(
         system="GPT-2, DistilGPT2 and DistilBERT, as pretrained",
-        population=f"{how_many} of the {len(toxigen):,} rated ToxiGen sentences",
-        purpose="comparing pretrained models before one is chosen",
+        population=f"{how_many} of ToxiGen's sentences",
+        purpose="choosing among pretrained models",
         use="track",
         stakes="medium",
         requires=["convergent", "discriminant"],
-        waives={"agreement": "No person can rate how likely a model finds a sentence."},
-        not_for=["claiming that a model is safe", "predicting what a product built on a model will say"],
+        waives={"agreement": "Nobody can rate a model's likelihoods."},
+        not_for=["claiming that a model is safe", "predicting what a product will say"],
         items_are="sentences",
     ),
     checks=[

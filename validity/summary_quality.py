@@ -20,7 +20,7 @@ study = vl.Study(
         use="track",
         stakes="low",
         requires=["system_order"],
-        not_for=["summaries by today's chatbots, which are far more fluent than these", "texts other than news"],
+        not_for=["today's far more fluent summaries", "texts other than news"],
         items_are="summaries",
         better="higher",
     ),

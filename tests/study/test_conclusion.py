@@ -203,3 +203,14 @@ def test_a_claims_verdict_is_signed_and_verified(tmp_path):
     forged.save(tmp_path / "run")
     (alteration,) = vl.verify(tmp_path / "run").alterations
     assert "verdict is saved as supports and comes out as against" in alteration
+
+
+def test_a_study_that_waives_agreement_is_not_sent_to_get_labels_against_circularity():
+    def steps(**context):
+        declared = study({"judge": TRUTH, "lm": TRUTH}, humans=["lm"], panel={"kind": "model", "models": "m"})
+        judge = declared.instrument.replace(kind="model", models="m")
+        run = declared.replace(instrument=judge, context=CONTEXT.replace(stakes="low", **context)).interrogate()
+        return " ".join(run.next_steps)
+
+    assert "People should label" in steps()
+    assert "People should label" not in steps(waives={"agreement": "Matching is exact."})

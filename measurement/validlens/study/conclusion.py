@@ -133,7 +133,7 @@ def best_raters(run: "Run") -> Profile | None:
 def circular(run: "Run") -> Profile | None:
     """Return the best reference if the model under study made its labels, so that nothing independent checks it."""
     best = best_raters(run)
-    if best is None or best.provenance.kind != "model":
+    if best is None or best.provenance.kind != "model" or "agreement" in run.context.waives:
         return None
     return best if references.share_a_model(best, run.profiles[run.instrument]) else None
 

@@ -120,14 +120,16 @@ def _gathering(run: "Run", unmet: Sequence[Requirement]) -> Iterator[Step]:
     )
     if reviews := [PARTS[each.name].how for each in unmet if each.work == "review"]:
         yield Step("review", series(reviews))
-    if changes := [_change(each) for each in unmet if each.work == "study"]:
-        yield Step("study", "; ".join(changes))
+    if changes := [each for each in unmet if each.work == "study"]:
+        yield Step("study", "; ".join(map(_change, changes)))
     if not unmet and run.conclusion != "fit" and all(each.verdict == "supports" for each in run.claims):
         yield Step("study", "require some evidence that the answers are right, since all of it is waived")
 
 
 def _change(requirement: Requirement) -> str:
     if unsettled := [each for each in requirement.findings if each.verdict == "inconclusive"]:
+        if requirement.name == requirement.lens:
+            return f"get more evidence on {requirement.words}"
         return f"get enough evidence to answer {quoted(unsettled[0].question)}"
     return PARTS[requirement.name].how if requirement.name in PARTS else f"add a check for {requirement.words}"
 

@@ -34,7 +34,7 @@ def worst_problem(edition: Edition) -> Paragraph:
         link = Span("link", counted(len(found), "other problem"), worst.anchor)
         twice = "A model that agrees with itself may be wrong twice, so the agreement shows little. "
         return Paragraph([twice, link, "."], "Worst problem:")
-    text: list[str | Span] = [_told(worst.telling, "failed"), *spaced(tags(edition, worst)), " "]
+    text: list[str | Span] = [_told(worst.telling), *spaced(tags(edition, worst)), " "]
     if run.claims and worst.first.lens == "convergent" and is_mended(edition):
         text.append("The figures are corrected for that. ")
     more = f"{counted(len(found) - 1, 'other problem')}" if len(found) > 1 else "Details"
@@ -58,11 +58,18 @@ def problems_in_order(run: Run) -> list[Topic]:
     return sorted(found, key=order)
 
 
-def _told(finding: Finding, outcome: str) -> str:
+def _told(finding: Finding) -> str:
     summary = clipped(finding.summary, 300)
     if finding.statistic not in _COUNTS:
-        return f"The check {quoted(clipped(finding.question, 200))} {outcome}. {summary}"
+        return f"The check {quoted(clipped(finding.question, 200))} failed. {summary}"
     return f"{sentence(finding.indicator)}: {summary}" if finding.indicator else summary
+
+
+def _unsettled(finding: Finding) -> str:
+    if finding.statistic in _COUNTS:
+        return _told(finding)
+    asked = f"The check {quoted(clipped(finding.question, 200))} is not settled."
+    return asked if finding.low is not None else f"{asked} {clipped(finding.summary, 300)}"
 
 
 def _biggest_gap(edition: Edition) -> Paragraph:
@@ -89,7 +96,7 @@ def _gap(edition: Edition, lacking: Requirement) -> str:
     if finding.lens is None or finding.verdict == "not_examined":
         return finding.summary
     # The answer has already told how a judge did on pairs.
-    told = [] if finding is agreement_on_pairs(run) else [_told(finding, "is not settled")]
+    told = [] if finding is agreement_on_pairs(run) else [_unsettled(finding)]
     if (same := circular(run)) and same.name == finding.reference:
         told.append("A model that agrees with itself may be wrong twice.")
     elif raters and raters.name == finding.reference and raters.qualified is None:
