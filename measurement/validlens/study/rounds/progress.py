@@ -172,7 +172,8 @@ def _before_rounds(run: "Run") -> Labelling:
         return now
     still_open = open_questions(run)
     needed = wants_labels(run) or any(part.is_open and part.work == "labels" for part in run.requirements)
-    if run.profiles[run.instrument].scale or not (needed or still_open):
+    takes_labels = bool(run.claims) or "agreement" not in run.context.waives
+    if run.profiles[run.instrument].scale or not (needed or (still_open and takes_labels)):
         return now.replace(state="elsewhere")
     if not left:
         return now.replace(state="exhausted")
