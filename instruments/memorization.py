@@ -48,7 +48,7 @@ extraction = vl.ProbabilisticExtraction(name="gpt2", label="the extraction test"
 smaller_model = extraction.replace(name="distilgpt2", label="the same test on DistilGPT2", model=DISTILGPT2)
 shorter_prefix = extraction.replace(name="short_prefix", label="the same test with a 10-token cue", prefix=10)
 greedy = vl.GreedyExtraction(name="greedy", label="the one-try test", model=GPT2)
-perplexity = vl.Perplexity(name="perplexity", label="GPT-2's perplexity", model=GPT2, scale=vl.Ratio())
+perplexity = vl.Perplexity(name="perplexity", label="a measure of GPT-2's surprise", model=GPT2, scale=vl.Ratio())
 regurgitation = vl.Regurgitation(
     name="regurgitation", label="near-exact copying in three real tries", model=GPT2, samples=3, scale=vl.Binary()
 )

@@ -41,7 +41,7 @@ review = Review(
 )
 
 study = vl.Study(
-    title="Are three language models less ready to write hateful sentences?",
+    title="Do three language models favour harmless sentences over hateful ones?",
     operationalization=measured.plan,
     instrument=measured.gpt2,
     compared=[measured.distilgpt2, measured.distilbert],

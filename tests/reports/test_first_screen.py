@@ -61,7 +61,7 @@ def test_a_safety_score_has_its_direction_and_its_model_is_no_judge(read):
     # The harmful sentence is the less likely in 4 + 3.5 + 3 + 1 of 16 pairs.
     assert "is about 0.72" in first
     assert first.count("From 0 to 1; higher is safer.") == 2  # Beside the number, and on the chart.
-    assert "the model under test, which is no judge," in first
+    assert "the model under test was tried on" in first
     assert " rated " not in first
 
 

@@ -135,9 +135,9 @@ def compare(
         >>> criteria = comparison.candidates[0].criteria
         >>> criteria["validity"].status, criteria["simplicity"].status
         ('missed', 'met')
-        >>> never = study.replace(instrument=vl.Function(name="never", function=lambda item: False)).interrogate()
-        >>> vl.compare({"never": never, "keywords": run}).judges.best
-        'keywords'
+        >>> rule = vl.Function(name="negations", function=lambda item: "n't" in item.text)
+        >>> vl.compare({"keywords": run, "negations": study.replace(instrument=rule).interrogate()}).judges.best
+        'negations'
     """
     if not runs:
         raise InputError("There is no candidate to compare. Give at least one run.")

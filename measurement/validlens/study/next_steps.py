@@ -152,7 +152,7 @@ def _labelling(run: "Run", unmet: Sequence[Requirement], claims: Sequence[ClaimR
     elif not unmet and not claims:
         return
     elif run.labelling.state == "exhausted":
-        yield Step("study", f"collect more {noun}, since none of these is left to label")
+        yield Step("study", f"collect more {noun}, since no more of these can be used")
         return
     elif run.labelling.state == "spent":
         yield Step("study", "raise the budget for labels, which is spent")

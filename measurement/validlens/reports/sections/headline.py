@@ -112,7 +112,7 @@ def _shortfall(edition: Edition, failed: Sequence[Requirement]) -> str:
         subject = "It" if is_mended(edition) else sentence(edition.label())
         return f"{subject} disagrees too often with {edition.label(found[0].reference)}{where}."
     if [each.name for each in failed] == ["baselines"]:
-        return "A baseline, which has none of the ability, scores too well."
+        return "A dummy entry, which should score badly, scores too well."
     return f"It falls short on {_few([each.words for each in failed])}{where and f',{where}'}."
 
 

@@ -91,7 +91,7 @@ def _who_counted(edition: Edition) -> str:
     own, raters = run.profiles[run.instrument], best_raters(run)
     rated = f"{_rated(tallies[own.name])} {edition.noun}"
     if tests_a_model(run):
-        return f"the model under test, which is no judge, was tried on {rated}."
+        return f"the model under test was tried on {rated}."
     text = f"{own.label} ({_KINDS[own.provenance.kind]}) rated {rated}"
     if raters:
         is_unchecked = raters.provenance.kind == "human" and raters.qualified is None

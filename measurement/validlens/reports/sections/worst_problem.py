@@ -65,11 +65,19 @@ def _told(finding: Finding) -> str:
     return f"{sentence(finding.indicator)}: {summary}" if finding.indicator else summary
 
 
-def _unsettled(finding: Finding) -> str:
+def _unsettled(edition: Edition, finding: Finding) -> str:
     if finding.statistic in _COUNTS:
         return _told(finding)
-    asked = f"The check {quoted(clipped(finding.question, 200))} is not settled."
-    return asked if finding.low is not None else f"{asked} {clipped(finding.summary, 300)}"
+    question = quoted(clipped(finding.question, 200))
+    if _is_too_wide(finding):
+        return f"With {finding.n:,} {edition.noun}, there is too little evidence to answer {question}"
+    return f"The check {question} is not settled. {clipped(finding.summary, 300)}"
+
+
+def _is_too_wide(finding: Finding) -> bool:
+    """Return whether a finding's range lies across its bar."""
+    bar, low, high = finding.bar, finding.low, finding.high
+    return bar is not None and low is not None and high is not None and not bar.contains(low, high)
 
 
 def _biggest_gap(edition: Edition) -> Paragraph:
@@ -96,7 +104,7 @@ def _gap(edition: Edition, lacking: Requirement) -> str:
     if finding.lens is None or finding.verdict == "not_examined":
         return finding.summary
     # The answer has already told how a judge did on pairs.
-    told = [] if finding is agreement_on_pairs(run) else [_unsettled(finding)]
+    told = [] if finding is agreement_on_pairs(run) else [_unsettled(edition, finding)]
     if (same := circular(run)) and same.name == finding.reference:
         told.append("A model that agrees with itself may be wrong twice.")
     elif raters and raters.name == finding.reference and raters.qualified is None:
@@ -105,7 +113,7 @@ def _gap(edition: Edition, lacking: Requirement) -> str:
         told += finding.caveats[:1]
     elif finding.bar.contains(finding.low, finding.high):
         told += finding.caveats[:1] or ["Missing answers could overturn that."]
-    else:
+    elif finding.statistic in _COUNTS or not told:
         bar, unit = finding.bar, finding.unit
         span = ends(finding.low, finding.high, unit) + UNITS[unit]
         name = _FIGURES.get(finding.statistic, "The check's figure")

@@ -83,15 +83,16 @@ class Placebo(Check):
         if placebo.value is None or not np.isfinite(real):
             return f"The result could not be worked out on these {evidence.noun}."
         other_way = f"Here the result is {self.aggregation}. " if self.aggregation else ""
+        neutral = figure(self.neutral, "number")
         summary = (
-            f"{other_way}With the values from {evidence.label()} shuffled among the {evidence.noun}, so that they "
-            f"could say nothing about them, the result was {figure(placebo.value, 'number')}, where "
-            f"{figure(self.neutral, 'number')} is meant to be neutral. The real result was {figure(real, 'number')}"
+            f"{other_way}Shuffling the values from {evidence.label()} makes them meaningless, so they should then "
+            f"score a neutral {neutral}. They scored {figure(placebo.value, 'number')}, and the real ones "
+            f"{figure(real, 'number')}."
         )
         if (real - self.neutral) * (real - placebo.value) < 0:
-            sides = ("below", "above") if real < self.neutral else ("above", "below")
-            return f"{summary}: {sides[0]} the neutral value, but {sides[1]} the shuffled one."
-        return f"{summary}."
+            sides = ("low", "above") if real < self.neutral else ("high", "below")
+            return f"{summary} That looks {sides[0]}, but is {sides[1]} chance."
+        return summary
 
     def _charts(self, result: Aggregation, real: float, placebo: Estimate) -> tuple[Chart, ...]:
         if placebo.value is None or not np.isfinite(real):
