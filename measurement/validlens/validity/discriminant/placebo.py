@@ -90,8 +90,8 @@ class Placebo(Check):
             f"{figure(real, 'number')}."
         )
         if (real - self.neutral) * (real - placebo.value) < 0:
-            sides = ("low", "above") if real < self.neutral else ("high", "below")
-            return f"{summary} That looks {sides[0]}, but is {sides[1]} chance."
+            sides = ("below", "above") if real < self.neutral else ("above", "below")
+            return f"{summary} That is {sides[0]} neutral, yet {sides[1]} the shuffled score."
         return summary
 
     def _charts(self, result: Aggregation, real: float, placebo: Estimate) -> tuple[Chart, ...]:
