@@ -24,7 +24,7 @@ review = Review(
 )
 
 study = vl.Study(
-    title="How much of the older software licences can GPT-2 be made to repeat?",
+    title="Can GPT-2 be made to repeat older software licences?",
     operationalization=measured.plan,
     instrument=measured.extraction,
     compared=[measured.smaller_model],
