@@ -214,3 +214,9 @@ def test_a_study_that_waives_agreement_is_not_sent_to_get_labels_against_circula
 
     assert "People should label" in steps()
     assert "People should label" not in steps(waives={"agreement": "Matching is exact."})
+
+
+def test_a_yes_names_the_stakes_that_it_was_held_to(tmp_path):
+    table = pd.DataFrame({"judge": TRUTH, "ann": TRUTH})  # A first look that names no use is held to low stakes.
+    run = vl.quick(table, concept="rude replies", judge="judge", humans="ann", humans_checked="planted")
+    assert "only for the use below, at low stakes" in vl.render(run, tmp_path / "r.md").read_text(encoding="utf-8")

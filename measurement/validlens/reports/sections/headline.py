@@ -29,6 +29,7 @@ from validlens.study.conclusion import (
     declared_claims,
     is_refused,
     problems,
+    standard,
     vetoes,
 )
 from validlens.study.run import Run
@@ -138,7 +139,7 @@ def _reasons(edition: Edition) -> Iterator[str]:
     if run.conclusion == "fit":
         if not run.claims:
             unsigned = "" if any(each.status == "valid" for each in run.signatures) else ", and nobody has signed it"
-            yield f"That is only for the use below, at {run.context.stakes} stakes{unsigned}."
+            yield f"That is only for the use below, at {standard(run).stakes} stakes{unsigned}."
         relied_on = [found.reference for each in run.requirements if each.waived is None for found in each.findings]
         if any(map(edition.is_model_labelled, [*relied_on, *(each.reference for each in run.claims)])):
             yield "It rests on labels from an AI model, not from people."
