@@ -115,6 +115,11 @@ def vetoes(run: "Run") -> list[Finding]:
     ]
 
 
+def misses_concept(run: "Run") -> bool:
+    """Return whether the questions were found not to add up to the definition, so that something else was counted."""
+    return any(each.statistic in _SHARED_BY_RATERS for each in problems(run))
+
+
 def broken_checks(run: "Run") -> list[Finding]:
     """Return the findings of required checks that stopped with an error, and so may have missed a problem."""
     return [each for each in run.findings if each.statistic == "check_failed" and each.required]

@@ -28,6 +28,7 @@ from validlens.study.conclusion import (
     circular,
     declared_claims,
     is_refused,
+    misses_concept,
     problems,
     standard,
     vetoes,
@@ -90,11 +91,6 @@ def _answer(edition: Edition) -> tuple[str, Literal["answer", "caution", "proble
 def is_unsound(run: Run) -> bool:
     """Return whether the measurement itself is at fault, and not only a claim about the system."""
     return bool(_failed(run) or vetoes(run) or is_refused(run))
-
-
-def misses_concept(run: Run) -> bool:
-    """Return whether the questions were found not to add up to the definition, so that something else was counted."""
-    return any(each.statistic in ("phenomena_indicated", "truth_table") for each in problems(run))
 
 
 def _failed(run: Run) -> list[Requirement]:
