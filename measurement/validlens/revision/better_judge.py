@@ -16,6 +16,7 @@ from validlens.revision.ranges import LEVEL, Range
 from validlens.spec import Spec
 from validlens.stats.estimate import Bools, Ints
 from validlens.stats.intervals import normal_quantile
+from validlens.tables.items import breakdown_columns
 from validlens.tables.parts import parts_of
 from validlens.validity.core import references
 from validlens.validity.core.answers import Scores
@@ -245,7 +246,7 @@ class _Field:
         if any(pair.failures):
             both = np.all([each.known | each.tied for each in map(self.answers, names)], axis=0)
             answered = Range.of(self.paired(*names, self.shared & both).difference, level)
-        columns = list(dict.fromkeys(filter(None, [self.host.items.system_column, *self.host.items.group_columns])))
+        columns = breakdown_columns(self.host.items)
         return Contest(
             first=names[0],
             second=names[1],

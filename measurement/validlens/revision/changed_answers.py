@@ -7,7 +7,7 @@ import numpy as np
 from validlens.instruments.scales import Categorical
 from validlens.spec import Spec
 from validlens.stats.estimate import Bools
-from validlens.tables.items import Cells
+from validlens.tables.items import Cells, breakdown_columns
 from validlens.tables.part_cells import FOLDER, PART
 from validlens.validity.core.answers import Scores
 from validlens.validity.core.evidence import Evidence
@@ -85,7 +85,7 @@ def relabelling(before: Evidence, after: Evidence) -> Relabelling:
             GroupChange(
                 by=by, group=group, changed=int((changed & members).sum()), shared=int((shared & members).sum())
             )
-            for by in dict.fromkeys(filter(None, [items.system_column, *items.group_columns]))
+            for by in breakdown_columns(items)
             for group, members in items.groups(by).items()
             if (shared & members).any()
         ),

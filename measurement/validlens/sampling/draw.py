@@ -19,7 +19,7 @@ from validlens.stats.estimate import Bools, Floats, Ints
 from validlens.study.rounds.strata import bands, ids_by_band, in_order_of_id
 from validlens.study.sealed_looks import LEDGER
 from validlens.study.study import Study
-from validlens.tables.items import ItemTable
+from validlens.tables.items import ItemTable, breakdown_columns
 from validlens.tables.rating_sheet import rating_sheet
 from validlens.tables.write import write_table
 from validlens.validity.core.answers import Scores
@@ -137,7 +137,7 @@ def _strata(items: ItemTable, scores: Scores, labels: int) -> tuple[pd.DataFrame
     if labels < least:
         raise InputError(f"{labels} labels are too few: at least {least} are needed to cover every kind of answer.")
     notes = [f"There are only {len(items):,} items, so all of them were drawn."] if labels > len(items) else []
-    columns = [items.cells(name) for name in dict.fromkeys(filter(None, [items.system_column, *items.group_columns]))]
+    columns = [items.cells(name) for name in breakdown_columns(items)]
     cells = [", ".join(cell or "(blank)" for cell in row) for row in zip(*columns, strict=True)] or [""] * len(items)
     groups, group = np.unique(cells, return_inverse=True)
     if len(groups) > 1 and len(np.unique(band * len(groups) + group)) * 2 * LEAST_IN_A_STRATUM > labels:

@@ -368,3 +368,8 @@ def _named_once(table: Table, column: str, names: Cells) -> list[str]:
         f"{table.name}: each name in column {column!r} stands in one row only, and the {len(names) - len(named):,} "
         "blank rows are in no group. If these were merged cells, fill each name down, or give the workbook itself."
     ]
+
+
+def breakdown_columns(items: ItemTable) -> list[str]:
+    """Return the columns by which results are broken down, each once: the systems' and then the groups'."""
+    return list(dict.fromkeys(filter(None, [items.system_column, *items.group_columns])))

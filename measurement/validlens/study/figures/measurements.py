@@ -10,6 +10,7 @@ from validlens.stats.estimate import Bools, Estimate
 from validlens.stats.sequential import adjusted
 from validlens.study.figures.correction import Correction, correcting_labels, correcting_reference
 from validlens.study.figures.results import Measurement, Tally
+from validlens.tables.items import breakdown_columns
 from validlens.validity.core.answers import Scores
 from validlens.validity.core.evidence import Evidence
 from validlens.validity.core.references import planned_looks
@@ -32,7 +33,7 @@ def breakdowns(evidence: Evidence) -> Iterator[tuple[str | None, str | None, Boo
     """Yield the population, then each group and system in it, as (column, group, members)."""
     items = evidence.items
     yield None, None, evidence.population
-    for column in dict.fromkeys(filter(None, [items.system_column, *items.group_columns])):
+    for column in breakdown_columns(items):
         for group, members in items.groups(column).items():
             if (members & evidence.population).any():
                 yield column, group, members & evidence.population
