@@ -2,7 +2,7 @@
 
 python -m benchmarks.reading            time and memory
 python -m benchmarks.reading refusals   files just past each limit
-python -m benchmarks.reading limits     tables a tenth the size of each limit
+python -m benchmarks.reading limits     a table at every limit at once, which needs 16 GB
 """
 
 import gzip
@@ -72,7 +72,8 @@ def speed(folder):
     print("| Items of 2 KB | Measured | Target |\n|---|---|---|")
     for name in ("small.csv", "small.jsonl"):
         file = write(folder / name, 20_000)
-        before, after = (quick(file, TEXTS, source=source)[0] for source in (release, now))
+        turns = [[quick(file, TEXTS, source=source)[0] for source in (release, now)] for _ in range(5)]
+        before, after = np.median(turns, axis=0)
         figure = f"{after:.1f} CPU s against {before:.1f}: {before / after:.1f} times as fast"
         print(f"| 20,000 in {file.suffix} | {figure} | 2.5 times |", flush=True)
     file = write(folder / "large.csv", 200_000)
@@ -106,20 +107,19 @@ def panel(raters):
     return ",".join(f"r{rater}" for rater in range(raters))
 
 
-def tenths(folder):
-    rows = limits.ROWS // 10
-    raters, spare = limits.ANSWERS // limits.ROWS, limits.CELLS // limits.ROWS - 4 - limits.ANSWERS // limits.ROWS
-    file = write(folder / "all.csv", rows, words=78, raters=raters, spare=spare, ending=" 😀")
-    base = quick(write(folder / "least.csv", BLOCK, words=4), TEXTS)[1]
+def at_the_limits(folder):
+    raters = limits.ANSWERS // limits.ROWS
+    spare = limits.CELLS // limits.ROWS - 5 - raters
+    file = write(folder / "all.csv", limits.ROWS, words=78, raters=raters, spare=spare, ending=" 😀")
     seconds, peak = quick(file, [*TEXTS, "--humans", panel(raters)])
     print(
-        f"A tenth of every limit at once ({file.stat().st_size / 1e6:.0f} MB, an emoji in every text): {seconds:.0f} "
-        f"CPU s and {peak / 1e9:.2f} GB, which extrapolates to {(peak + 9 * (peak - base)) / 1e9:.1f} GB."
+        f"Every limit at once ({file.stat().st_size / 1e6:.0f} MB, an emoji in every text): {seconds:.0f} CPU s and "
+        f"{peak / 1e9:.1f} GB."
     )
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        {"speed": speed, "refusals": refusals, "limits": tenths}[sys.argv[1] if sys.argv[1:] else "speed"](
+        {"speed": speed, "refusals": refusals, "limits": at_the_limits}[sys.argv[1] if sys.argv[1:] else "speed"](
             Path(scratch)
         )

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import reduce
 from typing import Annotated, Any
 
+import numpy as np
 from pydantic import BeforeValidator, PlainSerializer
 from typing_extensions import override
 
@@ -17,11 +18,16 @@ from validlens.tables.items import Item, ItemTable
 from validlens.tables.observations import OVERALL, Observation, Observations, Reason
 
 _PROGRESS_STEPS = 1000
+_IS_SPACE = np.array([chr(code).isspace() for code in range(0x3002)])
+"""By code point, up to one past the last kind of space."""
 
 
 def count_words(item: Item) -> int:
     """Return the number of words in an item's text."""
-    return len((item.text or "").split())
+    # This is `len(text.split())` without making the words, which would take a tenth of `quick`'s time on long texts.
+    codes = np.frombuffer(f" {item.text or ''}".encode("utf-32-le", "surrogatepass"), np.uint32)
+    spaces = _IS_SPACE.take(codes, mode="clip")
+    return int(np.count_nonzero(spaces[:-1] > spaces[1:]))
 
 
 # Saved runs, locks and sign-offs hold these names, so they stay as they are wherever the function lives.

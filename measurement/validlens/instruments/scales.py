@@ -1,5 +1,6 @@
 """The scales on which indicators take their values."""
 
+import math
 from abc import abstractmethod
 from collections.abc import Mapping
 from typing import Any, ClassVar, Literal, Self
@@ -218,7 +219,7 @@ class Numeric(Scale):
             number: float | None = float(answer)
         else:
             number = to_number_within(str(answer), self.limits)
-        if number is None or not np.isfinite(number):
+        if number is None or not math.isfinite(number):
             return None
         inside = (self.low is None or number >= self.low) and (self.high is None or number <= self.high)
         return number if inside else None

@@ -6,7 +6,6 @@ from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from validlens.stats.estimate import Design, Estimate, Floats, Ints
 from validlens.stats.intervals import CORRELATION, FEW_CLUSTERS, Span, clip
@@ -90,6 +89,8 @@ class SystemOrder:
 
     @cached_property
     def _covariance(self) -> Floats:
+        from scipy import sparse
+
         means = [*self.ours, *self.theirs]
         rows = np.repeat(np.arange(len(means)), [len(each.clusters) for each in means])
         columns = np.concatenate([each.clusters for each in means])

@@ -33,7 +33,7 @@ OneOrMore = BeforeValidator(lambda value: (value,) if isinstance(value, str) els
 
 # The columns that every item table has, beside the user's own.
 _OWN = ("@id", "@role", "@text", "@prompt", "@conversation", "@cluster", "@place")
-_HASHED_AT_ONCE = 500
+_HASHED_AT_ONCE = 50
 
 
 class Item(NamedTuple):

@@ -1,6 +1,5 @@
 """Writes a table as CSV, TSV or xlsx, so that a spreadsheet runs none of its text as a formula, or as Parquet."""
 
-import csv
 import io
 import re
 from collections.abc import Sequence
@@ -17,7 +16,7 @@ from validlens.tables.readers.delimited import guard
 
 _NEEDS_ESCAPE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
 _XLSX_ROWS, _XLSX_COLUMNS, _XLSX_CHARACTERS = 1_048_576, 16_384, 32_767
-_GROUP_CHARACTERS = 2**24
+_GROUP_CHARACTERS = 2**22
 
 
 def write_table(frame: pd.DataFrame, path: str | Path) -> None:
@@ -37,7 +36,7 @@ def write_table(frame: pd.DataFrame, path: str | Path) -> None:
         else:
             text = to_delimited(frame, "\t" if path.suffix.lower() == ".tsv" else ",")
             # No byte-order mark: Python's csv module would make it part of the first column's name.
-            draft.write_text(text, encoding="utf-8", errors="replace", newline="")
+            draft.write_text(text, encoding="utf-8", newline="")
 
 
 def write_texts(frame: pd.DataFrame, path: Path) -> None:
@@ -52,8 +51,7 @@ def write_texts(frame: pd.DataFrame, path: Path) -> None:
 
     def to_arrow(cells: list[str | None]) -> Any:
         # Given a string beyond ASCII, Arrow makes Python keep a UTF-8 copy of it for good.
-        is_ascii = all(map(str.isascii, filter(None, cells)))
-        return pa.array(cells if is_ascii else [cell and cell.encode() for cell in cells], pa.string())
+        return pa.array([cell and cell.encode() for cell in cells], pa.binary()).view(pa.string())
 
     with pq.ParquetWriter(path, schema, write_statistics=False) as writer:
         for start in range(0, len(frame), step):
@@ -75,11 +73,15 @@ def check_writable(path: Path) -> None:
 
 def to_delimited(frame: pd.DataFrame, delimiter: str = ",") -> str:
     """Return a DataFrame as the text of a CSV file, in which text stays text."""
-    text = io.StringIO()
-    # Every cell is quoted, or a spreadsheet set to another delimiter would split `a;=1+1` and run the second half.
-    writer = csv.writer(text, delimiter=delimiter, quoting=csv.QUOTE_ALL, lineterminator="\n")
-    writer.writerows([guard(to_cell(value) or "") for value in row] for row in _rows(frame))
-    return text.getvalue()
+    import pyarrow as pa
+    import pyarrow.csv
+
+    texts = ([guard(to_cell(value) or "") for value in column] for column in zip(*_rows(frame), strict=True))
+    columns = [pa.array([text.encode(errors="replace") for text in column], pa.string()) for column in texts]
+    table, data = pa.table(columns, names=[""] * len(columns)), io.BytesIO()
+    # Arrow quotes every text, or a spreadsheet set to another delimiter would split `a;=1+1` and run the second half.
+    pyarrow.csv.write_csv(table, data, pyarrow.csv.WriteOptions(include_header=False, delimiter=delimiter))
+    return data.getvalue().decode()
 
 
 def _rows(frame: pd.DataFrame) -> list[list[Any]]:

@@ -88,7 +88,7 @@ def restored(run: Run) -> Restored:
 
 
 def _csv(table: pd.DataFrame) -> bytes:
-    return to_delimited(table).encode(errors="replace")
+    return to_delimited(table).encode()
 
 
 def _is_own_code(declared: Any) -> bool:

@@ -1,5 +1,8 @@
 """Limits on what is read. A table within them gets through a whole `validlens quick` on a machine with 16 GB."""
 
+from collections.abc import Iterator
+from itertools import accumulate
+
 import numpy as np
 
 from validlens.errors import InputError
@@ -55,11 +58,24 @@ def check_text(name: str, data: bytes, *, after_cell: bytes, after_row: bytes, e
         after_row: The byte that ends a row there.
         escapes: Whether a backslash makes a quotation mark part of the text.
     """
-    few_rows = not after_row or data.count(after_row) <= ROWS
-    if few_rows and (len(data) <= CELLS or sum(map(data.count, after_cell)) <= CELLS):
-        return
-    rows = cells = start = 0
-    quoted = False
+    if count(data, after_row) > ROWS:
+        for rows in accumulate(_unquoted(data, after_row, escapes)):
+            check_shape(name, rows=rows)
+    if len(data) > CELLS and count(data, after_cell) > CELLS:
+        for cells in accumulate(_unquoted(data, after_cell, escapes)):
+            check_shape(name, cells=cells)
+
+
+def count(data: bytes, marks: bytes) -> int:
+    """Return how often any of some bytes occurs, three times as fast as `bytes.count`."""
+    codes = np.frombuffer(data, np.uint8)
+    pieces = (codes[start : start + _PIECE] for start in range(0, len(codes), _PIECE))
+    return sum(int(np.count_nonzero(piece == mark)) for piece in pieces for mark in marks)
+
+
+def _unquoted(data: bytes, marks: bytes, escapes: bool) -> Iterator[int]:
+    """Yield, for one piece of a text after another, how often some bytes occur outside quotation marks."""
+    start, quoted = 0, False
     while start < len(data):
         end = start + _PIECE
         while escapes and data[end - 1 : end] == b"\\":
@@ -69,17 +85,12 @@ def check_text(name: str, data: bytes, *, after_cell: bytes, after_row: bytes, e
             piece = piece.replace(b"\\\\", b"").replace(b'\\"', b"")
         codes = np.frombuffer(piece, np.uint8)
         quotes = np.flatnonzero(codes == ord('"'))
-        for mark in {*after_cell, *after_row}:
-            marks = np.flatnonzero(codes == mark)
+        for mark in set(marks):
+            places = np.flatnonzero(codes == mark)
             # The marks before the first quotation mark, between it and the second, and so on.
-            between = np.diff(np.searchsorted(marks, quotes), prepend=0, append=len(marks))
-            outside = int(between[int(quoted) :: 2].sum())
-            if mark in after_row:
-                rows += outside
-            if mark in after_cell:
-                cells += outside
+            between = np.diff(np.searchsorted(places, quotes), prepend=0, append=len(places))
+            yield int(between[int(quoted) :: 2].sum())
         quoted ^= len(quotes) % 2 == 1
-        check_shape(name, rows=rows, cells=cells)
 
 
 def too_deep(where: str) -> InputError:

@@ -11,6 +11,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 from typing import Any, cast
 
@@ -21,6 +22,7 @@ _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 _UNMARKED_UTF16 = {(False, True): ["utf_16_le"], (True, False): ["utf_16_be"]}
 """UTF-16 without a byte-order mark, by which of its first two bytes is zero. It is often valid UTF-8 too."""
 _ZSTANDARD = 93
+_NESTED = {dict, list}
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -215,6 +217,6 @@ def _too_deep(value: Any) -> bool:
     for _ in range(limits.NESTING):
         if not level:
             return False
-        children = (child for parent in level for child in (parent.values() if isinstance(parent, dict) else parent))
-        level = [child for child in children if isinstance(child, (dict, list))]
+        children = chain.from_iterable([parent.values() if type(parent) is dict else parent for parent in level])
+        level = [child for child in children if type(child) in _NESTED]
     return bool(level)

@@ -30,7 +30,7 @@ def read_json(
     For an object that holds several lists of records, return a function that picks the one with some columns.
     """
     is_lines = _BETWEEN_LINES.search(data, 0, 2**24)
-    if is_lines:
+    if is_lines and limits.count(data, b"\n") > limits.ROWS:
         limits.check_shape(name, rows=data.count(is_lines[0] + b'{"') + 1)
     limits.check_text(name, data, after_cell=b",{", after_row=b"\n" if is_lines else b"", escapes=True)
     values = _values(name, data)
@@ -61,7 +61,7 @@ def _values(name: str, data: bytes) -> Iterator[tuple[int, Any]]:
     """Yield each JSON value with its line. JSON Lines are decoded a piece at a time."""
     start, line = 0, 1
     while start < len(data):
-        cut = _BETWEEN_LINES.search(data, start + 2**20)
+        cut = _BETWEEN_LINES.search(data, start + 2**15)
         end = cut.end() if cut else len(data)
         yield from json_values(name, data[start:end].decode("utf-8-sig"), line)
         start, line = end, line + data.count(b"\n", start, end)
