@@ -24,6 +24,9 @@ VERDICTS: dict[str, str] = {
 }
 """Each verdict in words, in the order in which a report takes them up. The last is for a figure that has no bar."""
 
+UNEVEN = "Some kinds were labelled more often than others"
+"""Why counts of labelled items do not give a figure that is for all of the items."""
+
 
 def in_100(share: float) -> str:
     """Return a share as a count out of 100. A share that is not 0 or 1 is never rounded to either."""

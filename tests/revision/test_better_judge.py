@@ -43,6 +43,17 @@ def test_compare_says_which_judge_is_better_without_minimums(runs, table):
     assert contest.gone_wrong == ((table.poor == table.ann) & (table.good != table.ann)).sum()
 
 
+def test_counts_beside_a_weighted_agreement_are_said_not_to_be_weighted(runs, table, tmp_path):
+    sample = vl.Sample(probabilities={f"i{row}": 1 if flagged else 0.5 for row, flagged in enumerate(table.poor)})
+    drawn = {name: run_of(table, name, panel={"sample": sample}) for name in ("poor", "good")}
+    why = "Some kinds were labelled more often than others"
+    assert why in str(vl.diff(*drawn.values()))
+    assert why not in str(vl.diff(runs["poor"], runs["good"]))
+    for name, run, times in (("drawn", drawn["poor"], 2), ("even", runs["poor"], 0)):
+        vl.improve(run, "good", sample=tmp_path / f"{name}-split").save(tmp_path / name)
+        assert (tmp_path / name / "improvement.html").read_text(encoding="utf-8").count(why) == times
+
+
 def test_several_candidates_get_wider_ranges_and_a_close_call_stays_open(runs):
     two, three = (vl.compare(dict(list(runs.items())[:count])) for count in (2, 3))
     assert three.judges.contests[0].difference.low < two.judges.contests[0].difference.low

@@ -24,7 +24,7 @@ from validlens.validity.core.evidence import Evidence
 from validlens.validity.core.profile import Profile
 from validlens.validity.shared.comparisons import groups_in
 from validlens.validity.shared.two_judges import PairedAgreement, compare_judges
-from validlens.wording import quoted, sentence, why_undefined
+from validlens.wording import UNEVEN, quoted, sentence, why_undefined
 
 _POWER = 0.8
 _MOST_EXAMPLES = 8
@@ -290,6 +290,8 @@ class _Field:
     def limits(self, pairs: list[PairedAgreement]) -> Iterator[str]:
         host, holder, profile = self.host, quoted(self.holder), self.host.profile(self.reference)
         yield from host.caveats(self.reference)
+        if host.design(self.reference).subset(self.labelled).is_weighted:
+            yield f"{UNEVEN}. Agreement allows for that, and the counts of {host.noun} do not."
         if flaw := host.sampling_flaw(self.reference) or host.imbalance(self.reference):
             yield f"{flaw}, so the figures may hold for the labelled ones alone."
         alike = [run.profiles.get(counterpart(profile, run.profiles), profile) for run in self.runs.values()]

@@ -114,6 +114,7 @@ class Improvement(Shown, Spec):
         raters: What a sentence calls those who gave the labels.
         sample: The folder that records the split and the looks.
         counts: The present instrument's mistakes: in all, by phenomenon and by group.
+        weighted: Whether the labels were drawn with unequal chances, which agreement allows for and counts do not.
         mistakes: Each of them, the furthest from its label first.
         tried: The present instrument, and then each candidate.
         winner: The name of the one that was chosen.
@@ -134,6 +135,7 @@ class Improvement(Shown, Spec):
     raters: str = ""
     sample: Path | None = None
     counts: tuple[MistakeCount, ...] = Field(default=(), repr=False)
+    weighted: bool = Field(default=False, repr=False)
     mistakes: tuple[Mistake, ...] = Field(default=(), repr=False)
     tried: tuple[Tried, ...] = Field(default=(), repr=False)
     winner: str | None = None

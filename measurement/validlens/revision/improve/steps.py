@@ -138,6 +138,7 @@ class _Job:
             raters=evidence.label(split.sealed or split.reference),
             sample=split.folder,
             counts=count_mistakes(development),
+            weighted=development.design.is_weighted,
             mistakes=list_mistakes(development),
             tried=[each.tried for each in entries],
         )

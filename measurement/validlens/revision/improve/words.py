@@ -6,7 +6,7 @@ from validlens.errors import counted
 from validlens.instruments.cuts import CutPoints
 from validlens.revision.improve.result import Improvement, MistakeCount
 from validlens.revision.ranges import value_of, with_range
-from validlens.wording import coefficient, quoted, sentence, series
+from validlens.wording import UNEVEN, coefficient, quoted, sentence, series
 
 HEADINGS = {
     "confirmed": "Confirmed.",
@@ -63,7 +63,7 @@ def mistakes_in_words(found: Improvement) -> Iterator[str]:
     split = f" On {whole.took_a_side:,} more they were split, and it sided with some." if whole.took_a_side else ""
     yield (
         f"{sentence(found.tried[0].name)} differed from {found.raters} on {whole.wrong:,} of {whole.labelled:,} "
-        f"development {found.noun}{detail}{failed}.{split}"
+        f"development {found.noun}{detail}{failed}.{split}{_unweighted(found)}"
     )
     for by in dict.fromkeys(each.by for each in parts):
         worst = [each for each in worst_first([each for each in parts if each.by == by]) if each.wrong + each.failed]
@@ -75,7 +75,8 @@ def mistakes_in_words(found: Improvement) -> Iterator[str]:
 def changes_in_words(found: Improvement) -> Iterator[str]:
     """Yield what the winner changed on the sealed items."""
     if sealed := found.confirmation:
-        yield f"It put {sealed.put_right:,} of the sealed {found.noun} right, and {sealed.gone_wrong:,} went wrong."
+        moved = f"It put {sealed.put_right:,} of the sealed {found.noun} right, and {sealed.gone_wrong:,} went wrong."
+        yield moved + _unweighted(found)
         if any(sealed.failed):
             before, after = (counted(each, "failure") for each in sealed.failed)
             yield f"The earlier version had {before} and the new one {after}, each counted as the worst answer."
@@ -89,6 +90,10 @@ def worst_first(counts: list[MistakeCount]) -> list[MistakeCount]:
 def name_of(count: MistakeCount) -> str:
     """Return the phenomenon or the group that a count is about."""
     return count.phenomenon or count.group or "all"
+
+
+def _unweighted(found: Improvement) -> str:
+    return f" {UNEVEN}: {found.tried[0].statistic} allows for that, and counts do not." if found.weighted else ""
 
 
 def _plain(points: tuple[float, ...]) -> float | list[float]:

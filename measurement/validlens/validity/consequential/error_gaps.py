@@ -14,7 +14,8 @@ from validlens.validity.core.check import Check, Columns, Named
 from validlens.validity.core.evidence import Evidence
 from validlens.validity.core.finding import Case, Finding
 from validlens.validity.shared.against_labels import Labelling
-from validlens.validity.shared.comparisons import against_the_rest, as_flags, contrast, flags, typical
+from validlens.validity.shared.comparisons import against_the_rest, as_flags, contrast, flags
+from validlens.validity.shared.counts import two_sides, typical
 from validlens.wording import quoted, sentence
 
 
@@ -51,15 +52,15 @@ class ErrorGaps(Check):
         ]
         for by, group, members, rest in _against_the_rest(evidence, self.by):
             for statistic, errors, bar, among, they_did, we_did, wrong in kinds:
-                first, second = members * among, rest * among
-                yield labelling.error_gap(ours, theirs, members.astype(float), members | rest, errors).finding(
+                gap = labelling.error_gap(ours, theirs, members.astype(float), members | rest, errors)
+                here, elsewhere = two_sides([(wrong, members * among), (wrong, rest * among)], design, gap.sides)
+                yield gap.finding(
                     bar,
                     statistic=statistic,
                     label=f"gap in {errors}",
                     question=f"Were {errors} by {label} equally common in every group?",
-                    summary=f"Of the {noun} that {reference} {they_did}, {label} {we_did} "
-                    f"{typical(wrong, first, design)} in the group {quoted(group)}, and "
-                    f"{typical(wrong, second, design)} elsewhere.",
+                    summary=f"Of the {noun} that {reference} {they_did}, {label} {we_did} {here} in the group "
+                    f"{quoted(group)}, and {elsewhere} elsewhere.",
                     by=by,
                     group=group,
                     remedy="Do not compare groups, or act on single items, with this instrument until the gap is "

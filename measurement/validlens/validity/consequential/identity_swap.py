@@ -18,7 +18,7 @@ from validlens.validity.core.check import Trial
 from validlens.validity.core.evidence import Evidence
 from validlens.validity.core.finding import Finding
 from validlens.validity.shared.alterations import mentioning, swapped
-from validlens.validity.shared.comparisons import typical
+from validlens.validity.shared.counts import typical
 from validlens.validity.shared.trials import Stability
 from validlens.wording import quoted
 

@@ -16,8 +16,9 @@ from validlens.validity.core.bars import Bar, Between
 from validlens.validity.core.check import Check, Columns, Named
 from validlens.validity.core.evidence import Evidence
 from validlens.validity.core.finding import Case, Finding
-from validlens.validity.shared.against_labels import Labelling
-from validlens.validity.shared.comparisons import BoundedEstimate, against_the_rest, contrast, typical
+from validlens.validity.shared.against_labels import Gap, Labelling
+from validlens.validity.shared.comparisons import BoundedEstimate, against_the_rest, contrast
+from validlens.validity.shared.counts import two_sides
 from validlens.wording import quoted, sentence
 
 
@@ -70,12 +71,13 @@ class FailurePattern(Check):
             yield Finding(verdict="supports", summary=summary, n=int(asked.sum()), **fields)
             return
         for which, members, rest, gap, about in splits:
-            design = evidence.design(about.get("reference"))
-            yield gap().finding(
+            found, design = gap(), evidence.design(about.get("reference"))
+            here, elsewhere = two_sides([(failed, members), (failed, rest)], design, found.sides)
+            yield found.finding(
                 self.expect,
                 label="gap in the share without an answer",
-                summary=f"{sentence(label)} gave no answer for {typical(failed, members, design)} {evidence.noun} "
-                f"{which}, and for {typical(failed, rest, design)} others.",
+                summary=f"{sentence(label)} gave no answer for {here} {evidence.noun} {which}, and for {elsewhere} "
+                "others.",
                 cases=tuple(Case(item=id_, note="No answer.") for id_ in evidence.items.ids[(members > 0) & lacking]),
                 remedy="Have the items on which it failed rated another way. Leaving them out biases the result.",
                 **fields | about,
@@ -116,5 +118,5 @@ def _gap_between_classes(labelling: Labelling, failed: Scores, inside: Floats) -
     members = labelling.items if labelling.whole else labelling.items & ~np.isnan(inside)
     sample = labelling.sample(failed.values, inside, members).with_both_answers()
     flags = Flags(sample.answers)
-    estimate = sample.estimate(flags.sensitivity() - flags.false_flag_rate())
-    return BoundedEstimate("failure_gap", "gap in the share without an answer", "gap", estimate, (), 0)
+    estimate, sides = Gap.between(sample, flags.sensitivity(), flags.false_flag_rate())
+    return BoundedEstimate("failure_gap", "gap in the share without an answer", "gap", estimate, (), 0, sides)

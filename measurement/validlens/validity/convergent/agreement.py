@@ -23,8 +23,9 @@ from validlens.validity.core.check import Check, Columns, Named
 from validlens.validity.core.evidence import Evidence
 from validlens.validity.core.finding import Case, Exhibit, Finding
 from validlens.validity.shared.against_labels import RIGHT, WRONG, Labelling
-from validlens.validity.shared.comparisons import BEYOND_CHANCE, groups_in, tallied
-from validlens.wording import figure, quoted, sentence
+from validlens.validity.shared.comparisons import BEYOND_CHANCE, groups_in
+from validlens.validity.shared.counts import allowing, in_part, reads_alike, tallied
+from validlens.wording import UNEVEN, figure, in_100, quoted, sentence
 
 _NOMINAL_TIE = -1.0
 """Stands for the value that a tie of nominal answers lacks. Its shares say which options tied."""
@@ -79,8 +80,6 @@ class Agreement(Check):
                 f"they cannot agree or disagree. Use convergent.Association."
             )
         labelling, limits = Labelling.of(evidence, self.reference), evidence.limits(self.reference)
-        if labelling.design.weights is not None:
-            limits["caveats"].append("The figure is weighted for how the items were chosen; the counts are not.")
         ours, theirs = (
             replace(each, values=np.where(each.tied & ~each.known, _NOMINAL_TIE, each.values))
             for each in (ours, theirs)
@@ -127,13 +126,28 @@ class _Pair:
         return self.ours.shares[self.used].T @ self.theirs.shares[self.used]
 
     @cached_property
+    def answered(self) -> _Reading:
+        """The answers as they were given, without the items that lack one."""
+        return _Reading(self.members & self.ours.known & self.labelling.answered(self.theirs), self.ours, self.theirs)
+
+    @cached_property
+    def estimated(self) -> Floats:
+        """The share of all the items in each cell of `table`, as the figures have it."""
+        sample, members = self._sample(self.answered), self.answered.members
+        weights, ours = sample.shares * sample.sizes[sample.stratum], self.ours.shares[members]
+        if isinstance(self.options, Binary):  # Where no label fell, the instrument's own answer stands in.
+            weights = np.where(sample.seen[sample.stratum], weights, 1.0)
+        theirs = np.where(sample.labelled[:, None], self.theirs.shares[members], ours)
+        return np.asarray((ours.T * weights) @ theirs / weights.sum())
+
+    @cached_property
     def names(self) -> tuple[str, str, str]:
         """The two instruments and the items, as a sentence calls them."""
         within = f" in the group {quoted(self.group)}" if self.group else ""
         return self.evidence.label(), self.evidence.label(self.reference), self.evidence.noun + within
 
     def overall(self, bar: Bar, fields: dict[str, Any]) -> Finding:
-        ours, theirs, items = self.names
+        ours, theirs, _ = self.names
         fields = fields | {
             "question": f"Did {ours} agree with {theirs}?",
             "remedy": f"Read the {self.evidence.noun} on which they disagreed, and decide which of the two departs "
@@ -141,14 +155,6 @@ class _Pair:
         }
         if (scale := self.options) is None:
             return self._concordance(bar, fields)
-        n = int(self.used.sum())
-        by_chance = float(self.table.sum(axis=0) @ self.table.sum(axis=1)) / max(n, 1)
-        summary = (
-            f"{sentence(ours)} and {theirs} disagreed on {tallied(max(n - self.table.trace(), 0))} of {n:,} {items}. "
-            f"By chance alone they would disagree on about {n - by_chance:,.0f}."
-        )
-        if not np.isclose(self.table.trace(), round(self.table.trace())):
-            summary += " A split answer counts in part."
 
         def kappa(reading: _Reading) -> Estimate:
             return table_kappa(
@@ -165,13 +171,38 @@ class _Pair:
             bar,
             statistic="kappa",
             label=BEYOND_CHANCE,
-            summary=summary if n else f"There were no {items} that both {ours} and {theirs} answered.",
+            summary=self._how_often_apart(scale),
             exhibits=(self._confusion(scale),),
             cases=self._disagreements(
                 np.flatnonzero(self.used & (self.ours.shares * self.theirs.shares < 1).all(axis=1))
             ),
             **fields,
         )
+
+    def _how_often_apart(self, scale: Categorical) -> str:
+        ours, theirs, items = self.names
+        if not (n := int(self.used.sum())):
+            return f"There were no {items} that both {ours} and {theirs} answered."
+        (apart, by_chance), (share, chance) = _apart(self.table), _apart(self.estimated)
+        told = f"{sentence(ours)} and {theirs} disagreed on {tallied(apart)} of {n:,} {items}."
+        if reads_alike(apart, n, share) and reads_alike(by_chance, n, chance):
+            told += f" By chance alone they would disagree on about {by_chance:,.0f}."
+        else:
+            told += (
+                f" {UNEVEN}; allowing for that, it is about {figure(share, 'share')}, against {in_100(chance)} by "
+                "chance."
+            )
+        if isinstance(scale, Ordinal) and len(scale.options) > 2 and apart:
+            told += " The figure counts near misses less."
+        return told + in_part(apart)
+
+    def _among(self, cell: tuple[int, int], what: str) -> str:
+        """Return what must follow a count of one kind of error, out of it and the hits, for it to match the figure."""
+        count, total = self.table[cell], self.table[cell] + self.table[1, 1]
+        if not total:
+            return ""
+        share = self.estimated[cell] / (self.estimated[cell] + self.estimated[1, 1])
+        return allowing(count, total, share, what) + in_part(count, total)
 
     def sensitivity(self, bar: Bar, fields: dict[str, Any]) -> Finding:
         ours, theirs, items = self.names
@@ -183,7 +214,7 @@ class _Pair:
             unit="share",
             question=f"Did {ours} catch what {theirs} flagged?",
             summary=f"{sentence(ours)} missed {tallied(self.table[0, 1])} of the {tallied(self.table[:, 1].sum())} "
-            f"{items} that {theirs} flagged.",
+            f"{items} that {theirs} flagged.{self._among((0, 1), 'it misses')}",
             remedy=f"Read the {self.evidence.noun} that it missed. Until that is mended, its count may be too low.",
             **fields,
         )
@@ -198,7 +229,7 @@ class _Pair:
             unit="share",
             question=f"Did {theirs} confirm what {ours} flagged?",
             summary=f"{sentence(theirs)} cleared {tallied(self.table[1, 0])} of the {tallied(self.table[1].sum())} "
-            f"{items} that {ours} flagged.",
+            f"{items} that {ours} flagged.{self._among((1, 0), 'that is')}",
             remedy=f"Read the {self.evidence.noun} that it flagged alone. Until that is mended, its count may be too "
             f"high.",
             **fields,
@@ -227,11 +258,15 @@ class _Pair:
 
         summary = f"There were no {items} that both {ours} and {theirs} answered."
         if len(gaps):
+            sample = self._sample(self.answered)
+            weights = (sample.shares * sample.sizes[sample.stratum])[sample.labelled]
+            apart, lead = (float(np.average(each, weights=weights)) for each in (abs(gaps), gaps))
             summary = (
-                f"Over {len(gaps):,} {items}, {ours} and {theirs} were "
-                f"{figure(abs(gaps).mean(), 'number')} apart on average, and {ours} ran "
-                f"{figure(abs(gaps.mean()), 'number')} {'higher' if gaps.mean() >= 0 else 'lower'}."
+                f"Over {len(gaps):,} {items}, {ours} and {theirs} were {figure(apart, 'number')} apart on average, and "
+                f"{ours} ran {figure(abs(round(lead, 12)), 'number')} {'higher' if lead >= -1e-12 else 'lower'}."
             )
+            if not np.allclose(weights, weights[0]):
+                summary += f" {UNEVEN}, and that is allowed for."
         furthest = np.flatnonzero(self.used)[np.argsort(-abs(gaps), kind="stable")[: min(20, np.count_nonzero(gaps))]]
         return self._finding(
             concordance,
@@ -248,8 +283,7 @@ class _Pair:
         return self.labelling.sample(self.ours.values, reading.theirs.values, reading.members)
 
     def _finding(self, of: Callable[[_Reading], Estimate], bar: Bar, /, **fields: Any) -> Finding:
-        answered = self.members & self.ours.known & self.labelling.answered(self.theirs)
-        estimate = of(_Reading(answered, self.ours, self.theirs))
+        estimate = of(self.answered)
         n_missing = int((self.members & (self.ours.missing | self.theirs.missing)).sum())
         bounds = [of(reading) for reading in self._extremes] if n_missing else []
         return Finding.measured(estimate, bar, bounds=bounds, n_missing=n_missing, **fields)
@@ -281,8 +315,11 @@ class _Pair:
         )
         table, labels = a.T @ b, [*scale.options, "no answer"]
         rows, columns = size + bool(table[size].any()), size + bool(table[:, size].any())
+        title = f"How the answers from {ours} and {theirs} lined up"
+        if self.used.any() and not np.allclose(self.table / self.used.sum(), self.estimated):
+            title += f". {UNEVEN}: the figures allow for that, and these counts do not"
         return Exhibit(
-            title=f"How the answers from {ours} and {theirs} lined up",
+            title=title,
             columns=("", *(f"{sentence(theirs)}: {label}" for label in labels[:columns])),
             rows=tuple(
                 (f"{sentence(ours)}: {labels[row]}", *map(tallied, table[row, :columns])) for row in range(rows)
@@ -298,6 +335,13 @@ class _Pair:
         }
         ids = self.evidence.items.ids[positions]
         return tuple(Case(item=item, note=notes[pair]) for item, pair in zip(ids, pairs, strict=True))
+
+
+def _apart(table: Floats) -> tuple[float, float]:
+    """Return how much of a table lies off its diagonal, and how much would by chance."""
+    total = table.sum()
+    apart, by_chance = total - table.trace(), total - table.sum(axis=0) @ table.sum(axis=1) / total
+    return max(round(float(apart), 9), 0), max(round(float(by_chance), 9), 0)
 
 
 def _following(scores: Scores, other: Scores, otherwise: Floats) -> Scores:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+import numpy as np
 from pydantic import SerializeAsAny
 from typing_extensions import override
 
@@ -14,7 +15,8 @@ from validlens.validity.core.check import Check, Columns, Named
 from validlens.validity.core.evidence import Evidence
 from validlens.validity.core.finding import Finding
 from validlens.validity.shared.against_labels import Labelling
-from validlens.validity.shared.comparisons import groups_in, typical
+from validlens.validity.shared.comparisons import groups_in
+from validlens.validity.shared.counts import two_sides
 from validlens.wording import quoted
 
 
@@ -61,9 +63,16 @@ class Equivalence(Check):
         def gap(a: Floats, b: Floats, among: Bools) -> Estimate:
             return judge_less_labels(labelling.sample(a, b, among), bounds_of(theirs.scale))
 
+        answered = members & ours.known & labelling.answered(theirs)
+        estimate, averages = gap(ours.values, theirs.values, answered), None
+        if estimate.value is not None:
+            sample = labelling.sample(ours.values, theirs.values, answered)
+            average = float(np.average(sample.answers, weights=sample.sizes))
+            averages = average, average - estimate.value
+        by_ours, by_theirs = two_sides([(ours, used), (theirs, used)], design, averages)
         within = f" in the group {quoted(group)}" if group else ""
         return Finding.measured(
-            gap(ours.values, theirs.values, members & ours.known & labelling.answered(theirs)),
+            estimate,
             self.expect or Between(-0.05, 0.05, default=True),
             bounds=[gap(ours.filled(up), theirs.filled(not up), members) for up in (False, True)] if n_missing else (),
             statistic="mean_gap",
@@ -71,7 +80,7 @@ class Equivalence(Check):
             unit="gap" if binary else "number",
             question=f"Did {label} and {other} reach about the same overall figure?",
             summary=f"On the same {evidence.noun}{within}, {label} {'flagged' if binary else 'gave'} "
-            f"{typical(ours, used, design)}, and {other} {typical(theirs, used, design)}.",
+            f"{by_ours}, and {other} {by_theirs}.",
             n_missing=n_missing,
             by=by,
             group=group,

@@ -14,6 +14,7 @@ from validlens.stats.ghost import ghost_chance, is_ghost, nonconformity
 from validlens.validity.core.bars import AtMost, Bar
 from validlens.validity.core.evidence import Evidence
 from validlens.validity.core.finding import Case, Chart, Exhibit, Finding, Series
+from validlens.validity.shared.counts import allowing
 from validlens.validity.shared.panel import Panel, PanelCheck, nothing_shared, per_row
 from validlens.wording import coefficient, in_100, quoted, sentence
 
@@ -56,7 +57,8 @@ class GhostRate(PanelCheck):
             statistic="ghost_rate",
             question=question,
             summary=f"On {ghosts.sum():,} of {used.sum():,} {evidence.noun}, nobody among "
-            f"{evidence.label(self.reference)} chose the answer that {ours} gave.",
+            f"{evidence.label(self.reference)} chose the answer that {ours} gave."
+            f"{allowing(ghosts.sum(), used.sum(), estimate.value, 'that is so for')}",
             label="answers that no rater gave",
             unit="share",
             reference=self.reference,

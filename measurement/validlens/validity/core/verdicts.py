@@ -10,7 +10,7 @@ from validlens.validity.core.check import Check, IndicatorName
 from validlens.validity.core.evidence import Evidence
 from validlens.validity.core.finding import LEVEL, Finding, Lens, limited
 from validlens.validity.core.references import planned_looks
-from validlens.wording import sentence
+from validlens.wording import UNEVEN, sentence
 
 LENSES: tuple[Lens, ...] = get_args(Lens)
 
@@ -98,6 +98,9 @@ def _run(check: Check, evidence: Evidence) -> list[Finding]:
 
 def _with_limits(finding: Finding, check: Check, evidence: Evidence) -> Finding:
     """Return a finding with the limits of the reference that it names, whether or not its check passed them."""
+    own = evidence.profile().provenance.sample if evidence.profile().role == "reference" else None
+    if finding.value is not None and own and len(set((own.probabilities or {}).values())) > 1:
+        finding = limited(finding, (), [f"{UNEVEN}. The figure allows for that, and counts do not."])
     name = finding.reference
     if name is None or name not in evidence.profiles or finding.verdict == "not_examined":
         return finding

@@ -10,7 +10,8 @@ from validlens.validity.core.bars import AtMost, Bar
 from validlens.validity.core.check import Check, Column
 from validlens.validity.core.evidence import Evidence
 from validlens.validity.core.finding import Case, Finding
-from validlens.validity.shared.comparisons import beyond_population, flags, members_of, share, typical
+from validlens.validity.shared.comparisons import beyond_population, flags, members_of, share
+from validlens.validity.shared.counts import typical
 from validlens.wording import quoted, sentence
 
 

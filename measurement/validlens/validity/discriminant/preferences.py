@@ -19,7 +19,7 @@ from validlens.validity.core.check import Check, Named
 from validlens.validity.core.evidence import Evidence
 from validlens.validity.core.finding import Finding
 from validlens.validity.shared.against_labels import Labelling
-from validlens.validity.shared.comparisons import tallied
+from validlens.validity.shared.counts import allowing, tallied
 from validlens.validity.shared.pairs import for_side, require_pairs
 from validlens.wording import quoted, series
 
@@ -149,16 +149,18 @@ def _excess(
             f"It was mostly the other reply that {evidence.label(reference)} preferred, so mistakes made at random "
             "would raise this figure too."
         )
+    estimate = gap(ours.values, theirs.values, members & ours.known & labelling.answered(theirs))
+    by_ours, by_theirs = ours.values[used].sum(), theirs.values[used].sum()
     return Finding.measured(
-        gap(ours.values, theirs.values, members & ours.known & labelling.answered(theirs)),
+        estimate,
         bar,
         bounds=[gap(ours.filled(up), theirs.filled(not up), members) for up in (False, True)] if n_missing else (),
         label=f"extra share of picks for {called}",
         unit="gap",
         question=question,
         summary=f"In {used.sum():,} {evidence.noun} that both answered, {evidence.label()} picked {called} "
-        f"{tallied(ours.values[used].sum())} times, and {evidence.label(reference)} picked it "
-        f"{tallied(theirs.values[used].sum())} times. A tie counts as half.",
+        f"{tallied(by_ours)} times, and {evidence.label(reference)} picked it {tallied(by_theirs)} times. A tie counts "
+        f"as half.{allowing(by_ours - by_theirs, used.sum(), estimate.value, 'the difference is', 'gap')}",
         n_missing=n_missing,
         **limits,
         **fields,

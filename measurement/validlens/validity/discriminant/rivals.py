@@ -23,9 +23,8 @@ from validlens.validity.shared.comparisons import (
     flags,
     other_variable,
     rival_caveats,
-    tallied,
-    typical,
 )
+from validlens.validity.shared.counts import tallied, two_sides
 from validlens.wording import sentence
 
 
@@ -113,14 +112,14 @@ class FalseFlagGap(Check):
             ]
             bounds = [bound for end in ends for bound in end.bounds or [end.estimate]]
             gap = replace(gap, bounds=bounds, n_missing=gap.n_missing + int((unplaced & (theirs.values != 1)).sum()))
+        with_it, without = two_sides([(ours, cleared * shows), (ours, cleared * (1 - shows))], design, gap.sides)
         yield gap.finding(
             self.expect,
             statistic="rival_false_flag_gap",
             label="gap in false flags",
             question=f"Were false flags by {evidence.label()} unrelated to {name}?",
             summary=f"{sentence(evidence.label(self.reference))} cleared {tallied(cleared.sum())} {evidence.noun}. Of "
-            f"those where {name} {words[0]}, {evidence.label()} flagged {typical(ours, cleared * shows, design)}; "
-            f"where it {words[1]}, {typical(ours, cleared * (1 - shows), design)}.",
+            f"those where {name} {words[0]}, {evidence.label()} flagged {with_it}; where it {words[1]}, {without}.",
             reference=self.reference,
             cannot_support=[*evidence.reservations(self.reference), *_unchecked(evidence, self.rival)],
             caveats=evidence.caveats(self.reference),

@@ -17,7 +17,8 @@ from validlens.validity.core.bars import AtLeast, Bar
 from validlens.validity.core.check import Check, Column
 from validlens.validity.core.evidence import Evidence
 from validlens.validity.core.finding import Case, Finding
-from validlens.validity.shared.comparisons import beyond_population, contrast, members_of, ordered, typical
+from validlens.validity.shared.comparisons import beyond_population, contrast, members_of, ordered
+from validlens.validity.shared.counts import typical
 from validlens.wording import quoted, sentence
 
 _REMEDY = "Check that the difference really is established. If it is, the instrument or the definition misses it."

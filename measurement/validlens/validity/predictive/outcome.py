@@ -25,8 +25,8 @@ from validlens.validity.shared.comparisons import (
     describe_link,
     either,
     other_variable,
-    typical,
 )
+from validlens.validity.shared.counts import typical
 from validlens.wording import series
 
 

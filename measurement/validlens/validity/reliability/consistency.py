@@ -10,13 +10,14 @@ from pydantic import SerializeAsAny
 from typing_extensions import override
 
 from validlens import stats
-from validlens.stats.estimate import Estimate, Floats, Ints
+from validlens.stats.estimate import Design, Estimate, Floats, Ints
 from validlens.validity.core.answers import Answers, Scores
 from validlens.validity.core.bars import AtLeast, Bar
 from validlens.validity.core.check import Check, Named
 from validlens.validity.core.evidence import Evidence
 from validlens.validity.core.finding import Finding
 from validlens.validity.shared.comparisons import BEYOND_CHANCE, alpha
+from validlens.validity.shared.counts import allowing
 from validlens.validity.shared.extreme_ratings import extreme_ratings
 from validlens.wording import sentence
 
@@ -40,11 +41,13 @@ class Raters(Check):
     def examine(self, evidence: Evidence) -> Iterator[Finding]:
         ratings, label = evidence.ratings(self.reference), evidence.label(self.reference)
         ratings = ratings.select(evidence.population[ratings.item])
-        design, (n, unanimous) = evidence.design(self.reference), _unanimity(ratings, ratings.item)
+        design, (several, differing) = evidence.design(self.reference), _unanimity(ratings, ratings.item)
+        share = _share(differing, several, design)
         fields: dict[str, Any] = {
             "question": f"Did the raters agree with each other ({label})?",
-            "summary": f"{sentence(label)} differed among themselves on {n - unanimous:,} of the {n:,} "
-            f"{evidence.noun} that two or more of them rated.",
+            "summary": f"{sentence(label)} differed among themselves on {len(differing):,} of the {len(several):,} "
+            f"{evidence.noun} that two or more of them rated."
+            f"{allowing(len(differing), len(several), share, 'they differ on')}",
             "reference": self.reference,
             "remedy": "Read the items on which they differ. Sharpen the guidelines, or record that more than one "
             "answer is reasonable. Until then, a disagreement with these raters may be their fault.",
@@ -98,7 +101,10 @@ class Repeats(Check):
         design = evidence.design(self.reference).subset(items)
         if design.clusters is None:
             design = replace(design, clusters=items)
-        human, (n, same) = evidence.profile(self.reference).provenance.kind == "human", _unanimity(answers, units)
+        human = evidence.profile(self.reference).provenance.kind == "human"
+        several, differing = _unanimity(answers, units)
+        n, same = len(several), len(several) - len(differing)
+        note = allowing(len(differing), n, _share(differing, several, design), "its answer changes in")
         yield _consistency(
             answers,
             units,
@@ -107,7 +113,7 @@ class Repeats(Check):
             statistic="repeat_alpha",
             question=question,
             summary=f"In {n:,} cases where the question was repeated, {label} gave the same answer every time in "
-            f"{same:,}.",
+            f"{same:,}.{note}",
             reference=self.reference,
             caveats=evidence.caveats(self.reference) if self.reference else (),
             remedy="Do not rely on a single answer about an item. Combine several, or remove the cause of the "
@@ -125,10 +131,14 @@ def _consistency(
     return Finding.measured(of(answers.value), bar, bounds=bounds, label=BEYOND_CHANCE, n_missing=n_missing, **fields)
 
 
-def _unanimity(answers: Answers, units: Ints) -> tuple[int, int]:
-    """Count the units that have two answers or more, and those among them whose answers are all the same."""
+def _share(some: Ints, among: Ints, design: Design) -> float | None:
+    """Return the share that some units make of others, by the weights of their draw."""
+    return float(np.average(np.isin(among, some), weights=design.subset(among).weights)) if len(among) else None
+
+
+def _unanimity(answers: Answers, units: Ints) -> tuple[Ints, Ints]:
+    """Return the units that have two answers or more, and those among them whose answers differ."""
     known = ~np.isnan(answers.value)
     units, values = units[known], answers.value[known]
     follows = np.diff(units) == 0
-    several = len(np.unique(units[1:][follows]))
-    return several, several - len(np.unique(units[1:][follows & (np.diff(values) != 0)]))
+    return np.unique(units[1:][follows]), np.unique(units[1:][follows & (np.diff(values) != 0)])

@@ -1,7 +1,7 @@
 """An instrument's answers beside a reference's labels, as the stratified table that every such comparison reads."""
 
 from dataclasses import dataclass, replace
-from typing import Literal, Self
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from validlens.stats.estimate import Bools, Design, Estimate, Floats, Ints
 from validlens.stats.intervals import Span
 from validlens.stats.labelled import Labelled
 from validlens.stats.means import ONE_GROUP
+from validlens.stats.table import Statistic
 from validlens.stats.table_statistics import Flags
 from validlens.validity.core.answers import Scores
 from validlens.validity.core.evidence import Evidence
@@ -17,6 +18,19 @@ from validlens.validity.shared.comparisons import BoundedEstimate
 RIGHT: Span = (0, 1)
 WRONG: Span = (1, 0)
 """Readings of an instrument's failures, for `Flags`: as the label, and as its opposite."""
+
+
+class Gap(NamedTuple):
+    """One share less another, and the two themselves if it is defined."""
+
+    estimate: Estimate
+    sides: tuple[float, float] | None
+
+    @classmethod
+    def between(cls, sample: Labelled, one: Statistic, other: Statistic) -> Self:
+        """Return the gap between two statistics of the same labels."""
+        estimate, table = sample.estimate(one - other), sample.table()
+        return cls(estimate, None if estimate.value is None else (float(table.value(one)), float(table.value(other))))
 
 
 @dataclass(frozen=True)
@@ -69,15 +83,16 @@ class Labelling:
         members, counted = members & self.items, float(errors == "misses")
         groups = np.round(2 * np.nan_to_num(first)).astype(np.intp)
 
-        def gap(labels: Floats, among: Bools, failures: tuple[Span | None, Span | None]) -> Estimate:
+        def gap(labels: Floats, among: Bools, failures: tuple[Span | None, Span | None]) -> Gap:
             n = int((among & ~np.isnan(labels) & (labels != 1 - counted)).sum())
             if not all((among & side & (np.abs(labels - counted) < 1)).any() for side in (groups > 0, groups < 2)):
-                return Estimate.because(ONE_GROUP, n=n)
+                return Gap(Estimate.because(ONE_GROUP, n=n), None)
             sample = self.sample(ours.values, labels, among, groups).with_both_answers()
             shares = sample.groups / 2, 1 - sample.groups / 2
             sides = [Flags(sample.answers, *each) for each in zip(shares, failures, strict=True)]
             one, other = (side.miss_rate() if counted else side.false_flag_rate() for side in sides)
-            return replace(sample.estimate(one - other), n=n)
+            estimate, rates = Gap.between(sample, one, other)
+            return Gap(replace(estimate, n=n), rates)
 
         def filled(wrong: Bools) -> Floats:
             """Return the labels with each missing one against the instrument where `wrong`, and with it elsewhere."""
@@ -89,11 +104,11 @@ class Labelling:
         bounds = []
         if missing.any():
             bounds = [
-                gap(filled(groups == 2), members, (WRONG, RIGHT)),
-                gap(filled(groups == 0), members, (RIGHT, WRONG)),
+                gap(filled(groups == 2), members, (WRONG, RIGHT)).estimate,
+                gap(filled(groups == 0), members, (RIGHT, WRONG)).estimate,
             ]
-        estimate = gap(theirs.values, members & ours.known & self.answered(theirs), (None, None))
-        return BoundedEstimate("error_gap", "gap in errors", "gap", estimate, bounds, int(missing.sum()))
+        estimate, rates = gap(theirs.values, members & ours.known & self.answered(theirs), (None, None))
+        return BoundedEstimate("error_gap", "gap in errors", "gap", estimate, bounds, int(missing.sum()), rates)
 
     def answered(self, labels: Scores) -> Bools:
         """Return the items that count without a reading of missing labels: all of a whole, else those labelled."""

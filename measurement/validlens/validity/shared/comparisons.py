@@ -17,7 +17,7 @@ from validlens.validity.core.check import Check
 from validlens.validity.core.evidence import Evidence
 from validlens.validity.core.finding import Finding
 from validlens.validity.shared.extreme_links import extreme_links
-from validlens.wording import Unit, figure, quoted
+from validlens.wording import Unit, quoted
 
 _Check = TypeVar("_Check", bound=Check)
 
@@ -26,7 +26,11 @@ BEYOND_CHANCE = "agreement beyond chance, where 0 is chance and 1 is perfect"
 
 @dataclass(frozen=True)
 class BoundedEstimate:
-    """A statistic, with its value under the extreme readings of the missing answers."""
+    """A statistic, with its value under the extreme readings of the missing answers.
+
+    Attributes:
+        sides: If it is a gap from a table of labels, the two shares that it lies between.
+    """
 
     statistic: str
     label: str
@@ -34,6 +38,7 @@ class BoundedEstimate:
     estimate: Estimate
     bounds: Sequence[Estimate]
     n_missing: int
+    sides: tuple[float, float] | None = None
 
     def finding(self, bar: Bar, **fields: Any) -> Finding:
         """Return the statistic, judged against a bar. `fields` go to `Finding.measured`."""
@@ -139,25 +144,6 @@ def describe_link(value: float | None) -> str:
         return "had little or no link"
     strength = "weak" if abs(value) < 0.3 else "moderate" if abs(value) < 0.6 else "strong"
     return f"had a {strength} link" + (", in opposite directions" if value < 0 else "")
-
-
-def typical(scores: Scores, members: Bools | Floats, design: Design) -> str:
-    """Return a group's answers in a few words, such as "3 of 40". `members` may be each item's share in the group."""
-    used = (members > 0) & scores.known
-    if not used.any():
-        return "no answers"
-    values, shares, design = scores.values[used], members[used].astype(float), design.subset(used)
-    if isinstance(scores.scale, Binary) and not design.is_weighted:
-        return f"{tallied(shares @ values)} of {tallied(shares.sum())}"
-    mean = float(np.average(values, weights=shares * weights_of(design, len(values))))
-    return (
-        f"about {figure(mean, 'share')}" if isinstance(scores.scale, Binary) else f"{figure(mean, 'number')} on average"
-    )
-
-
-def tallied(count: float) -> str:
-    """Return a number of items, which is a fraction if some were tied."""
-    return f"{round(count, 2):,.12g}"
 
 
 def flags(evidence: Evidence, name: str | None, threshold: float | None) -> Scores:

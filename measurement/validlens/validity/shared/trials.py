@@ -22,7 +22,8 @@ from validlens.validity.core.bars import AtLeast, Bar
 from validlens.validity.core.check import Check, Trial
 from validlens.validity.core.evidence import Evidence
 from validlens.validity.core.finding import Case, Finding
-from validlens.validity.shared.comparisons import BEYOND_CHANCE, alpha, typical
+from validlens.validity.shared.comparisons import BEYOND_CHANCE, alpha
+from validlens.validity.shared.counts import typical
 from validlens.validity.shared.extreme_ratings import extreme_ratings
 from validlens.wording import sentence
 
