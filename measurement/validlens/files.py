@@ -3,6 +3,7 @@
 import json
 import os
 import secrets
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -39,23 +40,25 @@ def check_folder(folder: Path) -> None:
         raise InputError(f"{existing} is a file. Give {option('out')} a folder.")
 
 
-def check_replaceable(path: Path, is_ours: Callable[[Path], bool]) -> None:
-    """Refuse to let a file be written over, unless `is_ours` finds that validlens wrote it.
+def check_replaceable(path: Path, recognise: Callable[[Path], bool]) -> None:
+    """Refuse to let a file be written over, unless it is empty or `recognise` finds that validlens wrote it.
 
-    Call it for each file whose name validlens chooses, before writing any. A file on which `is_ours` fails is not ours.
+    Call it for each file before writing any.
 
     Raises:
         InputError: If something else is there.
     """
-    if not os.path.lexists(path):
-        return
-    with suppress(OSError, ValueError, LookupError, TypeError, RecursionError, InputError):
-        if path.is_file() and is_ours(path):
-            return
-    raise InputError(
-        f"{path} would be replaced, and validlens did not write it as it now is. "
-        "Choose another folder, or move it away."
-    )
+    if os.path.lexists(path) and not is_ours(path, lambda file: file.stat().st_size == 0 or recognise(file)):
+        raise InputError(
+            f"{path} would be replaced, and validlens did not write it as it now is. Write elsewhere, or move it away."
+        )
+
+
+def is_ours(path: Path, recognise: Callable[[Path], bool]) -> bool:
+    """Return whether `recognise` finds that validlens wrote a file. One on which it fails is not ours."""
+    with suppress(OSError, ValueError, LookupError, TypeError, RecursionError, zlib.error, InputError):
+        return path.is_file() and recognise(path)
+    return False
 
 
 def is_our_page(path: Path) -> bool:

@@ -29,6 +29,16 @@ def test_score_detects_the_kind_and_keeps_the_rows(llama, bert, tmp_path):
         assert rows[0]["perplexity"] == rows[3]["perplexity"]
 
 
+def test_score_replaces_its_own_table_under_any_column_name_and_no_other(llama, tmp_path):
+    out = tmp_path / "out.csv"
+    for column in ("first", "second"):
+        assert score(tmp_path, "--model", llama, "--out", out, "--column", column).exit_code == 0
+    pd.read_csv(out).assign(ann="fluent").to_csv(out, index=False)
+    before = out.read_bytes()
+    assert "would be replaced" in str(score(tmp_path, "--model", llama, "--out", out).exception)
+    assert out.read_bytes() == before
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

@@ -79,6 +79,7 @@ def publish(run: "Run", folder: Path, study: Path | None = None) -> "Run":
     """
     from validlens.reports.edition import Edition
     from validlens.reports.sections.summary import brief
+    from validlens.reports.targets import outdated_reports
     from validlens.review.update import save_with_reports
     from validlens.tables.declared import is_warning
 
@@ -86,6 +87,8 @@ def publish(run: "Run", folder: Path, study: Path | None = None) -> "Run":
     for note in run.notes:
         if is_warning(note):
             warn(note)
+    if outdated := outdated_reports(folder):
+        warn(outdated)
     told = brief(Edition(run))
     _OUT.print(_plain(run.title, "bold"), soft_wrap=False)
     _print_paragraph(told.answer, _COLOURS[told.answer.tone])

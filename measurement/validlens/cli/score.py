@@ -33,8 +33,9 @@ def score(
     """Add each row's perplexity to a table, or its pseudo-perplexity if the model is a masked one."""
     from validlens.cli.console import running, say, say_next, warn
     from validlens.cli.next_command import Next, unused
-    from validlens.commands.score import score_rows
+    from validlens.commands.score import is_scored, score_rows
     from validlens.errors import InputError
+    from validlens.files import check_replaceable
     from validlens.instruments.local.engine import LocalModel
     from validlens.tables.readers.table_file import read_table
     from validlens.tables.write import check_writable, write_table
@@ -43,6 +44,7 @@ def score(
     table = read_table(file, columns=[text], keep_empty=True)
     if out.exists() and out.samefile(file):
         raise InputError(f"--out would overwrite {file}. Name another file.")
+    check_replaceable(out, is_scored)
     if not model.strip() or not column.strip():
         raise InputError("--model and --column cannot be empty.")
     local = LocalModel(id=model, revision=revision or None, dtype=dtype)

@@ -8,6 +8,7 @@ from validlens.commands.study_file import open_study
 from validlens.errors import InputError, option
 from validlens.files import check_folder
 from validlens.instruments.runtime import Runtime
+from validlens.reports.targets import outdated_reports
 from validlens.review.update import save_with_reports
 from validlens.study.run import Run
 from validlens.study.saved import run_folder
@@ -58,13 +59,18 @@ def update_run(folder: str | Path) -> Run:
         raise InputError(f"{folder} holds no saved run. Give the folder that was given as {option('out')}.")
     with run_folder.changing(folder):
         run_folder.finish(folder)
-        return save_with_reports(Run.load(folder), folder)
+        run = save_with_reports(Run.load(folder), folder)
+    if outdated := outdated_reports(folder):
+        warnings.warn(outdated, stacklevel=2)
+    return run
 
 
 def finished(run: Run, out: str | Path | None) -> Run:
     """Save a new run if it has a folder, and warn the caller of a twin of what was skipped or guessed."""
     if out is not None:
         run = save_with_reports(run, Path(out))
+        if outdated := outdated_reports(Path(out)):
+            warnings.warn(outdated, stacklevel=3)
     for note in filter(is_warning, run.notes):
         warnings.warn(note, stacklevel=3)
     return run

@@ -111,3 +111,9 @@ def score_rows(
     if any(slid):
         notes.append(f"{sum(slid):,} scored in overlapping windows, being longer than the model reads at once.")
     return Scored(columns, method, len(scores) - len(unscored), tuple(notes))
+
+
+def is_scored(path: Path) -> bool:
+    """Return whether a table ends in the columns that scoring adds, as it does until someone adds their own."""
+    *_, name, tokens, missing, method = read_table(path).frame
+    return [tokens, missing, method] == [f"{name}_tokens", f"{name}_missing", f"{name}_method"]

@@ -3,16 +3,16 @@
 from pathlib import Path
 
 from validlens.errors import InputError, suggest
-from validlens.files import written_whole
+from validlens.files import check_replaceable, written_whole
 from validlens.reports import redaction
 from validlens.reports.edition import Edition
 from validlens.reports.sections.outline import outline
+from validlens.reports.targets import check_target, is_report
 from validlens.reports.writers.html import to_html
 from validlens.reports.writers.json_report import to_json
 from validlens.reports.writers.markdown import to_markdown
 from validlens.reports.writers.pdf import to_pdf
 from validlens.study.run import Run
-from validlens.study.saved import reviews, run_folder
 from validlens.tables.write import to_delimited
 from validlens.wording import series
 
@@ -25,7 +25,7 @@ def render(run: Run, path: str | Path, *, format: str | None = None, redact: boo
 
     Args:
         run: What a study found.
-        path: The file to write. Missing folders are made.
+        path: The file to write. Missing folders are made. An earlier report is replaced, and no other file.
         format: `html`, `md`, `pdf` or `json`. By default the file's ending decides. A file with the name of one of a
             saved run's tables, such as `disagreements.csv`, gets that table.
         redact: Writes the report of `redact(run)`. Call that yourself to mask groups, or to see which words it keeps.
@@ -44,31 +44,22 @@ def render(run: Run, path: str | Path, *, format: str | None = None, redact: boo
     path = Path(path)
     check_target(path)
     edition = Edition(redaction.redact(run) if redact else run)
-    match _format_of(path, format):
+    match format := _format_of(path, format):
         case "json":
             content = to_json(edition).encode()
         case "csv":
-            content = _table(edition, path.name).encode(errors="replace")
+            content = _table(edition, path.name).encode()
         case "html":
             content = to_html(outline(edition)).encode()
         case "md":
             content = to_markdown(outline(edition)).encode()
         case _:
             content = to_pdf(outline(edition))
+    header = content[: content.find(b"\n") + 1]
+    check_replaceable(path, lambda old: old.read_bytes().startswith(header) if format == "csv" else is_report(old))
     with written_whole(path) as draft:
         draft.write_bytes(content)
     return path
-
-
-def check_target(path: Path) -> None:
-    """Refuse to write a report over a folder, a saved run's data or the reviews that people have sent in."""
-    if path.is_dir():
-        raise InputError(f"{path} is a folder. Give the name of a file, such as {path / 'report.html'}.")
-    name = path.name.lower()
-    if name in (*run_folder.FILES, run_folder.MANIFEST) and run_folder.holds_run(path.parent):
-        raise InputError(f"{path} is part of a saved run, which a report would destroy. Give it another name.")
-    if name == reviews.FILE and (path.exists() or run_folder.holds_run(path.parent)):
-        raise InputError(f"{path} is where a run's reviews and sign-offs are kept. Give the report another name.")
 
 
 def texts(run: Run) -> dict[str, str]:

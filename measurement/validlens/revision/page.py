@@ -5,9 +5,9 @@ from pathlib import Path
 
 from validlens.concepts.background import UNNAMED
 from validlens.errors import InputError
-from validlens.files import written_whole
+from validlens.files import check_replaceable, written_whole
 from validlens.reports.document import Block, Document, Line, Paragraph, Section, Span, Table
-from validlens.reports.rendering import check_target
+from validlens.reports.targets import check_target, is_report
 from validlens.reports.writers.html import to_fragment, to_html
 from validlens.reports.writers.markdown import to_markdown
 from validlens.revision import judge_words
@@ -15,6 +15,7 @@ from validlens.revision.compare import Assessed, CandidateComparison
 from validlens.revision.criteria import Criterion, Status
 from validlens.revision.diff import PARTS, Diff
 from validlens.revision.minimums import Minimums
+from validlens.study.saved import run_folder
 from validlens.wording import figure, quoted, sentence, series
 
 ENDINGS = (".html", ".md", ".json")
@@ -40,6 +41,9 @@ def render_comparison(comparison: CandidateComparison | Diff, path: str | Path) 
     if (ending := path.suffix.lower()) not in ENDINGS:
         raise InputError(f"Cannot write a comparison to {path.name}. Give it the ending .html, .md or .json.")
     check_target(path)
+    if run_folder.holds_run(path.parent) and path.name in run_folder.listed(path.parent):
+        raise InputError(f"{path} is part of a saved run. Give the comparison another name.")
+    check_replaceable(path, is_report)
     if ending == ".json":
         text = comparison.model_dump_json(indent=1)
     else:

@@ -140,3 +140,44 @@ def test_imported_tables_and_the_example_are_not_written_over_the_users_files(he
     before = contents(here)
     result = command(*arguments)
     assert (result.status, Path(name).name in result.err, contents(here)) == (2, True, before)
+
+
+@pytest.fixture
+def two_runs(here, command):
+    (here / "other.json").write_text(json.dumps([{"judge": "yes"}] * 3))
+    for name, table in {"v1": "rows.json", "v2": "other.json"}.items():
+        assert command("quick", table, *QUICK[:-1], name).status == 0
+    return here
+
+
+@pytest.mark.parametrize(
+    ("arguments", "name"),
+    [
+        *((["report", "v1"], name) for name in ("a.html", "a.md", "a.json", "a.pdf", "working.csv")),
+        *((["diff", "v1", "v2"], name) for name in ("a.html", "a.md", "a.json", "a.csv")),
+        *((["compare", "v1", "v2"], name) for name in ("a.html", "a.md", "a.json")),
+    ],
+)
+def test_a_named_output_replaces_an_empty_file_or_its_own_kind_and_nothing_else(two_runs, command, arguments, name):
+    if name.endswith(".pdf"):
+        pytest.importorskip("weasyprint")
+    Path(name).touch()
+    assert [command(*arguments, "--out", name).status for _ in range(2)] == [0, 0]
+    mine = {".json": '{"candidates": 2}', ".pdf": "%PDF-1.7\n", ".csv": "item,before\n1,2\n"}
+    Path(name).write_text(mine.get(Path(name).suffix, "# My notes\n"))
+    before = visible(two_runs)
+    result = command(*arguments, "--out", name)
+    assert (result.status, f"{name} would be replaced" in result.err, visible(two_runs)) == (2, True, before)
+
+
+@pytest.mark.parametrize("name", ["report.html", "report.json", "working.csv"])
+def test_a_diff_is_not_written_over_a_file_of_a_saved_run(two_runs, command, name):
+    assert (command("diff", "v1", "v2", "--out", f"v1/{name}").status, vl.verify("v1").intact) == (2, True)
+
+
+def test_a_new_run_warns_of_the_reports_that_it_does_not_update(two_runs, command):
+    assert command("report", "v1", "--out", "v1/report.md").status == 0
+    Path("v1/report-notes.md").write_text("# My notes\n")
+    assert "does not update report.md in v1." in command("quick", "other.json", *QUICK[:-1], "v1").err
+    with pytest.warns(UserWarning, match=r"does not update report\.md"):
+        vl.update_run("v1")
