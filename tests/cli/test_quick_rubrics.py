@@ -140,3 +140,16 @@ def test_a_missing_row_is_one_missing_label_and_its_criterion_is_still_corrected
     assert corrected["value"] == approx(frame.query("aspect == 'polite'")["ann"].mean(), abs=1 / 60)
     (claim,) = vl.Run.load(tmp_path / "out").claims
     assert (claim.verdict, claim.n_labelled, claim.n_missing) == ("supports", 59, 1)
+
+
+@pytest.mark.parametrize("humans", ["ann,some", "ann,correct", "correct,clear"])
+def test_raters_of_some_criteria_add_their_labels_and_wipe_out_none(quick, humans):
+    rows = [(reply, aspect, 1 + reply % 5) for reply in range(200) for aspect in ("correct", "clear")]
+    frame = pd.DataFrame(rows, columns=["reply", "aspect", "ann"]).assign(judge=lambda at: 3 + at["reply"] % 2)
+    frame = frame.assign(**{name: frame["ann"].where(frame["aspect"] == name) for name in ("correct", "clear")})
+    frame["some"] = frame["correct"].where(frame["ann"] <= 2)
+    options = ("--scale", "interval", "--options", "1,5", "--humans", humans, "--humans-checked", "planted")
+    corrected = by_criterion(quick(frame, *RUBRIC, *options)[1]["measurements"], kind="corrected")
+    assert {name: (at["value"], at["n_missing"]) for name, at in corrected.items()} == dict.fromkeys(
+        [None, "correct", "clear"], (approx(3), 0)
+    )

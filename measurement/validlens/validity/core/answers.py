@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from validlens.errors import InstrumentError, suggest
-from validlens.instruments.aggregation import Aggregation, named, tied_options
+from validlens.instruments.aggregation import Aggregation, Mean, named, tied_options
 from validlens.instruments.operationalization import Operationalization
 from validlens.instruments.scales import Binary, Categorical, Scale, bounds_of
 from validlens.stats.estimate import Bools, Floats, Ints
@@ -138,7 +138,12 @@ class Scores:
 
 
 def read_answers(
-    rows: pd.DataFrame, items: ItemTable, plan: Operationalization, own_scale: Scale | None, indicator: str | None
+    rows: pd.DataFrame,
+    items: ItemTable,
+    plan: Operationalization,
+    own_scale: Scale | None,
+    indicator: str | None,
+    panel: Floats | None = None,
 ) -> Answers:
     """Return one instrument's answer for each item, rater and repeat.
 
@@ -148,6 +153,8 @@ def read_answers(
         plan: The operationalization.
         own_scale: Its scale, if it measures something other than the concept.
         indicator: The one indicator to read. None combines them all.
+        panel: What all its raters together gave, shaped (items, indicators). If given, it stands in for the
+            indicators that a rater left blank or passed on.
     """
     form, names = rows["form"].to_numpy(), rows["indicator"].to_numpy()
     keep = ((form == "choice") | (form == "score")) & (True if indicator is None else names == indicator)
@@ -171,16 +178,52 @@ def read_answers(
     scales = {name: each.scale for name, each in plan.indicators.items()}
     for name in answered:
         _check_on_scale(name, table[:, places[name]], own_scale or scales.get(name, plan.item_scale))
+    is_tried = rows["missing"].to_numpy()[keep] != "abstained"
+    tried = np.zeros(table.shape, dtype=bool)
+    tried[answer[is_tried], column[is_tried]] = True
+    item, rater, repeat = np.unravel_index(keys, shape)
     if own_scale is not None or indicator is not None:
         scale = own_scale or plan.indicators[indicator or ""].scale
         value = np.fmax.reduce(table, axis=1)
     else:
         scale = plan.item_scale
-        value = plan.per_item.combine(table[:, :-1], plan.indicator_scale, named("indicator", indicators))
+        value = _per_item(plan, table[:, :-1])
         value = np.where(np.isnan(value), table[:, -1], value)
-    tried = np.bincount(answer, weights=rows["missing"].to_numpy()[keep] != "abstained", minlength=len(keys))
-    item, rater, repeat = np.unravel_index(keys, shape)
-    return Answers(scale, item, rater, repeat, value, tried == 0, tuple(raters))
+        if panel is not None:
+            value = _completed(plan, value, table, tried, item, panel)
+    return Answers(scale, item, rater, repeat, value, ~tried.any(axis=1), tuple(raters))
+
+
+def _per_item(plan: Operationalization, values: Floats) -> Floats:
+    return plan.per_item.combine(values, plan.indicator_scale, named("indicator", list(plan.indicators)))
+
+
+def _completed(
+    plan: Operationalization, value: Floats, table: Floats, tried: Bools, item: Ints, panel: Floats
+) -> Floats:
+    """Return the answers' values, with those that a blank left open completed by the item's other raters.
+
+    Leaving a partial rater out would favour one end: under "any of", a lone yes is a whole answer and a lone no is not.
+
+    Args:
+        plan: The operationalization.
+        value: Each answer's value from its rater alone.
+        table: Its code for each indicator, and last for the whole item.
+        tried: Which of those the rater answered or failed on. A failure is never filled in.
+        item: Its item.
+        panel: Each item's value on each indicator.
+    """
+    is_partial = np.isnan(value) & tried[:, :-1].any(axis=1) & ~tried[:, :-1].all(axis=1)
+    filled = np.where(tried[:, :-1], table[:, :-1], panel[item])
+    if plan.is_rubric and isinstance(plan.per_item, Mean):
+        # Without two whole answers to set against each other, an item's average is that of its criteria's own values.
+        partial, whole = (np.bincount(item, each)[item] for each in (is_partial, ~np.isnan(value)))
+        is_pooled = (partial > 0) & (whole < 2) & tried[:, :-1].any(axis=1) & ~tried[:, -1]
+        is_partial, filled = is_partial | is_pooled, np.where(is_pooled[:, None], panel[item], filled)
+    # Where the others are split between yes and no, it is read both ways.
+    is_split = (filled == 0.5) & isinstance(plan.indicator_scale, Binary)
+    no, yes = (_per_item(plan, np.where(is_split, side, filled)) for side in (0.0, 1.0))
+    return np.where(is_partial, Mean().combine(np.c_[no, yes], plan.item_scale, _nothing), value)
 
 
 def _check_on_scale(indicator: str, values: Floats, scale: Scale) -> None:

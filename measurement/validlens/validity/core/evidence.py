@@ -120,7 +120,7 @@ class Evidence:
         """Return one value for each item, with raters combined too."""
 
         def combine() -> Scores:
-            ratings = self.ratings(name, indicator)
+            ratings = self._votes(name) if self._follows_plan(name, indicator) else self.ratings(name, indicator)
             how = self.plan.across_raters if self._follows_plan(name, indicator) else consensus(ratings.scale)
             combined = ratings.combined(how, across_raters=True)
             values, asked = np.full(len(self.items), np.nan), np.zeros(len(self.items), dtype=bool)
@@ -227,6 +227,19 @@ class Evidence:
             "cannot_support": self.reservations(reference),
             "caveats": self.caveats(reference),
         }
+
+    def _votes(self, name: str | None) -> Answers:
+        """Return each rater's vote on each item, with the indicators that they left blank taken from its other raters.
+
+        Checks that compare raters use `ratings`, in which nobody borrows an answer.
+        """
+        own = self.answers(name)
+        has_others = np.bincount(own.item)[own.item] > 1
+        if len(self.plan.indicators) == 1 or not (np.isnan(own.value) & ~own.abstained & has_others).any():
+            return self.ratings(name)
+        panel = np.column_stack([self.on(indicator).scores(name).values for indicator in self.plan.indicators])
+        completed = read_answers(self.rows(name), self.items, self.plan, None, None, panel)
+        return completed.combined(self.plan.across_repeats, across_raters=False)
 
     def _narrowed(self, indicator: str) -> Self:
         """Keep one indicator's answers, and those of instruments that measure something other than the concept."""
