@@ -126,3 +126,24 @@ def test_grades_that_are_read_as_yes_or_no_get_a_hint(quick, tmp_path):
     assert "--scale ordinal" not in quick()[0].err
     pd.DataFrame({"judge": [1, 2, 3, 4, 5] * 10}).to_csv(tmp_path / "rows.csv", index=False)
     assert "--scale ordinal" in quick()[0].err
+
+
+@pytest.mark.parametrize(
+    ("scores", "flags", "read"),
+    [
+        ([20, 56, 96], ["--claim", "over 90%"], None),
+        ([20, 56, 96], ["--claim", "a over b - 5%"], None),
+        ([1, 3, 5], ["--claim", "over 90%", "--options", "1,5"], None),
+        ([20, 56, 96], ["--claim", "over 90%", "--options", "0,100"], "over 90"),
+        ([0.2, 0.56, 0.96], ["--claim", "over 90%"], "over 0.9"),
+        (["20%", "56%", "96%"], ["--claim", "over 90%"], "over 0.9"),
+    ],
+)
+def test_a_percentage_is_read_in_the_units_of_the_scores_or_refused(quick, tmp_path, scores, flags, read):
+    rows = pd.DataFrame({"judge": scores * 20, "ann": scores * 20, "bot": ["a", "b"] * 30})
+    rows.to_csv(tmp_path / "rows.csv", index=False)
+    result, report = quick(*CHECKED, "--scale", "interval", "--system", "bot", *flags)
+    if read is None:
+        assert (result.status, "--options 0,100" in " ".join(result.err.split())) == (2, True)
+    else:
+        assert {(each["claim"], each["verdict"]) for each in report["claims"]} == {(read, "against")}

@@ -82,3 +82,10 @@ def test_claims_are_about_win_rates_and_about_the_pairs_where_two_systems_met():
     met = played.query("system == 'doe' and rival == 'bee'")["won"]
     assert (rivals.verdict, rivals.value) == ("against", approx(2 * met.mean() - 1))
     assert (best.verdict, best.contenders) == ("supports", ("ant",))
+
+
+def test_systems_that_win_equally_often_tie_for_first(tmp_path):
+    wins = ["A", "B"] * 20
+    frame = pairs(40).assign(by_left="ant", by_right="bee", judge=wins, swapped=wins, ann=wins)
+    report = vl.render(study(frame).interrogate(), tmp_path / "report.md").read_text(encoding="utf-8")
+    assert "“ant” and “bee” tie for first of 2 systems." in report

@@ -14,8 +14,8 @@ class Claim(Spec):
 
     Attributes:
         group: The system, or group, that it is about. By default, all the items, or each group if `by` is given.
-        under: A limit that the figure does not pass, or the name of another system whose figure it does not pass.
-        over: A limit that the figure reaches, or the name of another system whose figure it reaches.
+        under: A limit inside the scale that the figure lies below, or the name of a system whose figure it lies below.
+        over: A limit that the figure lies above, or the name of such a system. A tie is neither under nor over.
         rank: That `group` has the lowest, or the highest, figure. Without `group` it asks which one has.
         by: The column that holds the groups. Where the claim names or ranks them, the items' systems by default.
         margin: How far `group` may be on the wrong side of the others and still count as no worse.

@@ -58,10 +58,11 @@ def draft_claims(columns: Columns) -> tuple[Claim, ...]:
     column = PAIR_SYSTEMS if sheet.pair_systems else sheet.system
     named_in = filter(None, [sheet.system, *sheet.pair_systems])
     names = {cell for each in named_in for cell in columns.table.cells(each) if cell}
+    answers = columns.labels(sheet.judge, *sheet.humans) if sheet.claims else []
     claims = []
     for typed in sheet.claims:
         criterion, rest = _criterion_of(typed, columns.criteria)
-        claim = parse_claim(rest, names, column, columns.scale, misses=sheet.misses)
+        claim = parse_claim(rest, names, column, columns.scale, answers=answers, misses=sheet.misses)
         claims.append(claim.replace(indicator=criterion))
     return tuple(claims)
 
@@ -77,8 +78,19 @@ def _criterion_of(typed: str, criteria: Sequence[str]) -> tuple[str | None, str]
     return None, typed
 
 
-def parse_claim(typed: str, names: Iterable[str], column: str | None, scale: Scale, *, misses: float = 0) -> Claim:
-    """Return the claim that was typed, given the systems' names, their column and the answers' scale."""
+def parse_claim(
+    typed: str,
+    names: Iterable[str],
+    column: str | None,
+    scale: Scale,
+    *,
+    answers: Sequence[str] = (),
+    misses: float = 0,
+) -> Claim:
+    """Return the claim that was typed, given the systems' names, their column and the answers' scale.
+
+    On a scale without a top, the `answers` that were given say whether a percentage can be a share.
+    """
     typed = text = " ".join(typed.split())
     systems = set(map(fold_name, names))
     option, margin, sign = None, 0.0, None
@@ -86,13 +98,13 @@ def parse_claim(typed: str, names: Iterable[str], column: str | None, scale: Sca
         text, option = found["rest"], found["option"]
     found = _MARGIN.fullmatch(text)
     is_name = any(fold_name(text).endswith(f" {name}") for name in systems if " - " in name or " + " in name)
-    if found and not is_name and (number := to_number_within(found["margin"], scale.limits)) is not None:
+    if found and not is_name and (number := _number(found["margin"], scale, answers)) is not None:
         text, margin, sign = found["rest"], number, found["sign"]
 
     if found := _SIDE.fullmatch(text):
         # A system may be called "3.5", so after a name the systems come first.
         is_system = found["group"] and fold_name(found["other"]) in systems
-        limit = None if is_system else to_number_within(found["other"], scale.limits)
+        limit = None if is_system else _number(found["other"], scale, answers)
         said = {found["side"].lower(): found["other"] if limit is None else limit}
         is_understood = limit is not None or bool(found["group"])
     elif found := _RANK.fullmatch(text):
@@ -106,3 +118,20 @@ def parse_claim(typed: str, names: Iterable[str], column: str | None, scale: Sca
     if sign and sign != ("+" if claim.is_low else "-"):
         raise InputError(f'In {typed!r}, a margin loosens a claim, as in "B under A + 0.01" or "B over A - 0.01".')
     return claim
+
+
+def _number(text: str, scale: Scale, answers: Sequence[str]) -> float | None:
+    """Return the number that a limit or a margin spells. A percentage needs scores that run to 1, or to 100."""
+    top = 1.0 if isinstance(scale, Nominal) else scale.limits[1]
+    number = to_number_within(text, (None, top))
+    if number is None or top == 100 or not text.endswith(("%", "％")):
+        return number
+    if top is None:
+        top = max((code for code in map(scale.parse, answers) if code is not None), default=None)
+    if top is None or top > 1:
+        raise InputError(
+            f"The claim's {text!r} is a percentage, and the scores {f'reach {top:g}' if top else 'have no top'}. "
+            "Write it in their own units, without the %. If they are percentages, declare a scale from 0 to 100 "
+            "(in `quick`, with --options 0,100)."
+        )
+    return number

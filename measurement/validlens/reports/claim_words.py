@@ -1,6 +1,7 @@
 """A claim, its figures and its tipping point in plain words."""
 
 from decimal import ROUND_DOWN, Context
+from math import isclose
 from typing import Literal
 
 from validlens.concepts import Claim
@@ -52,7 +53,9 @@ def tipping_point(result: ClaimResult) -> str | None:
     count = _rounded_down(100 * result.tipping_point)
     if result.tipped_by == "false_flags":
         return f"wrongly flagged more than {count} in 100 of the cases that do not count"
-    lower = result.first if (result.value or 0) < result.limit else result.second
+    value = result.value or 0
+    is_under = result.limit > 0 if isclose(value, result.limit) else value < result.limit  # A margin takes in its end.
+    lower = result.first if is_under else result.second
     alone = f" from {names([lower])} alone" if lower else ""
     return f"missed more than {count} in 100 true cases{alone}"
 

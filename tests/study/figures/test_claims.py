@@ -135,3 +135,64 @@ def test_items_in_no_group_are_not_left_out_in_silence():
 def test_where_every_item_has_its_label_an_open_claim_needs_more_items():
     (step,) = judged({"a": 40}, vl.Claim(under=0.02)).next_steps
     assert step.startswith("The audit team should collect more replies")
+
+
+FIXED = LOW.replace(target="these items")
+
+
+@pytest.mark.parametrize(
+    ("scale", "claim"),
+    [
+        (vl.Ordinal(options=range(1, 6)), {"over": 0.9}),
+        (vl.Interval(low=1, high=5), {"under": 5}),
+        (vl.Interval(low=1, high=5), {"over": 90}),
+        (vl.Ratio(), {"over": -1}),
+        (vl.Interval(low=1, high=5), {"group": "a", "over": "b", "margin": 4}),
+        (vl.Binary(), {"group": "a", "under": "b", "margin": 2}),
+        (vl.Binary(), {"group": "a", "rank": "lowest", "margin": 1}),
+    ],
+)
+def test_a_claim_that_the_scale_alone_would_decide_is_refused(scale, claim):
+    columns = {"judge": [1] * 4, "ann": [1] * 4, "bot": list("aabb")}
+    with pytest.raises(vl.InputError, match=r"must be (inside|narrower than|a share between)"):
+        study(columns, humans=["ann"], scale=scale, items={"system": "bot"}, claims=[vl.Claim(**claim)]).interrogate()
+
+
+@pytest.mark.parametrize(
+    ("claim", "verdict"),
+    [
+        ({"group": "a", "under": "b"}, "against"),
+        ({"group": "a", "over": "b"}, "against"),
+        ({"group": "a", "rank": "lowest"}, "against"),
+        ({"group": "a", "under": 0.2}, "against"),
+        ({"group": "a", "over": 0.2}, "against"),
+        ({"group": "a", "under": "c"}, "supports"),
+        ({"rank": "highest"}, "supports"),
+        ({"group": "a", "rank": "lowest", "margin": 0.01}, "supports"),
+        ({"group": "c", "under": "a", "margin": 0.08}, "supports"),  # In floating point, 0.28 - 0.2 is over 0.08.
+        ({"group": "a", "over": "c", "margin": 0.08}, "supports"),
+    ],
+)
+def test_a_tie_is_neither_under_nor_over_and_a_margin_takes_in_its_end(claim, verdict):
+    (result,) = judged({"a": 10, "b": 10, "c": 14}, vl.Claim(**claim), total=50, context=FIXED).claims
+    assert result.verdict == verdict
+
+
+@pytest.mark.parametrize(("rank", "other"), [("lowest", 20), ("highest", 5)])
+def test_a_tie_for_first_place_names_no_winner(tmp_path, rank, other):
+    run = judged({"a": 10, "b": other, "c": 10}, vl.Claim(rank=rank), total=50, context=FIXED)
+    assert (run.conclusion, run.claims[0].contenders, run.claims[0].tipping_point) == ("unfit", ("a", "c"), None)
+    report = vl.render(run, tmp_path / "report.md").read_text(encoding="utf-8")
+    assert f"“a” and “c” tie, so no one system has the {rank} rate." in report
+
+
+@pytest.mark.parametrize("humans", [(), ["ann"]])
+def test_equal_averages_of_different_scores_tie_in_claims_and_ranks(humans):
+    scores = [0.1, 0.2, 0.4] * 10 + [0.3, 0.3, 0.1] * 10
+    claims = [vl.Claim(group="a", under="b"), vl.Claim(group="a", over="b")]
+    columns = {"judge": scores, "ann": scores, "bot": np.repeat(["a", "b"], 30)}
+    fields = {"scale": vl.Interval(low=0, high=1), "items": {"system": "bot"}, "claims": claims, "context": FIXED}
+    run = study(columns, humans=humans, **fields).interrogate()
+    assert [(each.rank, each.best, each.worst) for each in run.ranks] == [(1, 1, 2)] * 2
+    assert {each.value for each in (*run.differences, *run.claims)} == {0}
+    assert "supports" not in {each.verdict for each in run.claims}

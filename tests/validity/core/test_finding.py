@@ -43,3 +43,8 @@ def test_described_gives_a_figure_and_decides_nothing():
 def test_unexamined_says_why():
     found = vl.Finding.unexamined("nobody rated them", statistic="share", question="Was it common?")
     assert (found.verdict, found.summary) == ("not_examined", "This could not be checked, because nobody rated them.")
+
+
+def test_a_figure_on_its_bar_meets_it_whatever_the_floating_point_error():
+    for bar, value in [(vl.AtLeast(0.8), 0.7 + 0.1), (vl.AtMost(0.3), 0.1 + 0.2)]:
+        assert (bar.contains(value, value), bar.excludes(value, value)) == (True, False)

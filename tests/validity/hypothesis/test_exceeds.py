@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 import validlens as vl
-from builders import finding, study
+from builders import CONTEXT, finding, study
 from planted.sources import COLOURS, source
 from validlens import validity as v
 
@@ -20,3 +20,11 @@ def test_exceeds_pairs_the_items():
     check = v.hypothesis.Exceeds(lower=small, known_from="It is smaller.")
     found = finding(study(frame, compared=[small], checks=[check]).interrogate(), "expected_gap")
     assert (found.value, found.verdict) == (pytest.approx(0.1), "supports")  # Unpaired, it would be inconclusive.
+
+
+def test_a_measurement_does_not_exceed_its_equal():
+    frame = pd.DataFrame({"id": range(100), "judge": [1, 0] * 50, "small": [0, 1] * 50})
+    small = vl.Ratings(name="small", frame=frame, raters="small", kind="model")
+    check, context = v.hypothesis.Exceeds(lower=small, known_from="Its size."), CONTEXT.replace(target="these items")
+    found = finding(study(frame, compared=[small], checks=[check], context=context).interrogate(), "expected_gap")
+    assert (found.value, found.verdict) == (0, "inconclusive")

@@ -96,6 +96,9 @@ def _kind(run: Run, result: ClaimResult) -> Kind:
 def _sentence(run: Run, claim: Claim, results: Sequence[ClaimResult]) -> str:
     """Return what is so, without restating the claim: the lead before it says whether that holds."""
     first, kind = results[0], _kind(run, results[0])
+    if claim.rank and not claim.group and first.verdict == "against" and first.value == 0:
+        tied = first.contenders or (first.first or "", first.second or "")
+        return f"{sentence(names(tied, most=3))} tie, so no {statement(claim, kind=kind)}."
     if first.contenders and first.verdict != "supports":
         return f"The {claim.rank} could be {names(first.contenders, most=3, conjunction='or')}."
     if first.contenders:

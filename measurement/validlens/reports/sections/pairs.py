@@ -27,10 +27,15 @@ def winner(edition: Edition) -> str | None:
         )
     key = (run.instrument, ranks[0].kind, PAIR_SYSTEMS, ranks[0].system)
     top = next(each for each in run.measurements if (each.instrument, each.kind, each.by, each.group) == key)
-    text = (
-        f"According to {source_of(edition, top)}, {names([ranks[0].system])} ranks first of {len(ranks):,} systems. "
-        f"It won about {amount(top.value, top.unit)} of its {edition.noun}{plausibly(top.low, top.high, top.unit)}."
-    )
-    if rivals := [each.system for each in ranks[1:] if each.best == 1]:
+    first = [each.system for each in ranks if each.rank == 1]
+    text = f"According to {source_of(edition, top)}, {names(first, most=3)} "
+    if len(first) > 1:
+        text += f"tie for first of {len(ranks):,} systems."
+    else:
+        text += (
+            f"ranks first of {len(ranks):,} systems. "
+            f"It won about {amount(top.value, top.unit)} of its {edition.noun}{plausibly(top.low, top.high, top.unit)}."
+        )
+    if rivals := [each.system for each in ranks if each.best == 1 and each.rank > 1]:
         return f"{text} First place could also go to {names(rivals, most=2, conjunction='or')}."
     return text

@@ -18,7 +18,7 @@ from validlens.stats.intervals import rescaled
 from validlens.study.figures.claim_groups import Question, named, questions_of
 from validlens.study.figures.correction import Correction, correcting_labels
 from validlens.study.figures.labels import Labels, labels_of
-from validlens.study.figures.measurements import per_option
+from validlens.study.figures.measurements import per_option, zero_if_tied
 from validlens.study.figures.results import Basis
 from validlens.tables.cells import fold
 from validlens.tables.pairs import is_paired
@@ -28,7 +28,12 @@ from validlens.validity.core.bars import Verdict
 from validlens.validity.core.evidence import Evidence
 from validlens.validity.core.verdicts import level
 from validlens.validity.shared.pairs import for_system
-from validlens.validity.shared.population import is_average, population_difference, population_estimate
+from validlens.validity.shared.population import (
+    is_average,
+    population_bounds,
+    population_difference,
+    population_estimate,
+)
 from validlens.wording import Unit, why_undefined
 
 Obstacle = Literal["unchecked", "labels", "missing", "range"]
@@ -132,11 +137,24 @@ class _Source:
         given = correcting_labels(evidence, labels.reference) if labels and labels.reference else evidence.scores()
         scores, answers = _on_option(evidence.scores(), claim), _on_option(given, claim)
         source = cls(evidence, labels, scores, answers)
-        if (source.is_rate or is_paired(evidence.items)) and claim.limit is not None and not 0 < claim.limit < 1:
-            raise InputError(f"The limit in {str(claim)!r} must be a share between 0 and 1, such as 0.02 for 2%.")
+        source.check_on_scale(claim)
         if claim.misses and not source.is_rate:
             raise InputError(f"misses= is for a rate, and the claim {str(claim)!r} is about a score.")
         return source
+
+    def check_on_scale(self, claim: Claim) -> None:
+        """Raise an InputError if the scale alone would decide a claim, whatever the answers were."""
+        low, high = population_bounds(self.evidence, self.answers)
+        if claim.margin < high - low and (claim.limit is None or low < claim.limit < high):
+            return
+        which = f"The {'margin' if claim.margin else 'limit'} in {str(claim)!r}"
+        if self.is_rate or is_paired(self.evidence.items):
+            raise InputError(f"{which} must be a share between 0 and 1, such as 0.02 for 2%.")
+        scale = self.evidence.plan.population.result_scale(self.answers.scale)
+        raise InputError(
+            f"{which} must be {'narrower than' if claim.margin else 'inside'} the scale, and the figure is {scale}. "
+            "Give it in the units of the scores, or declare their real scale (in `quick`, with --options)."
+        )
 
     @property
     def is_rate(self) -> bool:
@@ -202,7 +220,8 @@ class _Comparison:
 
     @cached_property
     def estimate(self) -> Estimate:
-        return self.source.estimate(self.first, self.second)
+        estimate = self.source.estimate(self.first, self.second)
+        return estimate if self.second is None else zero_if_tied(estimate, self.source.answers)
 
     @property
     def limit(self) -> float:
@@ -221,7 +240,8 @@ class _Comparison:
     def room(self, *, under: bool, at: float) -> float:
         """Return by how much the interval at a level lies under the limit, or over it. Negative if it does not."""
         low, high = self.estimate.interval(at) or (-np.inf, np.inf)
-        return self.limit - high if under else low - self.limit
+        room = self.limit - high if under else low - self.limit
+        return 0.0 if abs(room) <= self.source.answers.rounding else room
 
     def exposed(self, *, under: bool, at: float) -> float:
         """Return the rate which, if it rose because the raters missed cases, would bring the figure to the limit."""
@@ -238,10 +258,15 @@ class _Comparison:
 
     @cached_property
     def as_labelled(self) -> Verdict:
-        """The verdict if the missing labels are like the rest."""
-        if self.slack(under=self.claim.is_low, at=self.levels[0]) >= 0:
+        """The verdict if the missing labels are like the rest.
+
+        A figure on its limit is neither under nor over it. Only a margin, which says "at most", takes in its end.
+        """
+        holds = self.slack(under=self.claim.is_low, at=self.levels[0])
+        if holds > 0 or (holds == 0 and self.claim.margin):
             return "supports"
-        return "against" if self.slack(under=not self.claim.is_low, at=self.levels[1]) > 0 else "inconclusive"
+        fails = self.slack(under=not self.claim.is_low, at=self.levels[1])
+        return "against" if fails > 0 or (fails == 0 and not self.claim.margin) else "inconclusive"
 
     @property
     def under(self) -> bool:
@@ -308,7 +333,9 @@ def _answer(source: _Source, question: Question, shared_by: int) -> ClaimResult:
     tipping_point = tipped_by = None
     if obstacle is None and source.labels:
         alike = [each for each in comparisons.values() if each.verdict == verdict]
-        tipping_point, tipped_by = (min if verdict == "supports" else max)(each.tipping_point() for each in alike)
+        error, kind = (min if verdict == "supports" else max)(each.tipping_point() for each in alike)
+        if error or verdict == "supports":  # A claim that fails by a tie has no distance to report.
+            tipping_point, tipped_by = error, kind
     contenders = None
     if asks_which and not source.is_unchecked and not source.reservations:
         beaten = {rival for rival, each in comparisons.items() if each.verdict == "supports"}
@@ -356,8 +383,10 @@ def _leader(source: _Source, question: Question) -> str:
 
 
 def _weakest_first(comparison: _Comparison) -> tuple[int, float]:
-    order = ("against", "inconclusive", "supports").index(comparison.verdict)
-    return order, comparison.room(under=comparison.claim.is_low, at=comparison.levels[0])
+    claim, order = comparison.claim, ["against", "inconclusive", "supports"]
+    if claim.rank and not claim.group:  # The leader's tie with one rival leaves it open while another may beat both.
+        order = ["inconclusive", "against", "supports"]
+    return order.index(comparison.verdict), comparison.room(under=claim.is_low, at=comparison.levels[0])
 
 
 def _verdict(comparison: _Comparison, source: _Source) -> tuple[Verdict, Obstacle | None]:

@@ -7,6 +7,7 @@ import numpy as np
 
 from validlens.instruments.scales import Binary, Nominal, Preference
 from validlens.stats.estimate import Bools, Estimate
+from validlens.stats.intervals import rescaled
 from validlens.stats.sequential import adjusted
 from validlens.study.figures.correction import Correction, correcting_labels, correcting_reference
 from validlens.study.figures.results import Measurement, Tally
@@ -48,6 +49,12 @@ def figures(estimate: Estimate) -> dict[str, Any]:
     if estimate.warning:
         caveats.append(estimate.warning)
     return {"value": estimate.value, "low": low, "high": high, "method": estimate.method, "caveats": tuple(caveats)}
+
+
+def zero_if_tied(difference: Estimate, scores: Scores) -> Estimate:
+    """Return a difference between two figures of some scores, as exactly zero if it is only floating-point error."""
+    is_tied = difference.value and abs(difference.value) <= scores.rounding
+    return rescaled(difference, 1, -(difference.value or 0)) if is_tied else difference
 
 
 def worst_case(evidence: Evidence, scores: Scores, members: Bools) -> tuple[float, float] | None:

@@ -13,7 +13,7 @@ from validlens.stats.leaderboard import surely_ahead
 from validlens.stats.multiplicity import simultaneous_interval
 from validlens.stats.sequential import adjusted
 from validlens.study.figures.correction import Correction, correcting_labels, correcting_reference
-from validlens.study.figures.measurements import figures, worst_case
+from validlens.study.figures.measurements import figures, worst_case, zero_if_tied
 from validlens.study.figures.results import Among, Basis, Difference, Rank
 from validlens.validity.core.answers import Scores
 from validlens.validity.core.evidence import Evidence
@@ -152,10 +152,11 @@ def _ranks_from_intervals(entrants: _Entrants, estimates: Mapping[str, Estimate]
             readings += [lowered.figure(name), entrants.favouring(name).figure(name)]
         ends = [end for each in readings for end in simultaneous_interval(each, count)]
         spans.append((estimate.value, min(ends), max(ends)))
-    value, low, high = np.array(spans).round(12).T  # Equal figures stay tied, in whatever order they were added up.
-    above = count - np.searchsorted(np.sort(value), value, side="right")
-    surely_above = count - np.searchsorted(np.sort(low), high, side="right")
-    surely_below = np.searchsorted(np.sort(high), low)
+    value, low, high = np.array(spans).T
+    rounding = 1e-12 * np.abs(value).max()  # Equal figures stay tied, in whatever order they were added up.
+    above = count - np.searchsorted(np.sort(value), value + rounding, side="right")
+    surely_above = count - np.searchsorted(np.sort(low), high + rounding, side="right")
+    surely_below = np.searchsorted(np.sort(high), low - rounding)
     return _ranks(entrants, *(np.ravel(counts).tolist() for counts in (above, surely_above, surely_below)))
 
 
@@ -188,7 +189,7 @@ class _RawSystems:
     def difference(self, first: str, second: str) -> tuple[Estimate, dict[str, Any]]:
         one, other = self.members[first], self.members[second]
         fields = _basis(self.evidence, (self.scores, one), (self.scores, other))
-        return population_difference(self.evidence, self.scores, one, other), fields
+        return zero_if_tied(population_difference(self.evidence, self.scores, one, other), self.scores), fields
 
     def lacks_answers(self, name: str) -> bool:
         return bool(self.scores.missing[self.members[name]].any())
@@ -216,7 +217,7 @@ class _CorrectedSystems:
 
     def difference(self, first: str, second: str) -> tuple[Estimate, dict[str, Any]]:
         estimate, basis = self.correction.difference(self.members[first], self.members[second])
-        return self._adjusted(estimate), basis
+        return self._adjusted(zero_if_tied(estimate, self.correction.labels)), basis
 
     def lacks_answers(self, name: str) -> bool:
         return bool(self.correction.labels.missing[self.members[name]].any())
@@ -249,7 +250,7 @@ class _Instruments:
     def difference(self, first: str, second: str) -> tuple[Estimate, dict[str, Any]]:
         evidence, one, other = self.evidence, self._read(first), self._read(second)
         fields = _basis(evidence, (one, evidence.population), (other, evidence.population))
-        return paired_population_difference(evidence, one, other, evidence.design()), fields
+        return zero_if_tied(paired_population_difference(evidence, one, other, evidence.design()), one), fields
 
     def lacks_answers(self, name: str) -> bool:
         return bool(self.scores[name].missing[self.evidence.population].any())

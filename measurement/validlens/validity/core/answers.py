@@ -131,6 +131,11 @@ class Scores:
         low, high = self.scale.limits
         return float(seen.min() if low is None else low), float(seen.max() if high is None else high)
 
+    @cached_property
+    def rounding(self) -> float:
+        """The gap between two figures of these values that floating-point error alone could make."""
+        return 1e-12 * float(np.abs(self.values[self._known]).max(initial=0))
+
     def filled(self, high: Bools | bool) -> Floats:
         """Return the values with each missing one at the high extreme where `high`, and at the low one elsewhere."""
         lowest, highest = self.extremes

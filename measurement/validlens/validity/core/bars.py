@@ -1,5 +1,6 @@
 """The acceptable region that a check declares before it sees the evidence."""
 
+from math import isclose
 from typing import Any, Literal, Self
 
 from pydantic import model_validator
@@ -36,11 +37,17 @@ class Bar(Kind):
 
     def contains(self, low: float, high: float) -> bool:
         """Return whether an interval lies wholly inside the region."""
-        return (self.low is None or low >= self.low) and (self.high is None or high <= self.high)
+        return (self.low is None or _reaches(low, self.low)) and (self.high is None or _reaches(self.high, high))
 
     def excludes(self, low: float, high: float) -> bool:
         """Return whether an interval lies wholly outside the region."""
-        return (self.low is not None and high < self.low) or (self.high is not None and low > self.high)
+        is_below = self.low is not None and high < self.low and not _reaches(high, self.low)
+        return is_below or (self.high is not None and low > self.high and not _reaches(self.high, low))
+
+
+def _reaches(value: float, mark: float) -> bool:
+    """Return whether a value is at or over a mark, as it is if only floating-point error sets them apart."""
+    return value >= mark or isclose(value, mark, rel_tol=1e-12)
 
 
 class AtLeast(Bar):

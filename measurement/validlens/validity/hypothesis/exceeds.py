@@ -22,6 +22,8 @@ from validlens.validity.shared.population import (
 )
 from validlens.wording import figure
 
+_TIE = "The two results are the same. Compare them on items that can tell them apart."
+
 
 class Exceeds(Check):
     """On the same items, is the measurement higher than one that is known to be lower, such as a smaller model's?
@@ -59,10 +61,13 @@ class Exceeds(Check):
 
         n_missing = int((members & ~whole).sum())
         extremes = [difference(ours.filled(high), theirs.filled(not high)) for high in (False, True) if n_missing]
+        gap = difference(ours.values, theirs.values)
+        is_tie = self.expect.low == 0 and gap.value is not None and abs(gap.value) <= ours.rounding
         yield Finding.measured(
-            difference(ours.values, theirs.values),
+            gap,
             self.expect,
             bounds=extremes,
+            inconclusive_because=_TIE if is_tie and evidence.is_fixed_set else None,
             statistic="expected_gap",
             label="the first result minus the second",
             unit="gap" if is_share else "number",
