@@ -29,7 +29,9 @@ CUTS = {
     "ordinal": [-1.0, -0.2, 0.5, 1.3],
 }
 DESIGNS = ("random", "weighted", "clustered")
-ITEMS, LABELS = 2000, 200
+ITEMS, LABELS, FEW_LABELS = 2000, 200, 60
+LOPSIDED = (1.5, 0.1)
+"""The noise of a poor judge, and of one that makes few errors or none on a small sample."""
 
 
 def world(rng: np.random.Generator, scale: str, noises: tuple[float, float], count: int) -> Floats:
@@ -53,21 +55,39 @@ def agreement(scale: str, answers: Floats, labels: Floats) -> float:
     )
 
 
-def interval(rng: np.random.Generator, scale: str, design: str, noises: tuple[float, float]) -> tuple[float, float]:
-    """Draw items and labels once, and return the 95% interval of the difference."""
+def interval(
+    rng: np.random.Generator, scale: str, design: str, noises: tuple[float, float], count: int = LABELS
+) -> tuple[float, float]:
+    """Draw items and some labels once, and return the 95% interval of the difference."""
     if design == "clustered":
         first, second, labels = world(rng, scale, noises, ITEMS)
-        drawn, how = np.arange(ITEMS) < LABELS, Design(clusters=np.arange(ITEMS) // 5)
+        drawn, how = np.arange(ITEMS) < count, Design(clusters=np.arange(ITEMS) // 5)
     else:
         first, second, labels = world(rng, scale, noises, 5 * ITEMS)[:, ::5]
         high = first > np.quantile(first, 0.65)
         chance = np.where(high & (design == "weighted"), 4.0, 1.0)
-        chance *= LABELS / chance.sum()
+        chance *= count / chance.sum()
         drawn = rng.random(ITEMS) < chance
         how = Design(weights=1 / chance, strata=high.astype(np.intp)) if design == "weighted" else Design()
     judges = [Scores(SCALES[scale], values, np.ones(ITEMS, dtype=bool)) for values in (first, second)]
     people = Scores(SCALES[scale], np.where(drawn, labels, np.nan), drawn)
     return compare_judges(judges[0], judges[1], people, how, whole=True).interval() or (-2, 2)
+
+
+def lopsided(replications: int) -> None:
+    """Print how often the true gain lies beyond each limit, where a poor judge gives way to a nearly perfect one."""
+    rng = np.random.default_rng(1)
+    print(f"\nA poor judge and a nearly perfect one, with {FEW_LABELS} labels, {replications} replications.")
+    print(f"{'Scale':16}{'Labels':11}{'Gain':>7}{'Above':>7}{'Below':>7}{'Found':>7}{'Width':>7}")
+    for scale in SCALES:
+        first, second, labels = world(rng, scale, LOPSIDED, 200_000)
+        gain = agreement(scale, second, labels) - agreement(scale, first, labels)
+        for design in DESIGNS:
+            low, high = np.array([interval(rng, scale, design, LOPSIDED, FEW_LABELS) for _ in range(replications)]).T
+            print(
+                f"{scale:16}{design:11}{gain:7.2f}{100 * (high < gain).mean():7.1f}{100 * (gain < low).mean():7.1f}"
+                f"{100 * (low > 0).mean():7.0f}{np.median(high - low):7.2f}"
+            )
 
 
 def main(replications: int) -> None:
@@ -91,4 +111,6 @@ def main(replications: int) -> None:
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if len(sys.argv) > 1 else 150)
+    count = int(sys.argv[1]) if len(sys.argv) > 1 else 150
+    main(count)
+    lopsided(4 * count)

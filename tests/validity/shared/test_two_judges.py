@@ -88,6 +88,24 @@ def test_labels_that_are_missing_where_the_judges_differ_leave_it_open():
     assert result.better() is None
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_the_gain_of_a_nearly_perfect_judge_is_covered_and_never_lies_at_a_limit(order):
+    def kappa(caught, false_flags, rate=0.2):
+        flagged = rate * caught + (1 - rate) * false_flags
+        return 2 * rate * (1 - rate) * (caught - false_flags) / (flagged * (1 - rate) + rate * (1 - flagged))
+
+    judges, rng, beyond = [(0.3, 0.03), (0.97, 0.005)][::order], np.random.default_rng(0), 0
+    gain, everything, drawn = kappa(*judges[1]) - kappa(*judges[0]), np.ones(2000, dtype=bool), np.arange(2000) < 60
+    for _ in range(200):
+        truth = rng.random(2000) < 0.2
+        given = [Scores(Binary(), 1.0 * (rng.random(2000) < np.where(truth, *each)), everything) for each in judges]
+        result = compare_judges(*given, Scores(Binary(), np.where(drawn, truth, np.nan), drawn), whole=True)
+        low, high = result.interval()
+        assert low + 0.02 < result.difference.value < high - 0.02
+        beyond += not low <= gain <= high
+    assert beyond <= 0.05 * 200
+
+
 def test_judges_on_different_scales_are_refused():
     one, other = (Scores(SCALES[kind], np.zeros(3), np.ones(3, dtype=bool)) for kind in ("binary", "ordinal"))
     with pytest.raises(InputError, match="one scale only"):

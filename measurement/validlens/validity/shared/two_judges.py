@@ -175,7 +175,12 @@ class _Table:
 def _difference(
     table: _Table, first: _Side, second: _Side, labels: _Side, agreements: tuple[Estimate, Estimate], missing: Bools
 ) -> Estimate:
-    """Return the difference of the two figures, with the crossed table's interval widened for missing labels."""
+    """Return the difference of the two figures, with the crossed table's interval widened for missing labels.
+
+    Each figure reads the unlabelled items by its own judge's answers, and the crossed table by both, so their two
+    differences are apart by chance. Where a judge is nearly perfect, the table's limit further from zero is tight, and
+    too often wrong, so it keeps its whole margin from the figure. The nearer one holds, and keeps half of its own.
+    """
     before, after = agreements
     if before.value is None or after.value is None:
         return before if before.value is None else after
@@ -183,12 +188,15 @@ def _difference(
     readings = [estimate]
     if (decisive := missing & (first.rows != second.rows).any(axis=1)).any():
         readings += [table.gain(first, second, _siding(labels, judge, decisive)) for judge in (first, second)]
-    if estimate.limits is None:
+    if estimate.limits is None or estimate.value is None:
         return replace(estimate, value=value)
+    crossed = estimate.value
 
     def limits(level: float) -> Span:
-        ends = [value, *(end for reading in readings for end in reading.interval(level) or ())]
-        return min(ends), max(ends)
+        ends = [end for reading in readings for end in reading.interval(level) or ()]
+        low, high = min(ends), max(ends)
+        below, above = (crossed - low) / (2 if value > 0 else 1), (high - crossed) / (2 if value < 0 else 1)
+        return min(low, value - below), max(high, value + above)
 
     return replace(estimate, value=value, limits=limits)
 
