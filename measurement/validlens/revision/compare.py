@@ -12,8 +12,9 @@ from validlens.reports.redaction.results import redact_result, refuse_redacted
 from validlens.reports.redaction.screen import WITHHELD
 from validlens.revision.better_judge import JudgeComparison, better_judge
 from validlens.revision.changed_answers import Relabelling, relabelling
+from validlens.revision.changed_result import overall_results
 from validlens.revision.criteria import CRITERIA, Candidate, Criterion, Status
-from validlens.revision.diff import answers_in_words, overall_results, result_in_words, result_name, revision_in_words
+from validlens.revision.diff_words import answers_in_words, result_in_words, result_name, revision_in_words
 from validlens.revision.judge_words import answer
 from validlens.revision.minimums import Minimums
 from validlens.spec import Spec
