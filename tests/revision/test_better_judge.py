@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +9,7 @@ from sklearn.metrics import cohen_kappa_score
 import validlens as vl
 from browser import PHONE, scrolls_sideways, serious_findings, visit
 from builders import study
+from planted import pairs
 
 MARKUP = "<script>alert(1)</script>"
 
@@ -52,6 +54,29 @@ def test_counts_beside_a_weighted_agreement_are_said_not_to_be_weighted(runs, ta
     for name, run, times in (("drawn", drawn["poor"], 2), ("even", runs["poor"], 0)):
         vl.improve(run, "good", sample=tmp_path / f"{name}-split").save(tmp_path / name)
         assert (tmp_path / name / "improvement.html").read_text(encoding="utf-8").count(why) == times
+
+
+def test_pairs_are_broken_down_by_each_of_their_two_systems(tmp_path):
+    frame = pairs.pairs(bias="doe")
+    before, after = (
+        pairs.study(each).interrogate() for each in (frame, frame.assign(judge=frame.ann, swapped=frame.ann))
+    )
+    wrong = (frame.judge != frame.ann) | (frame.swapped != frame.ann)
+    within = {name: (frame.by_left == name) | (frame.by_right == name) for name in pairs.STRENGTHS}
+    expected = {name: (members.sum(), (members & wrong).sum()) for name, members in within.items()}
+    changes = vl.diff(before, after)
+    assert {each.group: (each.shared, each.changed) for each in changes.relabelling.groups} == expected
+    (contest,) = vl.compare({"before": before, "after": after}).judges.contests
+    assert {each.group: (each.labelled, each.put_right) for each in contest.groups} == expected
+    assert "“doe”" in str(changes)
+    assert "doe" not in re.findall(r"\w+", vl.diff(before, after, mask="systems").model_dump_json())
+
+    whole, *systems = vl.improve(before, sample=tmp_path).counts
+    chosen_on = frame.id.isin(vl.Sample.load(tmp_path, "development").probabilities)
+    assert whole.labelled == chosen_on.sum()
+    assert {each.group: (each.labelled, each.wrong) for each in systems} == {
+        name: ((members & chosen_on).sum(), (members & chosen_on & wrong).sum()) for name, members in within.items()
+    }
 
 
 def test_several_candidates_get_wider_ranges_and_a_close_call_stays_open(runs):

@@ -11,12 +11,11 @@ import numpy as np
 
 from validlens.concepts.clauses import concept_digest
 from validlens.errors import InputError
-from validlens.revision.changed_answers import answer_names, same_items
+from validlens.revision.changed_answers import answer_names, columns_to_compare, same_items
 from validlens.revision.ranges import LEVEL, Range
 from validlens.spec import Spec
 from validlens.stats.estimate import Bools, Ints
 from validlens.stats.intervals import normal_quantile
-from validlens.tables.items import breakdown_columns
 from validlens.tables.parts import parts_of
 from validlens.validity.core import references
 from validlens.validity.core.answers import Scores
@@ -246,7 +245,7 @@ class _Field:
         if any(pair.failures):
             both = np.all([each.known | each.tied for each in map(self.answers, names)], axis=0)
             answered = Range.of(self.paired(*names, self.shared & both).difference, level)
-        columns = breakdown_columns(self.host.items)
+        columns = columns_to_compare(self.host.items)
         return Contest(
             first=names[0],
             second=names[1],

@@ -7,7 +7,8 @@ import numpy as np
 from validlens.instruments.scales import Categorical
 from validlens.spec import Spec
 from validlens.stats.estimate import Bools
-from validlens.tables.items import Cells, breakdown_columns
+from validlens.tables.items import Cells, ItemTable, breakdown_columns
+from validlens.tables.pairs import system_column_of
 from validlens.tables.part_cells import FOLDER, PART
 from validlens.validity.core.answers import Scores
 from validlens.validity.core.evidence import Evidence
@@ -55,6 +56,14 @@ class Relabelling(Spec):
         ]
 
 
+def columns_to_compare(items: ItemTable) -> list[str]:
+    """Return the columns by which answers are compared: those of any breakdown, and the systems of pairs.
+
+    A pair counts for both its systems. That suits a count of mistakes, and not an average or a draw.
+    """
+    return list(dict.fromkeys(filter(None, [system_column_of(items), *breakdown_columns(items)])))
+
+
 def same_items(before: Evidence, after: Evidence) -> Bools:
     """Return which of the later run's items are in both populations, with the same id and the same texts."""
     earlier = before.items.positions(after.items.ids)
@@ -85,7 +94,7 @@ def relabelling(before: Evidence, after: Evidence) -> Relabelling:
             GroupChange(
                 by=by, group=group, changed=int((changed & members).sum()), shared=int((shared & members).sum())
             )
-            for by in breakdown_columns(items)
+            for by in columns_to_compare(items)
             for group, members in items.groups(by).items()
             if (shared & members).any()
         ),

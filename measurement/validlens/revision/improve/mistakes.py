@@ -3,10 +3,10 @@
 import numpy as np
 
 from validlens.instruments.scales import Categorical, Nominal
+from validlens.revision.changed_answers import columns_to_compare
 from validlens.revision.improve.development import Development
 from validlens.revision.improve.result import Mistake, MistakeCount
 from validlens.stats.estimate import Bools
-from validlens.tables.items import breakdown_columns
 from validlens.validity.core.answers import Scores
 from validlens.validity.shared.comparisons import groups_in
 
@@ -21,7 +21,7 @@ def count_mistakes(development: Development) -> list[MistakeCount]:
             own = evidence.scores(None, name)
             if own.known.any():
                 counts.append(_count(own, development.labels(name), everything).replace(phenomenon=indicator.reflects))
-    columns = breakdown_columns(items)
+    columns = columns_to_compare(items)
     for by, group, members in groups_in(evidence, columns, everything):
         counts.append(_count(ours, labels, members).replace(by=by, group=group))
     return [each for each in counts if each.labelled]
