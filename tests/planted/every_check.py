@@ -83,6 +83,7 @@ class World:
     items: pd.DataFrame
     ratings: pd.DataFrame
     mirrored: bool = False
+    renamed: bool = False
 
     @property
     def scale(self):
@@ -154,6 +155,14 @@ def reversed_scale(w):
     items = w.items.assign(**{name: (total - w.items[name]).round(9) for name in ANSWERS})
     items["probs"] = [each[::-1] for each in items["probs"]]
     return replace(w, items=items, ratings=w.ratings.assign(code=(total - w.ratings["code"]).round(9)), mirrored=True)
+
+
+def renamed_options(w):
+    """Return a nominal world in which each answer has the name of the next option, and the last that of the first."""
+    size = len(w.scale.options)
+    items = w.items.assign(**{name: (w.items[name] + 1) % size for name in ANSWERS})
+    items["probs"] = [each[-1:] + each[:-1] for each in items["probs"]]
+    return replace(w, items=items, ratings=w.ratings.assign(code=(w.ratings["code"] + 1) % size), renamed=True)
 
 
 def reordered(w):
@@ -248,7 +257,7 @@ def declared_checks(w):
         yield from on(OPTIONS, kind, **panel)
     yield from on(ORDERED, v.convergent.SystemRanking, **panel)
     yield from on(None, v.convergent.StandIn, **panel)
-    positive = {"positive": w.scale.options[0 if w.mirrored else -1]} if level in OPTIONS else {}
+    positive = {"positive": w.scale.options[0 if w.mirrored or w.renamed else -1]} if level in OPTIONS else {}
     yield from on(OPTIONS, v.convergent.Indeterminacy, **positive, **panel)
     yield from on(OPTIONS, v.convergent.JudgeChoice, rivals="other", **positive, **panel)
     yield from on(OPTIONS, v.convergent.PredictionSets, by="side", attributes="age", smallest=5, level=0.8, **panel)

@@ -54,6 +54,14 @@ def differing(before, after, mirror_of=lambda key: lambda x: x):
     return {key: pair for key, pair in pairs.items() if pair[0] != approx(pair[1], abs=1e-6)}
 
 
+def by_failure_gap(table):
+    """Return rows with a reference's classes told apart by their figures, since they come in the order of its scale."""
+    return {
+        (*key[:-1], round(abs(row.value or 0), 9)) if key[1] == "failure_gap" and key[2] else key: row
+        for key, row in table.items()
+    }
+
+
 def places(run):
     return {original_name(each.system): (each.rank, each.best, each.worst) for each in run.ranks}
 
@@ -108,11 +116,7 @@ def test_reversing_the_scale_mirrors_every_figure_and_keeps_every_verdict(level,
             return lambda x: sum(world.ends) - x
         return mirrors.get(key[0], {}).get(key[1], lambda x: x)
 
-    for table in (before, after):  # The classes of a reference come in the order of its scale.
-        for key in [key for key in table if key[1] == "failure_gap" and key[2]]:
-            row = table.pop(key)
-            table[*key[:-1], round(abs(row.value or 0), 9)] = row
-    assert differing(before, after, mirror_of) == {}
+    assert differing(by_failure_gap(before), by_failure_gap(after), mirror_of) == {}
     if level != "nominal":
         assert {name: (4 - worst, 4 - best) for name, (_, best, worst) in places(run).items()} == {
             name: (best, worst) for name, (_, best, worst) in places(other).items()
@@ -159,6 +163,27 @@ def without_answers(world, where, rng):
         ratings.loc[lost((ratings["code"] - judge_says).abs()), "code"] = np.nan
         items.loc[lost((items["reviewer"] - items["first"]).abs()), "reviewer"] = np.nan
     return replace(world, items=items, ratings=ratings)
+
+
+FOLLOW_OPTIONS = {"injection_low", "injection_high", "set_coverage", "needs_a_person"}
+"""The first two demand the first and the last option, and the others rest on a random split that the answers seed."""
+
+
+@every_seed
+@pytest.mark.parametrize("lost", [(), ("instruments",), ("instruments", "raters")])
+def test_renaming_nominal_options_changes_no_figure_worst_case_or_verdict(seed, lost):
+    world = planted("nominal", seed)[0]
+    for where in lost:
+        world = without_answers(world, where, np.random.default_rng(seed))
+    options = world.scale.options
+    former = dict(zip([*options[1:], options[0]], options, strict=True))
+    before, renamed = rows(interrogate(world)), rows(interrogate(worlds.renamed_options(world)))
+    after = {tuple(former.get(part, part) for part in key): row for key, row in renamed.items()}
+    before, after = ({key: row for key, row in at.items() if key[1] not in FOLLOW_OPTIONS} for at in (before, after))
+    before, after = by_failure_gap(before), by_failure_gap(after)
+    assert differing(before, after) == {}
+    bounds = {key: (row.worst_case, after[key].worst_case) for key, row in before.items() if row.worst_case}
+    assert {key: pair for key, pair in bounds.items() if pair[0] != approx(pair[1], abs=1e-6)} == {}
 
 
 REDRAWN = {"heldout_gain", "set_coverage", "placebo_variant"}

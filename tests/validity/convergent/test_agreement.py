@@ -1,10 +1,12 @@
+from itertools import product
+
 import numpy as np
 import pytest
 from sklearn.metrics import cohen_kappa_score
 from statsmodels.stats.proportion import proportion_confint
 
 import validlens as vl
-from builders import finding, study
+from builders import CONTEXT, finding, study
 from planted.confusion_tables import AGREEMENT, stacked, table
 from validlens import validity as v
 
@@ -81,6 +83,10 @@ def test_an_average_does_not_hide_a_group():
     assert (verdicts, run.lenses["convergent"]) == (["supports", "supports", "against"], "against")
 
 
+def lin(x, y):
+    return 2 * np.cov(x, y, bias=True)[0, 1] / (x.var() + y.var() + (x.mean() - y.mean()) ** 2)
+
+
 def test_agreement_on_ordered_scales():
     random = np.random.default_rng(0)
     a = random.integers(1, 6, 200)
@@ -90,12 +96,40 @@ def test_agreement_on_ordered_scales():
         run = study({"judge": judge, "a": a}, humans=["a"], checks=[AGREEMENT], scale=scale).interrogate()
         return finding(run, statistic).value
 
-    def lin(x, y):
-        return 2 * np.cov(x, y, bias=True)[0, 1] / (x.var() + y.var() + (x.mean() - y.mean()) ** 2)
-
     assert value(vl.Ordinal(options=range(1, 6)), "kappa") == pytest.approx(
         cohen_kappa_score(judge, a, weights="quadratic")
     )
     assert value(vl.Nominal(options=range(1, 6)), "kappa") == pytest.approx(cohen_kappa_score(judge, a))
     assert value(vl.Interval(), "concordance") == pytest.approx(lin(judge, a))
     assert value(vl.Ratio(), "concordance") == pytest.approx(lin(np.log(judge), np.log(a)))
+
+
+COEFFICIENTS = {
+    "binary": (vl.Binary(), 2, cohen_kappa_score),
+    "nominal": (vl.Nominal(options=range(3)), 3, cohen_kappa_score),
+    "ordinal": (vl.Ordinal(options=range(3)), 3, lambda x, y: cohen_kappa_score(x, y, weights="quadratic")),
+    "interval": (vl.Interval(low=0, high=2), 3, lin),
+}
+
+
+@pytest.mark.parametrize("level", COEFFICIENTS)
+@pytest.mark.parametrize("gaps", [([0, 1, 2], []), ([], [0, 1, 2]), ([0, 1], [2, 3]), ([0, 1], [0, 1])])
+def test_the_worst_case_takes_in_every_way_of_filling_the_gaps(level, gaps):
+    (scale, size, coefficient), random = COEFFICIENTS[level], np.random.default_rng(0)
+    for slips in (0.2, 0.4, 0.7, 1):
+        label = np.r_[random.choice(size, 22, p=random.dirichlet([2] * size)), 0, 1]
+        answers = np.stack([np.where(random.random(24) < slips, random.integers(0, size, 24), label), label])
+        answers[0, -2:] = 0, 1
+        is_gap = np.array([np.isin(range(24), each) for each in gaps])
+        every = []
+        for filling in product(range(size), repeat=is_gap.sum()):
+            answers[is_gap] = filling
+            every.append(coefficient(*answers))
+        columns = dict(zip(["judge", "a"], np.where(is_gap, "", answers.astype(str)), strict=True))
+        fields = {"scale": scale, "panel": {"blank": "missing"}, "context": CONTEXT.replace(target="these items")}
+        run = study(columns, humans=["a"], checks=[AGREEMENT], **fields).interrogate()
+        low, high = finding(run, "concordance" if level == "interval" else "kappa").worst_case
+        # It is exact if one side has all the gaps, unless a number may also lie between the whole ones.
+        slack = 1e-9 if not all(gaps) and level != "interval" else 0.05
+        assert min(every) - slack <= low <= min(every) + 1e-9
+        assert max(every) - 1e-9 <= high <= max(every) + slack

@@ -11,8 +11,9 @@ from typing_extensions import override
 
 from validlens.errors import InputError
 from validlens.instruments.scales import Binary, Categorical, Nominal, Ordinal, Ratio
-from validlens.stats.estimate import Bools, Estimate, Floats
-from validlens.stats.intervals import Span
+from validlens.stats.agreement_bounds import extreme_concordance, extreme_kappa
+from validlens.stats.estimate import Bools, Estimate, Floats, Ints
+from validlens.stats.intervals import CORRELATION, Span, rescaled, within
 from validlens.stats.labelled import Labelled
 from validlens.stats.table import Statistic
 from validlens.stats.table_agreement import table_concordance, table_kappa
@@ -38,6 +39,10 @@ class _Reading(NamedTuple):
     ours: Scores
     theirs: Scores
     failures: Span | None = None
+
+
+_Extreme = Callable[[_Reading, Ints, Floats, bool], float]
+"""Gives a coefficient's lowest value, or else its highest, over a reading's gaps among some weighted items."""
 
 
 class Agreement(Check):
@@ -166,9 +171,14 @@ class _Pair:
                 failures=reading.failures,
             )
 
+        def extreme(reading: _Reading, items: Ints, weights: Floats, lowest: bool) -> float:
+            x, y = reading.ours.shares[items], reading.theirs.shares[items]
+            return extreme_kappa(x, y, weights, ordered=isinstance(scale, Ordinal), lowest=lowest)
+
         return self._finding(
             kappa,
             bar,
+            extreme,
             statistic="kappa",
             label=BEYOND_CHANCE,
             summary=self._how_often_apart(scale),
@@ -250,11 +260,17 @@ class _Pair:
         on_logs = isinstance(self.ours.scale, Ratio) and isinstance(self.theirs.scale, Ratio) and (both > 0).all()
         floor = both.min(initial=np.inf)
 
+        def compared(values: Floats) -> Floats:
+            return np.log(np.maximum(values, floor)) if on_logs else values
+
         def concordance(reading: _Reading) -> Estimate:
-            x, y = (side.values[reading.members] for side in (reading.ours, reading.theirs))
-            if on_logs:
-                x, y = np.log(np.maximum(x, floor)), np.log(np.maximum(y, floor))
+            x, y = (compared(side.values[reading.members]) for side in (reading.ours, reading.theirs))
             return table_concordance(self._sample(reading), x, y, bounded=None not in self.theirs.scale.limits)
+
+        def extreme(reading: _Reading, items: Ints, weights: Floats, lowest: bool) -> float:
+            x, y = (compared(side.values[items]) for side in (reading.ours, reading.theirs))
+            ends = compared(np.array([*self.ours.extremes, *self.theirs.extremes]))
+            return extreme_concordance(x, y, weights, (ends.min(), ends.max()), lowest=lowest)
 
         summary = f"There were no {items} that both {ours} and {theirs} answered."
         if len(gaps):
@@ -271,6 +287,7 @@ class _Pair:
         return self._finding(
             concordance,
             bar,
+            extreme,
             statistic="concordance",
             label=f"closeness of the two sets of {'proportions' if on_logs else 'numbers'}, where 1 is identical",
             summary=summary,
@@ -280,18 +297,54 @@ class _Pair:
 
     def _sample(self, reading: _Reading) -> Labelled:
         """Return the items in strata of the instrument's own answers, so that its failures stay one."""
-        return self.labelling.sample(self.ours.values, reading.theirs.values, reading.members)
+        ours, theirs = self.ours.values, reading.theirs.values
+        if isinstance(self.options, Nominal):
+            ours, theirs = (np.interp(each, *self._by_frequency) for each in (ours, theirs))
+        return self.labelling.sample(ours, theirs, reading.members)
 
-    def _finding(self, of: Callable[[_Reading], Estimate], bar: Bar, /, **fields: Any) -> Finding:
+    @cached_property
+    def _by_frequency(self) -> tuple[Floats, Floats]:
+        """Nominal codes, and others for them that follow how often each was given, and so owe nothing to its name."""
+        counts = [np.nansum(each.shares[self.members], axis=0) for each in (self.theirs, self.ours)]
+        order = np.lexsort(np.round([self.table.diagonal(), *counts], 9))
+        return np.r_[_NOMINAL_TIE, np.arange(len(order))], np.r_[_NOMINAL_TIE, np.argsort(order)]
+
+    def _finding(
+        self, of: Callable[[_Reading], Estimate], bar: Bar, extreme: _Extreme | None = None, /, **fields: Any
+    ) -> Finding:
         estimate = of(self.answered)
         n_missing = int((self.members & (self.ours.missing | self.theirs.missing)).sum())
         bounds = [of(reading) for reading in self._extremes] if n_missing else []
+        if extreme and bounds and not self._are_extreme(bounds):
+            bounds = [self._moved_out(*each, extreme) for each in zip(bounds, self._extremes, strict=True)]
         return Finding.measured(estimate, bar, bounds=bounds, n_missing=n_missing, **fields)
+
+    def _are_extreme(self, bounds: list[Estimate]) -> bool:
+        """Return whether no other readings could go further. Yes or no has one way to agree and one to disagree."""
+        is_forced = not (self.members & self.ours.missing & self.theirs.missing).any()
+        return isinstance(self.options, Binary) and is_forced and all((each.value or 0) >= 0 for each in bounds)
+
+    def _moved_out(self, estimate: Estimate, reading: _Reading, extreme: _Extreme) -> Estimate:
+        """Move a reading's coefficient to the extreme. What fills a gap also changes the agreement due to chance."""
+        if estimate.value is None:
+            return estimate
+        sample, lowest = self._sample(reading), reading.failures == WRONG
+        items = np.flatnonzero(reading.members)[sample.labelled]
+        weights = (sample.shares * sample.sizes[sample.stratum])[sample.labelled]
+        shift = extreme(self.answered, items, weights, lowest) - extreme(reading, items, weights, lowest)
+        is_further = (-shift if lowest else shift) > 1e-12
+        shift = float(np.clip(shift, -1 - estimate.value, 1 - estimate.value))
+        return within(rescaled(estimate, 1, shift), CORRELATION) if is_further else estimate
 
     @cached_property
     def _extremes(self) -> list[_Reading]:
         """The answers with every gap filled so as to agree, and so as to disagree as far as the scale allows."""
         ours, theirs, (low, high) = self.ours, self.theirs, self.ours.extremes
+        if isinstance(ours.scale, Nominal):
+            return [
+                _Reading(self.members, _spread(ours, theirs, agrees), _spread(theirs, ours, agrees), failures)
+                for agrees, failures in ((True, RIGHT), (False, WRONG))
+            ]
         middle, neither = (low + high) / 2, ours.missing & theirs.missing
         # Where neither answered, or the one that did is in the middle, either end of the scale could be the worse.
         either = neither | ours.missing & (theirs.values == middle) | theirs.missing & (ours.values == middle)
@@ -351,3 +404,12 @@ def _following(scores: Scores, other: Scores, otherwise: Floats) -> Scores:
         return replace(scores, values=values)
     ties = np.where(scores.missing[:, None], other.ties, 0.0 if scores.ties is None else scores.ties)
     return replace(scores, values=values, ties=ties)
+
+
+def _spread(scores: Scores, other: Scores, agrees: bool) -> Scores:
+    """Return nominal scores with each gap given the other side's option, or shared equally among the rest."""
+    size = other.shares.shape[1]
+    shares = np.where(other.known[:, None], other.shares, 1 / size)
+    shares = shares if agrees else (1 - shares) / (size - 1)
+    ties = np.where(scores.missing[:, None], shares, 0.0 if scores.ties is None else scores.ties)
+    return replace(scores, values=np.where(scores.missing, _NOMINAL_TIE, scores.values), ties=ties)

@@ -196,7 +196,7 @@ def read_answers(
         value = np.where(np.isnan(value), table[:, -1], value)
         if panel is not None:
             value = _completed(plan, value, table, tried, item, panel)
-    return Answers(scale, item, rater, repeat, value, ~tried.any(axis=1), tuple(raters))
+    return Answers(scale, item, rater, repeat, value, tried.sum(axis=1) == 0, tuple(raters))
 
 
 def _per_item(plan: Operationalization, values: Floats) -> Floats:

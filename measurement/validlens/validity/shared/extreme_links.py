@@ -62,6 +62,13 @@ def _categories(a: Scores, b: Scores, members: Bools, sign: int) -> tuple[Floats
     table = np.zeros((len(options[0]), len(options[1])))
     np.add.at(table, tuple(places[members & a.known & b.known].T), 1)
     gaps = np.flatnonzero(members & ~(a.known & b.known))
+    # The search follows the order of the options, so nominal ones are put in one that owes nothing to their names.
+    for side, each in enumerate((a, b)):
+        if isinstance(each.scale, Nominal):
+            cells, place = table.swapaxes(0, side), places[:, side]
+            order = np.lexsort([(cells**2).sum(axis=1), np.bincount(place[members & each.known], minlength=len(cells))])
+            table, options[side] = table.take(order, axis=side), options[side][order]
+            places[:, side] = np.where(place < 0, -1, np.argsort(order)[place])
     for item in gaps[np.lexsort(-places[gaps].T)]:
         row, column = places[item]
         excess = sign * (table + 0.5) / np.outer(table.sum(axis=1) + 1, table.sum(axis=0) + 1)
