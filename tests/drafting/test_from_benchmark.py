@@ -76,6 +76,49 @@ def test_absent_and_failed_answers_are_missing_and_cannot_separate_models():
     assert (finding(run, "separated_neighbours").value, run.conclusion) == (0, "unfit")
 
 
+def repeated(times):
+    """Two models that get the first 6 of 10 questions right, with `times[model]` answers to each question."""
+    rows = [
+        (model, f"q{task}", run, int(task < 6))
+        for model, counts in times.items()
+        for task, count in enumerate(counts)
+        for run in range(count)
+    ]
+    return pd.DataFrame(rows, columns=["model", "task", "run", "score"])
+
+
+def test_absent_repeats_are_missing_and_a_model_may_have_fewer_throughout():
+    run = audited(repeated({"once": [1] * 10, "thrice": [3] * 7 + [2, 1, 0]}), repeat="run")
+    once, thrice = run.measurements[1:]
+    assert (once.value, once.n_missing) == (0.6, 0)
+    assert (thrice.n, thrice.n_missing, thrice.worst_case) == (24, 6, pytest.approx((18 / 30, 24 / 30)))
+
+
+def test_more_repeats_of_some_questions_are_refused():
+    with pytest.raises(vl.InputError, match="'b' has 5 scores for the question 'q7', but 1 or fewer for most"):
+        audited(repeated({"a": [1] * 10, "b": [1] * 7 + [5] * 3}), repeat="run")
+
+
+def test_logs_of_several_tasks_keep_their_questions_apart(tmp_path):
+    [source], logs = LOGS.glob("samples_written_*"), []
+    row = json.loads(source.read_text().splitlines()[0]) | {"metrics": ["exact_match"]}
+    for model, scores in {
+        "small": {"sums": [1, 0], "roots": [0, 0]},
+        "large": {"sums": [1, 1], "roots": [1, 0]},
+    }.items():
+        (folder := tmp_path / model).mkdir()
+        (folder / "results_2026-01-02T03-04-05.json").write_text(json.dumps({"model_name": model}))
+        for task, marks in scores.items():
+            logs.append(folder / f"samples_{task}_2026-01-02T03-04-05.jsonl")
+            lines = [json.dumps(row | {"doc_id": place, "exact_match": mark}) for place, mark in enumerate(marks)]
+            logs[-1].write_text("\n".join(lines))
+    run = vl.draft_benchmark(logs, concept="sums").interrogate()
+    assert totals(run) == {"small": 0.25, "large": 0.75}
+    assert set(run.items.cells("question")) == {"sums/0", "sums/1", "roots/0", "roots/1"}
+    with pytest.raises(vl.InputError, match="one log for each model and task"):
+        vl.draft_benchmark([*logs, logs[0]], concept="sums")
+
+
 def test_the_command_flags_questions_judges_claims_and_verifies(tmp_path, command):
     strong = np.arange(6) >= 3
     scores = np.c_[answers(np.linspace(-2, 2, 6), 200), np.zeros(6), np.ones(6), ~strong]

@@ -50,11 +50,13 @@ class ScoreTable:
         frame: Text cells under `model`, `question`, any facets and `score`. A missing score is None.
         notes: Sentences on whatever was left out or taken to be missing.
         graders: The AI models that the logs name as having given the scores. None if no model gave them.
+        task: The task that a log is of, if it says.
     """
 
     frame: pd.DataFrame
     notes: tuple[str, ...]
     graders: tuple[str, ...] | None = None
+    task: str | None = None
 
     @property
     def facets(self) -> tuple[str, ...]:
@@ -81,12 +83,12 @@ def read_scores(sources: Sequence[Source], layout: Layout) -> ScoreTable:
             parts.append(_wide(source, layout))
         else:
             parts.append(_logged(source, name, layout.score))
-    frame = pd.concat([part.frame for part in parts], ignore_index=True)
+    frame = pd.concat(_with_tasks_apart(parts), ignore_index=True)
     for column in frame.columns.drop(SCORE):
         frame[column] = pd.Series(unify(frame[column].to_numpy(dtype=object)), dtype=object)
     if REPEAT in frame and frame[REPEAT].nunique() == 1:
         frame = frame.drop(columns=REPEAT)
-    _refuse_repeated(frame)
+    _refuse_repeated(frame, from_logs=not (layout.system or layout.question))
     frame, notes = _completed(frame)
     graded = [part.graders for part in parts if part.graders is not None]
     graders = tuple(dict.fromkeys(name for each in graded for name in each)) if graded else None
@@ -156,7 +158,18 @@ def _logged(source: Source, name: str, score: str | None) -> ScoreTable:
         SCORE: pd.Series([to_cell(value) for value in rows["value"]], rows.index, dtype=object),
     }
     graders = graders_of(rows) if (rows["kind"] == "model").any() else None
-    return ScoreTable(pd.DataFrame(columns, dtype=object), log.notes, graders)
+    return ScoreTable(pd.DataFrame(columns, dtype=object), log.notes, graders, log.task)
+
+
+def _with_tasks_apart(parts: Sequence[ScoreTable]) -> list[pd.DataFrame]:
+    """Put the task's name before each question if a model has logs of several, since each task numbers its own."""
+    runs = {(model, part.task) for part in parts if part.task for model in part.frame[MODEL].unique()}
+    if len(runs) == len({model for model, _ in runs}):
+        return [part.frame for part in parts]
+    return [
+        part.frame.assign(**{QUESTION: f"{part.task}/" + part.frame[QUESTION]}) if part.task else part.frame
+        for part in parts
+    ]
 
 
 def _labels(table: Table, column: str) -> Cells:
@@ -165,38 +178,56 @@ def _labels(table: Table, column: str) -> Cells:
     return cells
 
 
-def _refuse_repeated(frame: pd.DataFrame) -> None:
+def _refuse_repeated(frame: pd.DataFrame, *, from_logs: bool) -> None:
     if (again := frame.duplicated(frame.columns.drop(SCORE))).any():
         row = frame[again].iloc[0]
-        raise InputError(
-            f"{row[MODEL]!r} has more than one score for the question {row[QUESTION][:80]!r}. Give each model and each "
-            "question a name of its own, or name the column that tells them apart: "
+        fix = (
+            "Give each model and each question a name of its own, or name the column that tells them apart: "
             f"{option('repeat')}, {option('wording')} or {option('grader')}."
         )
+        if from_logs:
+            fix = "Give one log for each model and task."
+        raise InputError(f"{row[MODEL]!r} has more than one score for the question {row[QUESTION][:80]!r}. {fix}")
 
 
 def _completed(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
-    """Add a blank answer for each question that a model lacks, so that it is counted as missing."""
+    """Add a blank for each answer that a model lacks, so that it is missing, and every question weighs the same."""
     (row, models), (column, questions) = (pd.factorize(frame[name].to_numpy()) for name in (MODEL, QUESTION))
-    if (size := len(models) * len(questions)) > limits.ROWS:
+    _check_size(len(models), len(questions), len(models) * len(questions))
+    given = np.bincount(row * len(questions) + column, minlength=len(models) * len(questions)).reshape(len(models), -1)
+    usual = np.array([np.quantile(counts[counts > 0], 0.5, method="higher") for counts in given])
+    if len(extra := np.argwhere(given > usual[:, None])):
+        model, question = extra[0]
         raise InputError(
-            f"{len(models):,} models by {len(questions):,} questions make {size:,} answers, and the limit is "
-            f"{limits.ROWS:,}. Check that a question has one name for every model, or use a random sample of them."
+            f"{models[model]!r} has {given[model, question]:,} scores for the question {questions[question][:80]!r}, "
+            f"but {usual[model]:,} or fewer for most, so some questions would count for more than others. Add a row "
+            "with a blank score for each answer that is lacking, or keep one row a question with its average score."
         )
-    absent = np.ones((len(models), len(questions)), dtype=bool)
-    absent[row, column] = False
-    if not absent.any():
+    lacking = usual[:, None] - given
+    if not lacking.any():
         return frame, []
-    if absent.mean() >= 0.5 and not (~absent).all(axis=0).any():
+    if (given == 0).mean() >= 0.5 and not given.all(axis=0).any():
         raise InputError(
             "The models share too few questions: no question has an answer from all of them. Check that each question "
             "has the same name for every model."
         )
-    row, column = np.nonzero(absent)
+    _check_size(len(models), len(questions), int(usual.sum()) * len(questions))
+    row, column = np.divmod(np.repeat(np.arange(lacking.size), lacking.ravel()), len(questions))
     blanks = pd.DataFrame({MODEL: models[row], QUESTION: questions[column]}, dtype=object)
+    numbers = blanks.groupby([MODEL, QUESTION]).cumcount() + 1
+    for facet in frame.columns.drop([MODEL, QUESTION, SCORE]):
+        blanks[facet] = "absent " + numbers.astype(str)
     whole = pd.concat([frame, blanks], ignore_index=True).astype(object)
     note = (
-        f"{counted(len(row), 'answer')} that the files lack, such as that of {models[row[0]]!r} to "
+        f"{counted(len(row), 'answer')} that the files lack, such as one by {models[row[0]]!r} to "
         f"{questions[column[0]][:80]!r}, count as missing."
     )
     return whole.where(whole.notna(), None), [note]
+
+
+def _check_size(models: int, questions: int, answers: int) -> None:
+    if answers > limits.ROWS:
+        raise InputError(
+            f"{models:,} models by {questions:,} questions make {answers:,} answers, and the limit is "
+            f"{limits.ROWS:,}. Check that a question has one name for every model, or use a random sample of them."
+        )

@@ -69,6 +69,8 @@ def _unsettled(edition: Edition, finding: Finding) -> str:
     if finding.statistic in _COUNTS:
         return _told(finding)
     question = quoted(clipped(finding.question, 200))
+    if _is_too_wide(finding) and edition.run.context.use == "rank":  # These checks count models or questions.
+        return f"There is too little evidence to answer {question}"
     if _is_too_wide(finding):
         return f"With {finding.n:,} {edition.noun}, there is too little evidence to answer {question}"
     return f"The check {question} is not settled. {clipped(finding.summary, 300)}"

@@ -68,7 +68,8 @@ def _contents(header: Mapping[str, Any], samples: Iterable[Mapping[str, Any]]) -
             entries.append(entry._replace(scores=scores))
     tally["failed"] = len(failures)
     tally["absent"] = len(set(map(str, spec["dataset"].get("sample_ids") or [])) - set(found))
-    return Contents(entries, list(_notes(header.get("status", "started"), tally)), _reported(header))
+    notes = list(_notes(header.get("status", "started"), tally))
+    return Contents(entries, notes, _reported(header), spec.get("task"))
 
 
 def _entry(sample: Mapping[str, Any], model: str, tally: Counter[str]) -> Entry:

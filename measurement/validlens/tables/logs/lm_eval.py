@@ -51,7 +51,7 @@ def from_samples(path: Path, rows: Sequence[Mapping[str, Any]]) -> Contents:
                 str(id_), text, scores, prompt, row["target"], results.get("model_name"), extra=row["doc"], texts=texts
             )
         )
-    contents = Contents(entries)
+    contents = Contents(entries, task=task or None)
     if pooled:
         contents.notes.append(f"skipped {listing(pooled, most=12)}, which give no number for a single document.")
     if all(entry.text is None for entry in entries):
@@ -76,7 +76,7 @@ def _results(path: Path) -> tuple[str, Mapping[str, Any]]:
     named = _FILE_NAME.match(path.name)
     if named and (files := sorted(path.parent.glob(f"*_{named[2]}.json"))):
         return named[1], read_json_values(files[0].name, read_bytes(files[0]))[0]
-    return "", {}
+    return named[1] if named else "", {}
 
 
 def _exchange(row: Mapping[str, Any], delimiter: str) -> tuple[Any, Any, dict[str, str]]:

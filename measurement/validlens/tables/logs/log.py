@@ -61,6 +61,7 @@ class Contents:
     entries: list[Entry]
     notes: list[str] = field(default_factory=list)
     reported: dict[str, float] = field(default_factory=dict)
+    task: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +79,7 @@ class Log:
         notes: Sentences on whatever was skipped, or is counted otherwise than the tool counts it.
         parts: Which of `conversation`, `context` and `reference_answer` the outputs have.
         texts: The column of outputs for each score that is about another text than `text`.
+        task: The task's name, where the tool writes a log for each.
     """
 
     name: str
@@ -88,6 +90,7 @@ class Log:
     notes: tuple[str, ...]
     parts: tuple[str, ...] = ()
     texts: Mapping[str, str] = field(default_factory=dict)
+    task: str | None = None
 
     def items(self, *, score: str | None = None, **fields: Any) -> Items:
         """Return the outputs as a study's items.
@@ -196,7 +199,8 @@ def tabulate(name: str, tool: str, contents: Contents, *, repeats_as_items: bool
         for score, column in texts.items()
     ]
     outputs, scores = _outputs(firsts, parts, texts), _scores(entries, tool)
-    return Log(name, tool, outputs, scores, contents.reported, tuple(f"{name}: {note}" for note in notes), parts, texts)
+    named_notes = tuple(f"{name}: {note}" for note in notes)
+    return Log(name, tool, outputs, scores, contents.reported, named_notes, parts, texts, contents.task)
 
 
 def _each_an_item(entries: Sequence[Entry]) -> list[Entry]:
