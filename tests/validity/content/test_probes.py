@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 import validlens as vl
-from builders import finding, plan, study
+from builders import concept, finding, plan, study
 from validlens import validity as v
 
 
@@ -33,3 +33,13 @@ def test_a_phenomenon_without_probes_blocks_support():
     assert (finding(run, "recall", "b").verdict, run.lenses["content"]) == ("not_examined", "inconclusive")
     with pytest.raises(vl.InputError, match="not a phenomenon"):
         probed({"z": 20}, 0)
+
+
+def test_where_every_phenomenon_is_needed_an_example_is_caught_by_its_own_indicator():
+    a, b = [1] * 19 + [0] * 21, [0] * 20 + [1] * 3 + [0] * 17
+    probes = pd.DataFrame({"id": range(40), "phenomenon": ["a"] * 20 + ["b"] * 20, "a": a, "b": b})
+    judge = vl.Function(name="judge", function=lambda item: {name: item.columns[name] or 0 for name in "ab"})
+    both = plan("ab", concept=concept("ab", relation=vl.AllOf()))
+    fields = {"operationalization": both, "instrument": judge, "probes": vl.Items(frame=probes)}
+    run = study({"judge": [0]}, checks=[v.content.Probes()], **fields).interrogate()
+    assert [finding(run, "recall", name).value for name in "ab"] == [19 / 20, 3 / 20]

@@ -1,6 +1,6 @@
 """Whether the instrument catches test examples, and passes over near misses."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -8,7 +8,9 @@ import pandas as pd
 from pydantic import SerializeAsAny
 from typing_extensions import override
 
+from validlens.concepts.relations import AnyOf
 from validlens.errors import InputError, suggest
+from validlens.instruments.scales import Binary
 from validlens.stats.estimate import Bools
 from validlens.validity.core.answers import Scores
 from validlens.validity.core.bars import AtLeast, AtMost, Bar
@@ -23,6 +25,8 @@ class Probes(Check):
     """Does the instrument catch test examples of each phenomenon, and pass over near misses?
 
     The study's probes need a `phenomenon` column. It names what each example shows, and is blank for a near miss.
+    Where one phenomenon is enough, an example is caught if the item is flagged. Otherwise it is caught if one of its
+    phenomenon's own indicators is.
 
     Attributes:
         expect: The bar for the share caught, which each phenomenon must clear.
@@ -52,10 +56,11 @@ class Probes(Check):
                 f"concept. {suggest(name, phenomena)} Leave the cell blank for a near miss."
             )
         near_misses = probes & pd.isna(evidence.items.cells("phenomenon"))
+        caught = self._caught(evidence, scores, examples)
         for name in phenomena:
-            yield self._recall(evidence, scores, examples.get(name, np.zeros_like(probes)), "phenomenon", name)
+            yield self._recall(evidence, caught, examples.get(name, np.zeros_like(probes)), "phenomenon", name)
         for by, group, members in groups_in(evidence, self.by, probes & ~near_misses):
-            yield self._recall(evidence, scores, members, by, group)
+            yield self._recall(evidence, caught, members, by, group)
         flagged = near_misses & (scores.values == 1)
         yield share(scores, near_misses, evidence.design()).finding(
             self.false_flags,
@@ -67,6 +72,20 @@ class Probes(Check):
             cases=tuple(Case(item=item, note="Flagged, but does not count.") for item in evidence.items.ids[flagged]),
             remedy="It may be reacting to words and not to meaning. Read the examples that it flagged.",
         )
+
+    def _caught(self, evidence: Evidence, whole: Scores, examples: Mapping[str, Bools]) -> Scores:
+        """Return whether each example was caught: by its own indicators, if they answered and can be read as flags."""
+        scale = evidence.plan.indicator_scale
+        shares_threshold = self.threshold is not None and scale.limits == evidence.plan.item_scale.limits
+        if isinstance(evidence.plan.concept.relation, AnyOf) or not (isinstance(scale, Binary) or shares_threshold):
+            return whole
+        values, answered = whole.values.copy(), set(evidence.rows()["indicator"])
+        for phenomenon, members in examples.items():
+            own = [name for name, each in evidence.plan.indicators.items() if each.reflects == phenomenon]
+            if own and answered.issuperset(own):
+                found = np.array([flags(evidence.on(name), None, self.threshold).values[members] for name in own])
+                values[members] = np.where((found == 1).any(axis=0), 1, found.max(axis=0))
+        return Scores(whole.scale, values, whole.asked)
 
     def _recall(self, evidence: Evidence, scores: Scores, members: Bools, by: str, group: str) -> Finding:
         fields: dict[str, Any] = {"statistic": "recall", "by": by, "group": group}
