@@ -65,10 +65,14 @@ def amount(value: float | None, unit: Unit) -> str:
 
 
 def amount_within(value: float | None, low: float | None, high: float | None, unit: Unit) -> str:
-    """Return a figure with no more digits than its range is given to, so that noise near zero reads as 0.00."""
-    if value is not None and low is not None and high is not None and _takes_two_places(low, high, unit):
-        return _signed(f"{value:z.2f}")
-    return amount(value, unit)
+    """Return a figure to as many digits as its range, so that it lies within it and noise near zero reads as 0.00.
+
+    >>> amount_within(0.5026, 0.501, 0.504, "number"), amount_within(0.004, -0.1, 0.1, "number")
+    ('0.503', '0.00')
+    """
+    if value is None or low is None or high is None or (places := _places(low, high, unit)) is None:
+        return amount(value, unit)
+    return _signed(f"{_scaled(value, unit):z,.{places}f}") + UNITS[unit]
 
 
 def ends(low: float | None, high: float | None, unit: Unit) -> str:
@@ -79,13 +83,7 @@ def ends(low: float | None, high: float | None, unit: Unit) -> str:
     """
     if low is None or high is None:
         return "no range"
-    words = [figure(end, unit) if unit == "number" else in_100(end) for end in (low, high)]
-    if _takes_two_places(low, high, unit):
-        words = [f"{end:z.2f}" for end in (low, high)]
-    for digits in range(len(words[0].partition(".")[2]) + 1, 7):
-        if words[0] == words[1] and low != high:
-            words = [f"{_scaled(end, unit):,.{digits}f}" for end in (low, high)]
-    return " to ".join(map(_signed, words))
+    return " to ".join(map(_signed, _both_ends(low, high, unit, _places(low, high, unit))))
 
 
 def plausibly(low: float | None, high: float | None, unit: Unit) -> str:
@@ -93,8 +91,15 @@ def plausibly(low: float | None, high: float | None, unit: Unit) -> str:
     return "" if low is None or high is None or low == high else f" (plausibly {ends(low, high, unit)})"
 
 
+def with_range(value: float | None, low: float | None, high: float | None, unit: Unit) -> str:
+    """Return a figure and what follows it, such as "4 in 100 (plausibly 2 to 7)"."""
+    return amount_within(value, low, high, unit) + plausibly(low, high, unit)
+
+
 def beside_limit(values: Iterable[float | None], limit: float, unit: Unit) -> list[str]:
     """Return numbers without their unit, all to as many places as keep each on its own side of a limit, and off zero.
+
+    Numbers that differ never all read alike.
 
     >>> beside_limit([0.017, 0.008, 0.0203], 0.02, "share"), beside_limit([0.4, 0.31, None], 0.2, "share")
     (['1.70', '0.80', '2.03'], ['40', '31'])
@@ -104,8 +109,12 @@ def beside_limit(values: Iterable[float | None], limit: float, unit: Unit) -> li
     def side(value: float) -> tuple[bool, bool, bool]:
         return value < line, value > line, value == 0
 
+    def suffice(places: int) -> bool:
+        shown, exact = ([round(value, digits) for value in known] for digits in (places, 9))
+        return list(map(side, shown)) == list(map(side, exact)) and (len(set(shown)) > 1 or len(set(exact)) <= 1)
+
     fewest = 2 if unit == "number" else int(max(map(abs, known), default=0) < 10)
-    places = next((n for n in range(fewest, 7) if all(side(round(at, n)) == side(round(at, 9)) for at in known)), 7)
+    places = next(filter(suffice, range(fewest, 7)), 7)
     return [_signed(f"{value:z,.{places}f}") for value in known]
 
 
@@ -169,8 +178,20 @@ def _scaled(value: float, unit: Unit) -> float:
     return value if unit == "number" else 100 * value
 
 
-def _takes_two_places(low: float, high: float, unit: Unit) -> bool:
-    return unit == "number" and 0.03 <= max(abs(low), abs(high)) < 100
+def _both_ends(low: float, high: float, unit: Unit, places: int | None) -> list[str]:
+    if places is None:
+        return [figure(end, unit) if unit == "number" else in_100(end) for end in (low, high)]
+    return [f"{_scaled(end, unit):z,.{places}f}" for end in (low, high)]
+
+
+def _places(low: float, high: float, unit: Unit) -> int | None:
+    """Return the decimal places that both ends of a range are given to, or None if each reads as it does alone."""
+    places = 2 if unit == "number" and 0.03 <= max(abs(low), abs(high)) < 100 else None
+    words = _both_ends(low, high, unit, places)
+    for more in range(len(words[0].partition(".")[2]) + 1, 7):
+        if words[0] == words[1] and low != high:
+            places, words = more, _both_ends(low, high, unit, more)
+    return places
 
 
 def _signed(number: str) -> str:

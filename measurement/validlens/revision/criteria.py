@@ -16,7 +16,7 @@ from validlens.validity.core.evidence import Evidence
 from validlens.validity.core.finding import LEVEL
 from validlens.validity.reviews import Review
 from validlens.validity.shared.spot_checks import rerun
-from validlens.wording import amount_within, figure, plausibly, quoted, series, why_undefined
+from validlens.wording import figure, quoted, series, why_undefined, with_range
 
 Criterion = Literal["validity", "simplicity", "predictability", "portability", "resources"]
 Status = Literal["met", "missed", "unassessed"]
@@ -101,7 +101,7 @@ def _predictability(candidate: Candidate, minimums: Minimums) -> Observed:
         return
     unit = "AUC" if isinstance(scores.scale, Binary) else "R squared"
     (low, high), left_out = interval, int((evidence.population & ~used).sum())
-    added = amount_within(gain.value, low, high, "number") + plausibly(low, high, "number")
+    added = with_range(gain.value, low, high, "number")
     told = f"On {gain.n:,} held-out {evidence.noun}, the inputs added {added} in {unit} to guessing the base rate."
     if left_out:
         told += f" Another {left_out:,} lacked an input or an answer."

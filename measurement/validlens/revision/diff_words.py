@@ -23,7 +23,7 @@ from validlens.revision.changed_study import (
 from validlens.study.figures.results import Measurement
 from validlens.study.run import Run
 from validlens.validity.core.finding import Finding
-from validlens.wording import VERDICTS, amount, amount_within, plausibly, quoted, region
+from validlens.wording import VERDICTS, amount, quoted, region, with_range
 
 _CONTEXT = {
     "system": "The AI system",
@@ -177,7 +177,7 @@ def result_in_words(measurement: Measurement | None) -> str:
     """Return a measurement with its range."""
     if measurement is None or measurement.value is None:
         return "not available"
-    return amount(measurement.value, measurement.unit) + plausibly(measurement.low, measurement.high, measurement.unit)
+    return with_range(measurement.value, measurement.low, measurement.high, measurement.unit)
 
 
 def change_in_words(result: ChangedResult) -> str:
@@ -186,8 +186,7 @@ def change_in_words(result: ChangedResult) -> str:
     if (figure := result.change) is None or result.now is None:
         return told
     unit = "gap" if result.now.unit == "share" else result.now.unit
-    told += f" The change is {amount_within(figure.value, figure.low, figure.high, unit)}"
-    told += f"{plausibly(figure.low, figure.high, unit)}."
+    told += f" The change is {with_range(figure.value, figure.low, figure.high, unit)}."
     if result.worst_case:
         least, most = (amount(end, unit) for end in result.worst_case)
         told += f" Missing answers could make it anything from {least} to {most}."

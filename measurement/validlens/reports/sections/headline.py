@@ -36,7 +36,7 @@ from validlens.study.conclusion import (
 from validlens.study.run import Run
 from validlens.tables.pairs import is_paired
 from validlens.validity.reliability import PassRates
-from validlens.wording import amount, plausibly, quoted, sentence, series
+from validlens.wording import quoted, sentence, series, with_range
 
 _MOST_OPTIONS, _MOST_LACKING = 3, 2
 
@@ -218,7 +218,7 @@ def _trials(run: Run) -> list[Line]:
     """Return a lone system's chances in as many trials of a task as it had."""
     found = [at for at in run.findings if at.check == PassRates.type_name() and not (at.group or at.indicator)]
     return [
-        f"{sentence(each.label)} of a task: {amount(each.value, each.unit)}{plausibly(each.low, each.high, each.unit)}."
+        f"{sentence(each.label)} of a task: {with_range(each.value, each.low, each.high, each.unit)}."
         for each in found[-2:]
         if each.value is not None
     ]

@@ -6,7 +6,7 @@ from validlens.reports.phrases import names
 from validlens.study.figures.results import Measurement
 from validlens.study.run import Run
 from validlens.validity.core.finding import Finding
-from validlens.wording import UNITS, amount, ends, plausibly, quoted
+from validlens.wording import UNITS, ends, quoted, with_range
 
 _MOST_OUTSIDE = 2
 
@@ -23,10 +23,8 @@ def leaders(edition: Edition) -> str | None:
     key = (run.instrument, ranks[0].kind, run.items.system_column, ranks[0].system)
     top = next(each for each in run.measurements if (each.instrument, each.kind, each.by, each.group) == key)
     first = [each.system for each in ranks if each.rank == 1]
-    text = (
-        f"The highest of {len(ranks):,} scores is {amount(top.value, top.unit)}"
-        f"{plausibly(top.low, top.high, top.unit)}, for {names(first, most=2)}."
-    )
+    score = with_range(top.value, top.low, top.high, top.unit)
+    text = f"The highest of {len(ranks):,} scores is {score}, for {names(first, most=2)}."
     rivals = [each.system for each in ranks if each.best == 1 and each.rank > 1]
     if rivals:
         return (
@@ -63,7 +61,7 @@ def ranking_points(run: Run) -> list[Line]:
             found.setdefault(finding.statistic, []).append(finding)
     points: list[Line] = [each.summary for each in found.get("separated_neighbours", [])[:1]]
     for each in sorted(found.get("model_spearman", []), key=lambda each: each.value or 0)[:_MOST_OUTSIDE]:
-        match = f"{amount(each.value, each.unit)}{plausibly(each.low, each.high, each.unit)}"
+        match = with_range(each.value, each.low, each.high, each.unit)
         answer = {"supports": "Yes", "against": "No"}.get(each.verdict, "Not settled")
         points.append(f"{each.question} {answer}: over {each.n:,} models they match at {match}, where 1 is perfect.")
     if variants := found.get("variant_gap"):

@@ -9,7 +9,7 @@ from validlens.study.figures.results import Measurement
 from validlens.study.run import Run
 from validlens.tables.cells import to_number
 from validlens.tables.pairs import is_paired
-from validlens.wording import UNITS, amount, beside_limit, ends, plausibly, quoted, sentence
+from validlens.wording import UNITS, amount_within, beside_limit, ends, plausibly, quoted, sentence
 
 _TESTS_OF_A_MODEL = (
     likelihood.Perplexity,
@@ -103,7 +103,7 @@ def amount_of(measurement: Measurement) -> str:
     """Return a measurement with its unit."""
     if finer := _small_share(measurement):
         return f"{finer[0]}{UNITS['share']}"
-    return amount(measurement.value, measurement.unit)
+    return amount_within(measurement.value, measurement.low, measurement.high, measurement.unit)
 
 
 def ends_of(measurement: Measurement) -> str:

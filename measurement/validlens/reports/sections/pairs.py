@@ -5,7 +5,7 @@ from validlens.reports.edition import Edition
 from validlens.reports.phrases import names
 from validlens.reports.sections.plots import source_of
 from validlens.tables.part_cells import PAIR_SYSTEMS
-from validlens.wording import amount, plausibly
+from validlens.wording import amount_within, plausibly
 
 WIN_RATES = Paragraph(
     "Each figure is the share of its pairs that a system won, with a tie as half. It depends on whom the system met, "
@@ -34,7 +34,8 @@ def winner(edition: Edition) -> str | None:
     else:
         text += (
             f"ranks first of {len(ranks):,} systems. "
-            f"It won about {amount(top.value, top.unit)} of its {edition.noun}{plausibly(top.low, top.high, top.unit)}."
+            f"It won about {amount_within(top.value, top.low, top.high, top.unit)} of its {edition.noun}"
+            f"{plausibly(top.low, top.high, top.unit)}."
         )
     if rivals := [each.system for each in ranks if each.best == 1 and each.rank > 1]:
         return f"{text} First place could also go to {names(rivals, most=2, conjunction='or')}."
