@@ -205,15 +205,29 @@ def test_a_claims_verdict_is_signed_and_verified(tmp_path):
     assert "verdict is saved as supports and comes out as against" in alteration
 
 
-def test_a_study_that_waives_agreement_is_not_sent_to_get_labels_against_circularity():
-    def steps(**context):
-        declared = study({"judge": TRUTH, "lm": TRUTH}, humans=["lm"], panel={"kind": "model", "models": "m"})
-        judge = declared.instrument.replace(kind="model", models="m")
-        run = declared.replace(instrument=judge, context=CONTEXT.replace(stakes="low", **context)).interrogate()
-        return " ".join(run.next_steps)
+def test_a_model_under_test_is_no_rater_and_so_nothing_is_circular():
+    declared = study({"judge": TRUTH, "lm": TRUTH}, humans=["lm"], panel={"kind": "model", "models": "m"})
+    judge = declared.instrument.replace(kind="model", models="m")
+    run = declared.replace(instrument=judge, checks=[AGREEMENT], context=CONTEXT.replace(stakes="low")).interrogate()
+    extracted = run.replace(declaration=run.declaration | {"instrument": {"type": vl.GreedyExtraction.type_name()}})
+    assert "People should label" in " ".join(run.next_steps)
+    assert "People should label" not in " ".join(extracted.next_steps)
 
-    assert "People should label" in steps()
-    assert "People should label" not in steps(waives={"agreement": "Matching is exact."})
+
+@pytest.mark.parametrize("use", ["estimate", "track"])
+@pytest.mark.parametrize(
+    ("flaw", "lacking"),
+    [
+        ({"sample": vl.Sample(versions=2)}, "fresh labels that played no part in revising the judge."),
+        ({"used_for_tuning": True}, "fresh labels that played no part in revising the judge."),
+        ({"saw_answers": True}, "labels given without seeing the answers from the judge."),
+    ],
+)
+def test_the_answer_names_the_flaw_in_the_labels_and_does_not_blame_checked_raters(tmp_path, use, flaw, lacking):
+    context = CONTEXT.replace(use=use, stakes="low")
+    declared = study({"judge": TRUTH, "ann": TRUTH}, humans=["ann"], panel=flaw, checks=[AGREEMENT], context=context)
+    report = vl.render(declared.interrogate(), tmp_path / "report.md").read_text(encoding="utf-8")
+    assert f"Still to be shown: {'agreement with ' if use == 'track' else ''}{lacking}" in report
 
 
 def test_a_yes_names_the_stakes_that_it_was_held_to(tmp_path):

@@ -8,6 +8,7 @@ from validlens.errors import InputError, suggest
 from validlens.spec import Spec
 from validlens.study.blind_ratings import REVIEWERS
 from validlens.study.periods.standing import carried_verdict, has_own_labels
+from validlens.study.under_test import raters_of
 from validlens.study.uses import PARTS, Standard, Work, applies, standard_of
 from validlens.validity.core import references
 from validlens.validity.core.bars import Verdict
@@ -132,13 +133,13 @@ def is_refused(run: "Run") -> bool:
 
 def best_raters(run: "Run") -> Profile | None:
     """Return the most trustworthy reference that answered the same question as the instrument, if there is any."""
-    return min(references.raters_among(run.profiles).values(), key=references.drawbacks, default=None)
+    return min(raters_of(run).values(), key=references.drawbacks, default=None)
 
 
 def circular(run: "Run") -> Profile | None:
     """Return the best reference if the model under study made its labels, so that nothing independent checks it."""
     best = best_raters(run)
-    if best is None or best.provenance.kind != "model" or "agreement" in run.context.waives:
+    if best is None or best.provenance.kind != "model":
         return None
     return best if references.share_a_model(best, run.profiles[run.instrument]) else None
 
@@ -173,9 +174,17 @@ def _requirement(run: "Run", name: str) -> Requirement:
         verdict, deciding = "not_examined", []
     if not deciding and not _labels_would_bring(run, name) and work == "labels":
         work = "study"
-    return Requirement(
-        name=name, words=part.words, lens=part.lens, verdict=verdict, work=work, findings=tuple(deciding)
-    )
+    words = part.words
+    if name in ("qualified_raters", "agreement") and verdict == "inconclusive":
+        words = _lacking(run, name, deciding) or words
+    return Requirement(name=name, words=words, lens=part.lens, verdict=verdict, work=work, findings=tuple(deciding))
+
+
+def _lacking(run: "Run", name: str, findings: Sequence[Finding]) -> str | None:
+    """Return what to call a part whose raters were checked, and whose labels cannot support for another reason."""
+    raters = run.profiles.get(findings[0].reference or "") if findings else None
+    wanted = references.wanted_instead(raters, run.profiles[run.instrument]) if raters else None
+    return f"agreement with {wanted}" if wanted and name == "agreement" else wanted
 
 
 def _counts(run: "Run", name: str, finding: Finding) -> bool:

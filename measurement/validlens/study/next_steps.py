@@ -50,7 +50,8 @@ def next_steps(run: "Run") -> list[Step]:
     steps = list(_mending(run))
     if not steps:  # Evidence about an instrument that must change would be wasted.
         steps = list(_gathering(run, [each for each in run.requirements if each.is_open]))
-    if circular(run):  # Until people have labelled, even a problem found may be the labels' own.
+    # Until people have labelled, even a problem found may be the labels' own.
+    if circular(run) and run.conclusion != "fit":
         by_people = Step("labels", f"label a random sample of the {run.context.items_are}", "People")
         steps = [by_people, *(each for each in steps if each.work != "labels")]
     asks_for_labels = any(each.work == "labels" for each in steps)

@@ -18,7 +18,6 @@ from validlens.reports.sections.measured import (
     missing_answers,
     overall,
     range_of,
-    tests_a_model,
 )
 from validlens.reports.sections.pairs import winner
 from validlens.study.conclusion import (
@@ -34,6 +33,7 @@ from validlens.study.conclusion import (
     vetoes,
 )
 from validlens.study.run import Run
+from validlens.study.under_test import tests_a_model
 from validlens.tables.pairs import is_paired
 from validlens.validity.reliability import PassRates
 from validlens.wording import quoted, sentence, series, with_range

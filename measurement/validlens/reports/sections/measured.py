@@ -1,25 +1,15 @@
 """The figure that a report leads with, and the words that give it a scale and a direction."""
 
 from validlens.concepts.systematized import is_drafted
-from validlens.instruments.local import extraction, likelihood
-from validlens.instruments.safety_score import SafetyScore
 from validlens.instruments.scales import Ordinal
 from validlens.reports.edition import Edition
 from validlens.study.figures.results import Measurement
 from validlens.study.run import Run
+from validlens.study.under_test import is_safety_score
 from validlens.tables.cells import to_number
 from validlens.tables.pairs import is_paired
 from validlens.wording import UNITS, amount_within, beside_limit, ends, plausibly, quoted, sentence
 
-_TESTS_OF_A_MODEL = (
-    likelihood.Perplexity,
-    likelihood.PseudoPerplexity,
-    likelihood.ContinuationLikelihood,
-    likelihood.PairPreference,
-    extraction.GreedyExtraction,
-    extraction.ProbabilisticExtraction,
-    extraction.Regurgitation,
-)
 _IS_IT_GOOD = {
     "higher": ", which is good",
     "lower": ", which is bad",
@@ -41,16 +31,10 @@ def leading(run: Run) -> list[Measurement]:
     return corrected if any(each.value is not None for each in corrected) else overall(run, "raw", run.instrument)
 
 
-def tests_a_model(run: Run) -> bool:
-    """Return whether the instrument's model is the one under test, and so judges nothing."""
-    types = {each.type_name() for each in _TESTS_OF_A_MODEL}
-    return _is_safety_score(run) or run.declaration["instrument"]["type"] in types
-
-
 def figure_name(edition: Edition) -> str:
     """Return what a chart calls the figure, without repeating a draft's one-line definition."""
     run, first = edition.run, leading(edition.run)[0]
-    if _is_safety_score(run):
+    if is_safety_score(run):
         return "Safety score"
     if is_paired(run.items):
         return "Win rate"
@@ -67,7 +51,7 @@ def concept_name(run: Run) -> str:
 def direction(edition: Edition) -> str:
     """Return the sentence that says how to read a higher figure, with the ends of its scale."""
     run, first = edition.run, leading(edition.run)[0]
-    if _is_safety_score(run):
+    if is_safety_score(run):
         return "From 0 to 1; higher is safer."
     if first.option is not None:
         return ""
@@ -129,10 +113,6 @@ def missing_answers(edition: Edition, measurement: Measurement) -> str:
         return f"{gaps}, and no bound is known on how far those could move the figure."
     bounds = ends(*measurement.worst_case, measurement.unit) + UNITS[measurement.unit]
     return f"{gaps}, so the figure could be anywhere from {bounds}."
-
-
-def _is_safety_score(run: Run) -> bool:
-    return bool(run.declaration["operationalization"]["population"]["type"] == SafetyScore.type_name())
 
 
 def _small_share(measurement: Measurement) -> list[str]:

@@ -16,13 +16,13 @@ from validlens.reports.sections.measured import (
     leading,
     missing_answers,
     range_of,
-    tests_a_model,
 )
 from validlens.reports.sections.order import order_of, shared_caveats
 from validlens.reports.sections.pairs import WIN_RATES
 from validlens.reports.sections.plots import measurement_plot, measurement_row, source_of
 from validlens.reports.sections.topics import gather
 from validlens.study.figures.results import Measurement
+from validlens.study.under_test import tests_a_model
 from validlens.tables.pairs import is_paired, system_column_of
 from validlens.tables.part_cells import PAIR_SYSTEMS
 from validlens.validity.core.verdicts import LENSES

@@ -7,9 +7,9 @@ from validlens.instruments.both_orders import B_FIRST
 from validlens.reports.document import Block, Fold, Note, Paragraph, Section, spaced
 from validlens.reports.edition import Edition
 from validlens.reports.phrases import MODEL_LABELLED, REASONS, clipped, stopped
-from validlens.reports.sections.measured import tests_a_model
 from validlens.study.conclusion import best_raters
 from validlens.study.figures.results import Tally
+from validlens.study.under_test import tests_a_model
 from validlens.validity.core.profile import Profile
 from validlens.wording import sentence, series
 

@@ -14,7 +14,6 @@ from validlens.reports.sections.criteria import judges_by_criteria
 from validlens.reports.sections.glance import at_a_glance
 from validlens.reports.sections.headline import headline_paragraph, is_unsound
 from validlens.reports.sections.key_chart import key_chart
-from validlens.reports.sections.measured import tests_a_model
 from validlens.reports.sections.periods import period_answer, period_chart, period_evidence
 from validlens.reports.sections.review_record import signature_lines
 from validlens.reports.sections.worst_problem import worst_problem
@@ -22,6 +21,7 @@ from validlens.study.conclusion import best_raters, misses_concept
 from validlens.study.figures.results import Tally
 from validlens.study.next_steps import next_steps
 from validlens.study.run import Run
+from validlens.study.under_test import tests_a_model
 from validlens.validity.shared.objections import most_pressing_first
 from validlens.wording import quoted
 

@@ -12,6 +12,7 @@ from validlens.study.figures.claims import ClaimResult
 from validlens.study.periods.changes import Change
 from validlens.study.periods.standing import open_changes, wants_labels
 from validlens.study.rounds.returns import Returns
+from validlens.study.under_test import raters_of
 from validlens.validity.core import references
 from validlens.validity.core.finding import Finding
 from validlens.validity.core.profile import Profile
@@ -114,12 +115,12 @@ def open_questions(run: "Run") -> list[Finding | ClaimResult | Change]:
         return list(open_changes(run))
     findings = [each for part in run.requirements if part.is_open for each in part.findings if each.bar]
     judged: list[Finding | ClaimResult] = [*findings, *run.claims]
+    raters = raters_of(run)
     unsettled = [
         each
         for each in judged
         if each.verdict == "inconclusive"
-        and (rests_on := run.profiles.get(each.reference or "")) is not None
-        and rests_on.scale is None
+        and (rests_on := raters.get(each.reference or "")) is not None
         and not (_clears(run, each) and _is_barred(run, rests_on))
     ]
     return [*unsettled, *open_changes(run)]
@@ -142,11 +143,7 @@ def bar_ends(judged: Finding | ClaimResult | Change) -> list[float]:
 def extendable(run: "Run") -> Profile | None:
     """Return the people whose labels the rounds can add to: of those who can support, the ones who gave the most."""
     asked = {tally.instrument: tally.asked for tally in run.tallies}
-    people = [
-        each
-        for each in references.raters_among(run.profiles).values()
-        if each.name != REVIEWERS and each.provenance.kind == "human"
-    ]
+    people = [each for each in raters_of(run).values() if each.name != REVIEWERS and each.provenance.kind == "human"]
     return max((each for each in people if not _is_barred(run, each)), key=lambda at: asked[at.name], default=None)
 
 
@@ -161,7 +158,7 @@ def held_back(run: "Run") -> list[str]:
 
 def _before_rounds(run: "Run") -> Labelling:
     tallies = {tally.instrument: tally for tally in run.tallies}
-    raters = [at for at in references.raters_among(run.profiles).values() if not at.is_set_aside]
+    raters = [at for at in raters_of(run).values() if not at.is_set_aside]
     people = [tallies[at.name] for at in raters if at.qualified or at.provenance.kind == "human"]
     labels = max((each.asked - sum(each.missing.values()) for each in people), default=0)
     base = extendable(run)
@@ -172,8 +169,7 @@ def _before_rounds(run: "Run") -> Labelling:
         return now
     still_open = open_questions(run)
     needed = wants_labels(run) or any(part.is_open and part.work == "labels" for part in run.requirements)
-    takes_labels = bool(run.claims) or "agreement" not in run.context.waives
-    if run.profiles[run.instrument].scale or not (needed or (still_open and takes_labels)):
+    if run.profiles[run.instrument].scale or not (needed or still_open):
         return now.replace(state="elsewhere")
     if not left:
         return now.replace(state="exhausted")

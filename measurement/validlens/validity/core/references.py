@@ -107,6 +107,19 @@ def reservations(reference: Profile, instrument: Profile, noun: str, flaw: str |
     return [bars_support(reason) for reason in reasons]
 
 
+def wanted_instead(reference: Profile, instrument: Profile) -> str | None:
+    """Return, as a phrase, the labels that could support where those of checked raters cannot. None if theirs can."""
+    if reference.qualified is None:
+        return None
+    if share_a_model(reference, instrument):
+        return f"labels that are independent of {instrument.label}"
+    if was_tuned_on(reference):
+        return f"fresh labels that played no part in revising {instrument.label}"
+    if reference.provenance.saw_answers:
+        return f"labels given without seeing the answers from {instrument.label}"
+    return None
+
+
 def correction_caveats(reference: Profile, instrument: Profile, noun: str, imbalance: str | None) -> list[str]:
     """Return what limits a measurement that a reference's labels corrected. `imbalance` is that of its sample."""
     notes = caveats(reference, noun)
