@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from validlens.applying.redeclare import without_strays
 from validlens.errors import InputError
 from validlens.instruments.backends.batch import Batch
 from validlens.instruments.cache import Cache
@@ -142,7 +143,8 @@ class Recheck:
                 items = replace(
                     items, frame=items.frame.assign(**{name: fresh[name].to_numpy() for name in fresh.columns})
                 )
-            asking = Asking(study.replace(instrument=instrument), items, "")
+            plan = without_strays(study.operationalization, instrument, table, [], np.array(self.fixed.answers))
+            asking = Asking(study.replace(instrument=instrument, operationalization=plan), items, "")
             yield self._aligned(items, asking.scores(Runtime(cache=Cache(None))))
 
     def _check_texts(self, table: Table, ids: Cells, kept: Bools) -> None:

@@ -15,7 +15,10 @@ from validlens.instruments.chatbot import Chatbot
 from validlens.instruments.function import Function
 from validlens.instruments.operationalization import Operationalization
 from validlens.instruments.ratings import Ratings
+from validlens.instruments.ratings.stray_values import range_without_strays
 from validlens.instruments.sample import Sample
+from validlens.review.stray_answers import known_answers, open_scale
+from validlens.stats.estimate import Floats
 from validlens.study.figures.claim_groups import check_claims
 from validlens.study.rounds.figures import ON_LABELS
 from validlens.study.run import Run
@@ -83,6 +86,8 @@ def redeclared(
     references = list(_references(declared, source, table, own, random_labels=random_labels))
     if random_labels and not any(isinstance(each, Ratings) for each in references):
         raise InputError(f"{table.name} has no labels in the columns of the validated run's raters.")
+    humans = [column for each in references if isinstance(each, Ratings) for column in each.raters]
+    plan = without_strays(plan, instrument, table, humans, known_answers(run))
     claims, items = _judgeable([Claim.model_validate(each) for each in declared.get("claims", ())], items)
     context = Context.model_validate(declared["context"])
     return Study(
@@ -98,6 +103,23 @@ def redeclared(
         credits=run.credits,
         seed=run.seed,
     )
+
+
+def without_strays(
+    plan: Operationalization, instrument: Instrument, table: Table, humans: list[str], known: Floats
+) -> Operationalization:
+    """Return a plan whose open scale is closed to the failure codes and slips in a new table, as in `quick`."""
+    scale = open_scale(plan.concept, plan.indicators)
+    # A judge that is asked is told the scale, so another scale would make it another instrument.
+    if scale is None or not isinstance(instrument, Ratings):
+        return plan
+    if not table.has(judge := next(iter(instrument.raters), instrument.value or "value")):
+        return plan
+    ends = range_without_strays(table, judge, humans, level=scale.level, parser=instrument.parser, known=known)
+    scale = scale.replace(
+        low=ends.low if scale.low is None else scale.low, high=ends.high if scale.high is None else scale.high
+    )
+    return plan.replace(indicators={name: each.replace(scale=scale) for name, each in plan.indicators.items()})
 
 
 def _in_column(instrument: Instrument, column: str, items: Items) -> Ratings:

@@ -11,10 +11,10 @@ from validlens.drafting.data_frame import Frame, as_its_file, index_name
 from validlens.drafting.guidelines_file import Guidelines, read_guidelines
 from validlens.drafting.long_form import refuse_long_form
 from validlens.drafting.spreadsheet import Spreadsheet
-from validlens.drafting.stray_values import Range, range_without_strays
 from validlens.errors import InputError, listing, option
 from validlens.instruments.judge.declared import answer_in
 from validlens.instruments.ratings.cells import Block, CellReader
+from validlens.instruments.ratings.stray_values import Range, range_without_strays
 from validlens.instruments.scales import Binary, Interval, Nominal, Ordinal, Preference, Ratio, Scale
 from validlens.stats.estimate import Bools
 from validlens.tables.cells import fold, header_key, tidy, to_number

@@ -17,6 +17,7 @@ from validlens.review.people import attributed, doubt, known_names, people
 from validlens.review.plain_ratings import read_plain
 from validlens.review.receipts import Receipt, receipt_for
 from validlens.review.statements import in_order
+from validlens.review.stray_answers import check_strays
 from validlens.review.submitting import submission_of
 from validlens.study.rounds.record import Rounds
 from validlens.study.run import Run
@@ -59,6 +60,8 @@ class Batch:
         """Read one file. A blank form is no fault if it was only found in a folder, and not `named`."""
         try:
             returned = self._returned(path)
+            if self.run:
+                check_strays(returned, self.run)
             new = self._as_told(self._submission(returned))
         except InputError as error:
             self._refuse(path, str(error))

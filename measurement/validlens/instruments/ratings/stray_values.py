@@ -30,33 +30,60 @@ class Range(NamedTuple):
 
 
 def range_without_strays(
-    table: Table, judge: str | None, humans: Sequence[str], *, level: str, parser: ReplyParser | None = None
+    table: Table,
+    judge: str | None,
+    humans: Sequence[str],
+    *,
+    level: str,
+    parser: ReplyParser | None = None,
+    known: Floats | None = None,
 ) -> Range:
     """Return the range of the real answers. A judge's strays fall outside it and are missing; a person's are refused.
 
-    A value that two columns give to the same item is no stray.
+    A value that two columns give to the same item is no stray. Nor is one within `known`, the answers that an earlier
+    file gave on this scale, which help to tell the rest.
     """
     columns = [name for name in (judge, *humans) if name]
     if not columns:
         return Range()
     values = np.column_stack([_numbers(table, name, parser if name == judge else None) for name in columns])
-    low = 0.0 if level != "ratio" and _has_negative_codes(values) else None
-    high = _top(np.where(values < 0, np.nan, values) if low == 0 else values, is_count=level == "ratio")
-    strays = (values < (-np.inf if low is None else low)) | (values > (np.inf if high is None else high))
-    real = values[~strays & ~np.isnan(values)]
-    how = option("options") + (", from low to high" if level == "ordinal" else " LOW,HIGH")
+    ends, strays, real = _strays(values, level, np.empty(0) if known is None else known)
     for name, stray, numbers in zip(columns, strays.T, values.T, strict=True):
         if stray.any() and name != judge:
             first = int(np.argmax(stray))
-            raise InputError(
-                f"{table.where(first, name)}: {numbers[first]:g} looks like a failure code or a slip, as the other "
-                f"answers run from {real.min():g} to {real.max():g}. Correct the cell or leave it blank, or give the "
-                f"real scale with {how}."
-            )
+            raise _refusal(table.where(first, name), numbers[first], real, level)
     # The judge's strays need no note here: they are off the scale, and reading its answers says so.
     if level == "ordinal" and judge and humans and not strays.any():
-        return Range(low, high, tuple(_beyond_the_raters(table, judge, values)))
-    return Range(low, high)
+        return ends._replace(notes=tuple(_beyond_the_raters(table, judge, values)))
+    return ends
+
+
+def refuse_strays(numbers: Floats, places: Sequence[str], *, level: str, known: Floats) -> None:
+    """Refuse the first stray among one person's answers, by its place. `known` is as for `range_without_strays`."""
+    _, strays, real = _strays(numbers[:, None], level, known)
+    if strays.any():
+        first = int(np.argmax(strays))
+        raise _refusal(places[first], numbers[first], real, level)
+
+
+def _strays(values: Floats, level: str, known: Floats) -> tuple[Range, Bools, Floats]:
+    """Return the ends of the scale, which of the values lie outside them, and all the real answers."""
+    earlier = np.full((len(known), values.shape[1]), np.nan)
+    earlier[:, 0] = known
+    every = np.concatenate([values, earlier])
+    low = 0.0 if level != "ratio" and not (known < 0).any() and _has_negative_codes(every) else None
+    upper = np.where(every < 0, np.nan, every) if low == 0 else every
+    high = _top(upper, is_count=level == "ratio", at_least=known.max(initial=0))
+    strays = (every < (-np.inf if low is None else low)) | (every > (np.inf if high is None else high))
+    return Range(low, high), strays[: len(values)], every[~strays & ~np.isnan(every)]
+
+
+def _refusal(where: str, number: float, real: Floats, level: str) -> InputError:
+    how = option("options") + (", from low to high" if level == "ordinal" else " LOW,HIGH")
+    return InputError(
+        f"{where}: {number:g} looks like a failure code or a slip, as the other answers run from {real.min():g} to "
+        f"{real.max():g}. Correct the cell or leave it blank, or give `quick` the real scale with {how}."
+    )
 
 
 def _numbers(table: Table, column: str, parser: ReplyParser | None) -> Floats:
@@ -81,7 +108,7 @@ def _has_negative_codes(values: Floats) -> bool:
     return not is_centred
 
 
-def _top(values: Floats, *, is_count: bool) -> float | None:
+def _top(values: Floats, *, is_count: bool, at_least: float) -> float | None:
     """Return the usual top of a rating scale that only a few far values pass, or None if there are no such values."""
     known = values[~np.isnan(values)]
     for top in _USUAL_TOPS:
@@ -89,7 +116,7 @@ def _top(values: Floats, *, is_count: bool) -> float | None:
         if not len(beyond):
             return None
         steps = np.unique(within)
-        if len(steps) < 3 or 2 * steps[-1] <= top or len(beyond) > len(within):
+        if top < at_least or len(steps) < 3 or 2 * steps[-1] <= top or len(beyond) > len(within):
             continue
         is_far = beyond.min() - steps[-1] >= max(steps[-1] - steps[0], 0.75 * top)
         is_rating = top == 1 or (within * 2 % 1 == 0).all()
