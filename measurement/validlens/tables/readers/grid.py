@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from validlens.errors import InputError, counted, listing
 from validlens.tables.cells import Cells, tidy, to_number
 from validlens.tables.readers import limits
+from validlens.tables.readers.column_levels import header_in_levels
 from validlens.tables.table import Table, header_key
 
 Row = Sequence[str | None]
@@ -82,10 +83,14 @@ def below_header(
         notes: What was skipped or guessed so far.
     """
     notes = list(notes)
-    top, header = _header_rows(grid, header, columns)
-    names = np.where(grid[header].astype(bool), grid[header], grid[top])
+    if levels := header_in_levels(grid, header, columns):
+        top, header, names = levels
+    else:
+        top, header = _header_rows(grid, header, columns)
+        names = np.where(grid[header].astype(bool), grid[header], grid[top])
     if top < header:
-        notes.append(f"{name}: rows {numbers[top]} and {numbers[header]} were read together as the header.")
+        span = f"{numbers[top]} {'and' if header == top + 1 else 'to'} {numbers[header]}"
+        notes.append(f"{name}: rows {span} were read together as the header.")
     if titles := [i for i in range(top) if any(grid[i])]:
         first = next(cell for cell in grid[titles[0]] if cell)
         notes.append(
@@ -165,7 +170,7 @@ def _end_of_table(names: Cells, body: Cells, rows: NDArray[np.int64]) -> tuple[i
     return int(used.max(initial=-1)) + 1, used[:0]
 
 
-def _same(row: Row, header: Row) -> bool:
+def _same(row: Cells, header: Cells) -> bool:
     return all(tidy(a or "") == tidy(b or "") for a, b in zip(row, header, strict=True))
 
 
