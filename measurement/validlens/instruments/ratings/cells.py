@@ -13,7 +13,7 @@ from validlens.errors import InputError, listing, suggest
 from validlens.instruments.judge.declared import ReplyParser, answer_in
 from validlens.instruments.ratings.yes_or_no import yes_or_no_words
 from validlens.instruments.scales import Binary, Categorical, Scale
-from validlens.tables.cells import YES_OR_NO, Cells, fold, is_ambiguous_number, repeated, to_number
+from validlens.tables.cells import YES_OR_NO, Cells, fold, is_ambiguous_number, repeated, to_number, to_number_within
 from validlens.tables.observations import Reason
 from validlens.tables.table import Table
 
@@ -56,7 +56,7 @@ class CellReader:
         readings: list[list[tuple[str, float, str, str]]] = []
         for cell, label in zip(cells, said, strict=True):
             parts = label.split(_SET_SEPARATOR) if block.is_set else [label]
-            parsed = [scale.parse(labels.get(fold(part), part)) for part in parts]
+            parsed = [_code(part, labels, scale) for part in parts]
             found = sorted({code for code in parsed if code is not None})
             options = [scale.label(code) if isinstance(scale, Categorical) else "" for code in found]
             answer = [
@@ -132,6 +132,17 @@ class CellReader:
         if len(both):
             raise InputError(f"{table.where(both[0])} has both an answer and a reason why there is none. Delete one.")
         return reasons
+
+
+def _code(cell: str, labels: Mapping[str, str], scale: Scale) -> float | None:
+    """Return the code of a cell's label. A numbered step may be spelled `4E+00` or, if they end at 1 or 100, `50%`."""
+    code = scale.parse(labels.get(fold(cell), cell))
+    if code is not None or scale.level not in ("binary", "ordinal"):
+        return code
+    number = to_number_within(cell, scale.limits)
+    if number is None or ("%" in fold(cell) and scale.limits[1] not in (1, 100)):
+        return None
+    return scale.parse(labels.get(f"{number:.12g}", f"{number:.12g}"))
 
 
 def _likely_fix(cell: str, scale: Scale) -> str:

@@ -14,6 +14,7 @@ from validlens.tables.cells import Cells, to_cell
 from validlens.tables.readers import limits
 from validlens.tables.readers.decimals import settle_decimals
 from validlens.tables.readers.grid import below_header, best_fits, find_header, lay_out
+from validlens.tables.readers.number_formats import as_shown
 from validlens.tables.readers.raw import damaged, open_archive
 from validlens.tables.table import Table, header_key
 
@@ -118,8 +119,8 @@ def _text(cell: Any) -> str | None:
     value = cell.value
     if isinstance(value, str) and "_x" in value:
         value = _ESCAPE.sub(lambda match: chr(int(match[1], 16)), value)
-    elif type(value) is int and cell.has_style and set(cell.number_format) == {"0"}:
-        value = f"{value:0{len(cell.number_format)}}"  # An id that is shown as 007.
+    elif type(value) in (int, float) and cell.has_style and abs(value) < 1e15:
+        value = as_shown(value, cell.number_format)
     return to_cell(value)
 
 
