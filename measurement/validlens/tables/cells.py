@@ -104,6 +104,14 @@ def to_number(cell: str) -> float | None:
     return number
 
 
+def to_value(cell: str) -> float | None:
+    """Return the number that a cell adds to a total, where yes is 1 and no is 0."""
+    if len(cell) > 40:
+        return None
+    number = to_number(cell)
+    return YES_OR_NO.get(fold(cell)) if number is None else number
+
+
 def to_number_within(cell: str, limits: tuple[float | None, float | None]) -> float | None:
     """Return the number that a cell spells on a scale with these limits. On one that ends at 100, `62%` is 62."""
     return to_number(tidy(cell).removesuffix("%").removesuffix("％") if limits[1] == 100 else cell)

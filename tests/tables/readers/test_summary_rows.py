@@ -63,3 +63,10 @@ def test_rare_answers_that_were_sorted_to_the_foot_are_items(tmp_path, usual, ra
     rows = [f"{usual},{setting}" for setting in settings * 20] + [f"{rare},0.7"] * 3
     (tmp_path / "sorted.csv").write_text("\n".join(["judge,temperature", *rows]))
     assert len(vl.Items(path=tmp_path / "sorted.csv", id=None).load()) == 63
+
+
+def test_an_item_of_a_rare_kind_that_happens_to_equal_an_average_is_kept(read):
+    rows = [[kind, "ab"[i % 2], score] for i, (kind, score) in enumerate([("chat", 0.11), ("mail", 0.91)] * 20)]
+    assert len(read([*rows, ["memo", "a", 0.51]])) == 41  # The mean, in a row that names its model.
+    assert len(read([*rows, ["memo", None, 0.16]])) == 41  # The variance.
+    assert len(read([*rows, ["Mean", None, 0.51]])) == 40

@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from validlens.errors import InputError, counted, listing
-from validlens.tables.cells import YES_OR_NO, Cells, fold, to_number
+from validlens.tables.cells import Cells, fold, to_number, to_value
+from validlens.tables.readers.subtotals import decimals_of, find_subtotals, rounding_of
 from validlens.tables.table import Table
 
 _MOST_SUMMARIES = 8
@@ -30,12 +31,23 @@ class _Match(IntEnum):
 
 
 def without_summary_rows(table: Table) -> Table:
-    """Return a table without the rows at its foot or head that sum up the others, and with a note that names them."""
+    """Return a table without the rows that sum up a group or all the others, and with a note that names them."""
+    subtotals = find_subtotals(table)
+    doubtful = table.rows[subtotals.doubtful]
+    if len(subtotals.certain):
+        table = _accounted_for(table, subtotals.certain, certain=True)
     for end in ("foot", "head"):
         order = np.arange(len(table)) if end == "foot" else np.arange(len(table))[::-1]
         count, certain = _summaries_at_end(table.frame.to_numpy()[:: 1 if end == "foot" else -1])
         if count:
             table = _accounted_for(table, np.sort(order[-count:]), certain)
+    if len(left := np.flatnonzero(np.isin(table.rows, doubtful))):
+        note = (
+            f"{table.name}: {counted(len(left), table.unit)} ({table.unit} {listing(table.rows[left].tolist())}, "
+            f"starting {_labels(table, left)}) may each sum up a group, but their arithmetic does not prove it, so "
+            "they were counted as items. Delete them if they are totals or averages."
+        )
+        table = replace(table, notes=(*table.notes, note))
     label, *figures = filter(None, table.frame.iloc[-1])
     is_figures = figures and None not in map(to_number, figures)
     if table.unit == "row" and is_figures and fold(label).rstrip(":") in _WORDS:
@@ -46,8 +58,12 @@ def without_summary_rows(table: Table) -> Table:
     return table
 
 
+def _labels(table: Table, positions: np.ndarray) -> str:
+    return listing(next(filter(None, row))[:40] for row in table.frame.to_numpy()[positions].tolist())
+
+
 def _accounted_for(table: Table, positions: np.ndarray, certain: bool) -> Table:
-    labels = listing(next(filter(None, row))[:40] for row in table.frame.to_numpy()[positions].tolist())
+    labels = _labels(table, positions)
     if not certain:
         note = (
             f"{table.where(positions[0])}, which starts {labels}, was counted as an item. Its figures could also be "
@@ -57,7 +73,7 @@ def _accounted_for(table: Table, positions: np.ndarray, certain: bool) -> Table:
     note = (
         f"{table.name}: skipped {counted(len(positions), f'summary {table.unit}')} ({table.unit} "
         f"{listing(table.rows[positions].tolist())}, starting {labels}), whose figures are totals or averages of the "
-        f"others. Move such a {table.unit} among the others if it is an item."
+        f"others. If such a {table.unit} is an item, rename it and move it among the others."
     )
     keep = np.ones(len(table), dtype=bool)
     keep[positions] = False
@@ -70,7 +86,7 @@ def _summaries_at_end(grid: Cells) -> tuple[int, bool]:
     @cache
     def numbers(column: int) -> np.ndarray:
         codes, cells = pd.factorize(grid[:, column])
-        return np.array([*map(_value, cells), None], dtype=float)[codes]
+        return np.array([*map(to_value, cells), None], dtype=float)[codes]
 
     def is_figure(row: int) -> np.ndarray:
         return np.array([bool(cell) and to_number(cell) is not None for cell in grid[row]])
@@ -99,6 +115,8 @@ def _summaries_at_end(grid: Cells) -> tuple[int, bool]:
             continue
         labelled = [first_is_labelled, *(_is_labelled(grid[row], nearby) for row in rows[1:])]
         certain = [_is_certain(each, label, items) for each, label in zip(found, labelled, strict=True)]
+        if count == 1 and _Match.TELLING not in found[0] and _is_in_a_group(grid[items], nearby):
+            certain = [False]
         # A median or a maximum proves nothing alone, but is believed when it is labelled and beside a total.
         if any(certain) and (certain[0] or labelled[0]):
             return count, True
@@ -112,21 +130,22 @@ def _is_certain(matches: list[_Match], labelled: bool, items: int) -> bool:
     return (labelled and max(matches) >= _Match.CLOSE) or telling > 1 or (telling == 1 and items >= 30)
 
 
-def _value(cell: str) -> float | None:
-    if len(cell) > 40:
-        return None
-    number = to_number(cell)
-    return YES_OR_NO.get(fold(cell)) if number is None else number
-
-
 def _stands_out(row: Cells, nearby: Cells) -> bool:
     return any(cell not in set(column) for cell, column in zip(row, nearby.T, strict=True))
+
+
+def _is_in_a_group(row: Cells, nearby: Cells) -> bool:
+    """Return whether a row has one of a column's several names or answers, which a summary of all rows would not."""
+    words = [
+        (cell, set(column)) for cell, column in zip(row, nearby.T, strict=True) if cell and to_number(cell) is None
+    ]
+    return any(cell in column and len(column) > 1 for cell, column in words)
 
 
 def _is_labelled(row: Cells, nearby: Cells) -> bool:
     """Return whether a row starts with words where the others have numbers, ids of one pattern or a few labels."""
     column, label = next((j, cell) for j, cell in enumerate(row) if cell)
-    if _value(label) is not None:  # A rare "yes" is an answer, though the rows near it all say "no".
+    if to_value(label) is not None:  # A rare "yes" is an answer, though the rows near it all say "no".
         return False
     others = list(filter(None, nearby[:, column]))
     patterns = {_pattern(cell) for cell in others}
@@ -141,10 +160,10 @@ def _match(cell: str, cells: Cells, numbers: np.ndarray) -> _Match:
     """Return how well one figure sums up a column, given as its cells and as their numbers."""
     figure = to_number(cell)
     assert figure is not None
-    places = len(f"{figure:.9f}".rstrip("0").partition(".")[2])
+    places = decimals_of(figure)
 
     def is_among(*candidates: float) -> bool:
-        return any(abs(figure - candidate) <= 0.5 * 10.0**-places + 1e-9 * abs(figure) for candidate in candidates)
+        return any(abs(figure - candidate) <= rounding_of(figure) for candidate in candidates)
 
     values, filled = numbers[~np.isnan(numbers)], int(pd.notna(cells).sum())
     if 2 * len(values) <= filled or len(values) < 2:
@@ -159,10 +178,12 @@ def _match(cell: str, cells: Cells, numbers: np.ndarray) -> _Match:
         total, highest = values.sum(), values.max()
         if is_among(total) and abs(total) > 2 * np.abs(values).max():
             return _Match.TELLING
-        if places and is_among(*averages):
-            # One rater's 3.5 among whole numbers is no proof, and 3.47 is.
-            is_finer = places > 1 and (np.round(values, places - 1) == values).all()
-            return _Match.TELLING if is_finer and is_among(averages[0]) else _Match.CLOSE
+        # One rater's 3.5 among whole numbers is no proof, and 3.47 is.
+        is_finer = places > 1 and (np.round(values, places - 1) == values).all()
+        if places and is_among(averages[0]):
+            return _Match.TELLING if is_finer else _Match.CLOSE
+        if is_finer and is_among(*averages):
+            return _Match.CLOSE
         if highest <= 1 < figure and is_among(100 * averages[0], len(values) - total):
             return _Match.CLOSE
         ordinary = total, filled, values.min(), highest, *averages, *np.percentile(values, [25, 50, 75])

@@ -1,0 +1,182 @@
+"""Rows that each sum up one group of items. A word gives them away, and their arithmetic confirms it."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from validlens.tables.cells import Cells, fold_name, to_number, to_value
+from validlens.tables.table import Table
+
+_WORDS = (
+    *("total", "totals", "subtotal", "sub-total", "sum", "mean", "average", "avg", "count", "all"),
+    *("ergebnis", "summe", "zwischensumme", "gesamt", "mittelwert", "anzahl", "totaal", "gemiddelde", "totale"),
+    *("somme", "sous-total", "moyenne", "suma", "promedio", "media", "média", "итог", "итого", "среднее"),
+    *("合計", "小計", "集計", "平均", "合计", "小计", "汇总", "平均值"),
+)
+_WORD, _GAP = f"(?:{'|'.join(_WORDS)})", r"[\s:_(),–-]"
+_LABEL = re.compile(rf"{_WORD}(?:{_GAP}+(?:for |of )?(.*?)\)?)?|(.*?){_GAP}+{_WORD}{_GAP}*")
+_LONGEST_LABEL = 100
+_NAMING_COLUMNS = 12
+"""Labels and groups are looked for in this many columns from the left, which keeps wide tables quick."""
+_ROW_NUMBERS = ("column 1", "Unnamed: 0")
+"""What the index that pandas writes is called. It numbers a summary like any other row."""
+
+Mask = NDArray[np.bool_]
+Codes = NDArray[np.intp]
+Numbers = NDArray[np.float64]
+
+
+class Subtotals(NamedTuple):
+    """The positions of the rows that sum up a group, and of those that are labelled so but not proven to."""
+
+    certain: Codes
+    doubtful: Codes
+
+
+class _Column(NamedTuple):
+    """A code for each row's cell (-1 if blank) and what it adds to a total; each labelled row's figure and rounding."""
+
+    codes: Codes
+    values: Numbers
+    figures: Numbers
+    slack: Numbers
+
+
+def find_subtotals(table: Table) -> Subtotals:
+    """Return the rows such as `Total a`, `a Average` or `Subtotal`. It takes two groups to rule out chance."""
+    grid = table.frame.to_numpy()[:, ~table.frame.columns.isin(_ROW_NUMBERS)]
+    naming = grid[:, :_NAMING_COLUMNS]
+    short = {cell for cell in naming.ravel().tolist() if cell and len(cell) < _LONGEST_LABEL}
+    names = {cell: name for cell in short if (name := _name_in(cell)) is not None}
+    certain, doubtful = np.zeros((2, len(grid)), dtype=bool)
+    if names:
+        labels = np.zeros(grid.shape, dtype=bool)
+        labels[:, :_NAMING_COLUMNS] = pd.Index(naming.ravel(), dtype=object).isin(names).reshape(naming.shape)
+        # Labels keep to one column, unless groups lie within groups.
+        choices = [labels & (np.arange(grid.shape[1]) == j) for j in np.flatnonzero(labels.sum(axis=0) > 1)]
+        for chosen in [*choices, labels] if labels.any(axis=0).sum() > 1 else choices:
+            found, unproven = _Labelled(grid, chosen, names).subtotals()
+            certain, doubtful = certain | found, doubtful | unproven
+    return Subtotals(np.flatnonzero(certain), np.flatnonzero(doubtful & ~certain))
+
+
+def _name_in(cell: str) -> str | None:
+    """Return what a label says besides its word, which may be nothing. None if the cell is no such label."""
+    text = cell.strip().casefold()
+    if not (text.startswith(_WORDS) or text.rstrip(":)").endswith(_WORDS)):
+        return None
+    found = _LABEL.fullmatch(text)
+    return fold_name(found[1] or found[2] or "") if found else None
+
+
+class _Labelled:
+    """A grid in which some rows have a label, and the others are taken to be the items."""
+
+    def __init__(self, grid: Cells, labels: Mask, names: dict[str, str]) -> None:
+        self._grid, self._is_item = grid, ~labels.any(axis=1)
+        self._rows = np.flatnonzero(~self._is_item)
+        self._names = [names[cell] for cell in grid[self._rows, labels[self._rows].argmax(axis=1)]]
+        self._others = np.where(labels[self._rows], np.array(None), grid[self._rows])
+        self._column = cache(self._read_column)
+
+    def subtotals(self) -> tuple[Mask, Mask]:
+        """Return which of the grid's rows are subtotals, and which only look like them."""
+        certain, doubtful = np.zeros((2, len(self._grid)), dtype=bool)
+        could_be = self._could_be()
+        if 2 * could_be.sum() <= len(could_be) or len(self._rows) > self._is_item.sum():
+            return certain, doubtful
+        explained, is_named, is_proven = np.zeros_like(could_be), np.zeros_like(could_be), False
+        for groups, named in self._groupings():
+            adds_up, telling = self._adds_up(groups, could_be, named)
+            explained, is_named = explained | adds_up, is_named | (named & could_be)
+            is_proven |= 2 * adds_up.sum() > len(adds_up) and len(set(groups[self._rows[telling]])) > 1
+        if is_proven:
+            (certain if explained[could_be].all() else doubtful)[self._rows[could_be]] = True
+        elif len({name for name, named in zip(self._names, is_named, strict=True) if named}) > 1:
+            doubtful[self._rows[is_named]] = True
+        return certain, doubtful
+
+    def _could_be(self) -> Mask:
+        """Return which labelled rows have a figure, and no id or text of their own."""
+        has_figure, has_own = np.zeros((2, len(self._rows)), dtype=bool)
+        for cells, items in zip(self._others.T, self._grid[self._is_item].T, strict=True):
+            figures = {cell for cell in set(cells.tolist()) if cell and to_number(cell) is not None}
+            own = set(cells.tolist()) - figures - {None, *items.tolist()}
+            has_figure |= np.array([cell in figures for cell in cells.tolist()], dtype=bool)
+            has_own |= np.array([cell in own for cell in cells.tolist()], dtype=bool)
+        return has_figure & ~has_own
+
+    def _groupings(self) -> Iterator[tuple[Codes, Mask]]:
+        """Yield each way to give every row a group, with the labelled rows whose label names theirs."""
+        unnamed, steps = np.zeros(len(self._rows), dtype=bool), np.diff(self._is_item.astype(int), prepend=0)
+        yield np.zeros(len(self._grid), dtype=np.intp), unnamed  # A grand total.
+        yield np.cumsum(steps > 0), unnamed  # The items just above.
+        yield np.cumsum(steps < 0), unnamed  # Those just below.
+        keys = []
+        for column in self._grid.T[:_NAMING_COLUMNS]:
+            codes, cells = pd.factorize(column)
+            used = np.unique(codes[self._is_item & (codes >= 0)])
+            if 2 * len(used) > self._is_item.sum():
+                continue
+            by_name = {fold_name(cells[code]): code for code in used}
+            given = np.array([by_name.get(name, -1) for name in self._names])
+            codes[self._rows[given >= 0]] = given[given >= 0]
+            if np.isin(codes[self._rows], used).sum() > 1:
+                is_text = all(to_value(name) is None for name in by_name)
+                keys += [codes] if is_text else []
+                yield codes + 1, (given >= 0) & is_text
+        if len(keys) > 1:
+            yield pd.MultiIndex.from_arrays(keys).factorize()[0], unnamed
+
+    def _adds_up(self, groups: Codes, could_be: Mask, named: Mask) -> tuple[Mask, Mask]:
+        """Return which labelled rows hold only their group's sums, means, counts and settings, and which prove it."""
+        adds_up, (has_summary, telling) = could_be.copy(), np.zeros((2, len(self._rows)), dtype=bool)
+
+        def total(weights: Mask | Numbers) -> Numbers:
+            return np.asarray(np.bincount(groups, np.where(self._is_item, weights, 0))[groups[self._rows]])
+
+        for j, cells in enumerate(self._others.T):
+            if not adds_up.any():
+                break
+            codes, values, figures, slack = self._column(j)
+            if not (codes[self._is_item] >= 0).any():
+                continue
+            count, sums = total(codes >= 0), total(np.nan_to_num(values))
+            with np.errstate(all="ignore"):
+                summaries = np.array([count, sums, sums / total(~np.isnan(values))])
+                is_summary = (np.abs(summaries - figures) <= slack).any(axis=0) & (count > 0)
+            is_setting = self._is_shared(codes, groups)
+            adds_up &= pd.isna(cells) | is_setting | is_summary
+            has_summary |= is_summary
+            items = values[self._is_item & ~np.isnan(values)]
+            is_unlike_an_item = (figures > items.max(initial=0)) | ((slack < 0.5) & ~np.isin(figures, items))
+            telling |= is_summary & ~is_setting & (is_unlike_an_item | named)
+        return adds_up & has_summary, adds_up & has_summary & telling
+
+    def _is_shared(self, codes: Codes, groups: Codes) -> Mask:
+        """Return which labelled rows have the cell that every item of their group has."""
+        lowest, highest = np.full(groups.max() + 1, len(codes)), np.full(groups.max() + 1, -1)
+        np.minimum.at(lowest, groups[self._is_item], codes[self._is_item])
+        np.maximum.at(highest, groups[self._is_item], codes[self._is_item])
+        return np.asarray((lowest[groups] == codes) & (highest[groups] == codes))[self._rows]
+
+    def _read_column(self, j: int) -> _Column:
+        codes, cells = pd.factorize(self._grid[:, j])
+        values = np.array([*map(to_value, cells), None], dtype=float)[codes]
+        figures = np.array([cell and to_number(cell) for cell in self._others[:, j]], dtype=float)
+        return _Column(codes, values, figures, np.array(list(map(rounding_of, figures.tolist()))))
+
+
+def rounding_of(figure: float) -> float:
+    """Return how far a figure may lie from what it was rounded from, by the decimals that it has."""
+    return float(0.5 * 10.0 ** -decimals_of(figure) + 1e-9 * abs(figure))
+
+
+def decimals_of(figure: float) -> int:
+    """Return how many decimals a figure has, up to nine."""
+    return len(f"{figure:.9f}".rstrip("0").partition(".")[2])
