@@ -219,3 +219,37 @@ def test_one_prompt_for_two_models_is_not_long_form(quick, save):
     assert quick(save([["prompt_id", "model", *NAMES[:2]], *rows]), "--judge", "judge", "--humans", "ann")[1] == whole(
         YES
     )
+
+
+def test_a_label_may_end_with_a_full_stop(quick, save):
+    rows = [[f"{cell.title()}." if i % 3 else cell for cell in row] for i, row in enumerate(AGREED)]
+    assert quick(save([NAMES, *rows]), *PANEL)[1:] == (whole(YES), 1)
+    topics = pd.DataFrame({"judge": ["bill", "bill.", "etc.", "bill"], "ann": ["Bill.", "bill", "etc.", "bill"]})
+    run = vl.quick(topics, concept="topic", judge="judge", humans=["ann"], scale="nominal")
+    assert run.procedure.indicators["answer"].scale.options == ("bill", "etc.")
+    assert run.to_frame("observations")["option"].value_counts().to_dict() == {"bill": 6, "etc.": 2}
+
+
+@pytest.mark.parametrize("spelling", ["POLITE", "polite.", "\uff50\uff4f\uff4c\uff49\uff54\uff45"])
+def test_a_criterion_typed_another_way_is_the_same_one(spelling):
+    rows = [[i, name, "yes" if i < 3 else "no"] for i in range(10) for name in ("polite", "correct")]
+    rows[0][1] = spelling
+    frame = pd.DataFrame(rows, columns=["id", "criterion", "judge"])
+    run = vl.quick(frame, concept="good", judge="judge", id="id", criterion="criterion")
+    found = {each.indicator: (each.value, each.n) for each in run.measurements}
+    assert found == dict.fromkeys([None, "polite", "correct"], (pytest.approx(0.3), 10))
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("t.csv", "```csv\njudge,ann\nyes,no\n```\n", "Delete the lines with ```"),
+        ("t.json", '[{"judge": "yes"}]\n```\n', "Delete the lines with ```"),
+        ("t.json", '// March\n[{"judge": "yes"}]', "JSON has no comments"),
+        ("t.json", '[{"judge": "yes"},\n]', "Delete the comma before"),
+        ("t.jsonl", '{"judge": "yes", }\n', "Delete the comma before"),
+    ],
+)
+def test_what_is_no_table_is_refused_with_its_cause(quick, tmp_path, name, text, cause):
+    (tmp_path / name).write_text(text)
+    assert cause in quick(tmp_path / name, "--judge", "judge")[0]

@@ -31,7 +31,7 @@ def filled(path, to=None, places=slice(None)):
 @pytest.mark.parametrize(("encoding", "delimiter"), [("utf-8-sig", ","), ("cp1252", ";"), ("utf-16", "\t")])
 def test_a_table_saved_by_excel_gives_the_ratings_that_were_typed(saved, tmp_path, encoding, delimiter):
     texts = columns()["text"]
-    typed = {9: "TRUE", 10: " No", 11: "", 12: "Skip", 3: "yes"}
+    typed = {9: "TRUE", 10: " No", 11: "", 12: "Skip", 3: "Yes."}
     rows = [["ID", "text", "Insults", "note"], *([row, texts[row], it, ""] for row, it in typed.items()), [""] * 4]
     rows[1][3] = "Très rude."
     run = taken_in(saved, write(tmp_path / "Ann (2).csv", rows, encoding, delimiter))
@@ -44,6 +44,7 @@ def test_a_table_saved_by_excel_gives_the_ratings_that_were_typed(saved, tmp_pat
     [
         ("ann", [["001", "", "maybe"]], "row 2, column 'insults': 'maybe' is not yes or no"),
         ("ann", [["x1", "", "no"]], "row 2, column 'id': this run has no item 'x1'"),
+        ("ann", [["", "", "no"]], "row 2, column 'id': the cell is blank"),
         ("ann", [["001", "", "no"], ["1", "", "yes"]], "row 3, column 'id': '1' is also at"),
         ("ann", [["001", "Another text", "no"]], "another audit"),
         ("rate (1)", [["001", "", "no"]], "Whose is rate (1).csv?"),

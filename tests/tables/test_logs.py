@@ -461,3 +461,19 @@ def test_a_published_helm_run_has_helms_own_means(command, data, tmp_path):
     assert "1 instance of the split 'valid'" in log.notes[0]
     assert command("import", folder, "--concept", "Right", "--score", "exact_match", "--out", tmp_path).status == 0
     assert raw_measurements(tmp_path)[None] == (pytest.approx(theirs["exact_match"]), 9, 0)
+
+
+def test_lm_eval_keys_may_have_been_sorted_or_reversed(tmp_path):
+    arguments = {f"gen_args_{i}": {"arg_1": f" choice {i}", "arg_0": "q"} for i in sorted(range(12), key=str)}
+    likelihoods = [[[-1 if i == 2 else -9, False]] for i in range(12)]
+    row = {"doc_id": 0, "target": "2", "doc": {}, "arguments": arguments, "resps": likelihoods, "acc": 1}
+    assert vl.read_log(saved(tmp_path, [row])).outputs.loc[0, ["prompt", "text"]].tolist() == ["q", " choice 2"]
+
+
+def test_numbers_may_have_become_text_or_floats_on_the_way(tmp_path):
+    forms = [form(who, "rating", grade={"rating": grade}) for who, grade in [(7, 4), (7.0, "5"), ("7", "n/a")]]
+    log = vl.read_log(saved(tmp_path, tasks_of(*forms)))
+    assert (answers(log, "grade"), set(log.scores["rater"])) == ([4, 5, "error"], {"user 7"})
+    stats = [{"name": {"name": "f1", "split": "test"}, "count": 1, "mean": mean} for mean in ("0.5", None)]
+    rows = [{"instance_id": f"id{i}", "train_trial_index": 0, "stats": [each]} for i, each in enumerate(stats)]
+    assert answers(vl.read_log(saved(tmp_path, rows, "per_instance_stats.json")), "f1") == [0.5, "error"]

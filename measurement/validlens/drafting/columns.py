@@ -17,7 +17,7 @@ from validlens.instruments.ratings.cells import Block, CellReader
 from validlens.instruments.ratings.stray_values import Range, range_without_strays
 from validlens.instruments.scales import Binary, Interval, Nominal, Ordinal, Preference, Ratio, Scale
 from validlens.stats.estimate import Bools
-from validlens.tables.cells import fold, header_key, tidy, to_number
+from validlens.tables.cells import fold, fold_name, name_key, tidy, to_number, unify
 from validlens.tables.declared import reading, refuse_blanks
 from validlens.tables.items import Items
 from validlens.tables.observations import OVERALL
@@ -116,14 +116,14 @@ class Columns:
 
     @cached_property
     def criteria(self) -> list[str]:
-        """The criteria of a rubric, each in its first spelling. Without `--criterion` there are none."""
+        """The criteria of a rubric, each in its most common spelling. Without `--criterion` there are none."""
         if not (column := self.sheet.criterion):
             return []
-        cells, names = self.table.cells(column), dict[str, str]()
+        cells, names = unify(self.table.cells(column)), dict[str, str]()
         refuse_blanks(self.table, column, cells, "Name the criterion that this row rates.")
         for cell in pd.unique(cells):
             # In lower case, that word stands for an answer about the whole item.
-            names.setdefault(header_key(cell), OVERALL.capitalize() if tidy(cell) == OVERALL else tidy(cell))
+            names.setdefault(name_key(cell), OVERALL.capitalize() if tidy(cell) == OVERALL else tidy(cell))
         if not 2 <= len(names) <= _MOST_CRITERIA:
             raise InputError(
                 f"{self.table.name}, column {column!r}: a rubric has 2 to {_MOST_CRITERIA} criteria, the same for "
@@ -234,7 +234,10 @@ class Columns:
     def _named_options(self) -> tuple[str, ...]:
         # A label that only the judge used may be an error message, so the people's labels make the scale.
         labels = [*self.guidelines.anchors, *self.labels(*self.sheet.humans or [self.sheet.judge])]
-        return self._enough(sorted({fold(label): label for label in labels}.values(), key=fold))
+        options = {fold(label): label for label in labels}
+        # With a closing full stop, a label is still the same one.
+        labels = [label for key, label in options.items() if fold_name(key) == key or fold_name(key) not in options]
+        return self._enough(sorted(labels, key=fold))
 
     def _numbered_options(self) -> tuple[str, ...]:
         if words := [label for label in self.labels(*self.sheet.humans) if to_number(label) is None]:

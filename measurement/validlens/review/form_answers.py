@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from validlens.errors import InputError, listing
+from validlens.instruments.ratings.cells import code_of
 from validlens.instruments.scales import Categorical, Preference, Scale
 from validlens.review.form_file import SEPARATOR, Key, Returned
 from validlens.study.sign_off import CONCLUSIONS, SignOff
@@ -185,7 +186,7 @@ def _also_reasonable(card: _Card, indicator: str, scale: Scale) -> list[str]:
 
 def _on(scale: Scale, answer: str, where: str) -> str:
     """Return an answer as its scale spells it, without rounding a number."""
-    if (code := scale.parse(answer)) is None:
+    if (code := code_of(answer, scale)) is None:
         raise InputError(f"{where}: {answer[:60]!r} is not {scale}. Mend the answer.")
     return scale.label(code) if isinstance(scale, Categorical) else repr(code)
 

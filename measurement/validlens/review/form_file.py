@@ -189,7 +189,7 @@ def _spreadsheet(path: Path, saved: datetime | None) -> Returned:
             parts.append((text or "").removeprefix(HEADER_KEY))
             if answer is not None:
                 raise InputError(f"{where}: this answer is beside no question. Move it to the row of its question.")
-        elif (key := _key(where, text)) in answers:
+        elif (key := _key(table.where(row, KEY_COLUMN), text)) in answers:
             raise InputError(f"{where}: this question is also at {answers[key][1]}. Remove one of the two rows.")
         else:
             answers[key] = (answer and answer.strip(), where)

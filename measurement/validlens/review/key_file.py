@@ -6,6 +6,7 @@ from typing import Any
 
 from validlens.concepts.clauses import concept_digest
 from validlens.errors import InputError, counted, listing
+from validlens.instruments.ratings.cells import code_of
 from validlens.instruments.scales import Scale
 from validlens.review.answer_key import AnswerKey, KeyedItem, Span, add_key
 from validlens.review.form_file import SEPARATOR
@@ -90,7 +91,7 @@ def _right(cell: str | None, scale: Scale, where: str) -> tuple[Span, ...]:
     spans = []
     for part in [cell] if scale.parse(cell) is not None else cell.split(SEPARATOR):
         is_range = scale.parse(part) is None and scale.level != "nominal"
-        codes = [scale.parse(end) for end in (part.split(" to ") if is_range else [part])]
+        codes = [code_of(end, scale) for end in (part.split(" to ") if is_range else [part])]
         known = [code for code in codes if code is not None]
         if len(known) < len(codes) or len(codes) > 2:
             raise InputError(f"{where}: {part[:60]!r} is not {scale}. Mend the answer.")

@@ -86,6 +86,8 @@ def _subjects(table: Table, run: Run) -> list[Key]:
     subjects: dict[Key, int] = {}
     changed = 0
     for row, (id_, text, item) in enumerate(zip(ids, texts, items, strict=True)):
+        if item is None and not id_:
+            raise InputError(f"{table.where(row, 'id')}: the cell is blank. Put back its id, or delete the row.")
         if item is None and not id_.startswith(_KEYED):
             raise InputError(
                 f"{table.where(row, 'id')}: this run has no item {id_!r}. If the file is from another audit, import it "

@@ -79,6 +79,11 @@ def fold_name(name: str) -> str:
     return text
 
 
+def name_key(name: str) -> str:
+    """Return one spelling for all the ways to type the name of a criterion, which may also head a column."""
+    return header_key(fold_name(name))
+
+
 def fold(label: str) -> str:
     """Return one spelling for all the ways to type a label.
 

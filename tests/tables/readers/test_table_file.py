@@ -161,7 +161,7 @@ def test_rows_between_stray_quotation_marks_are_noted(read):
         ("id,text\n1,é\n".encode() + "2,é\n3,a\n".encode("cp1252"), "line 3: the text is in an unknown encoding"),
         ("id,text\n1,é\n2,é".encode()[:-1], "line 3: the file is cut off within a character"),
         ('{"id": 1}\n{"id": 2, "text": "ab', "line 2, character 19.*cut off"),
-        ('{"id": 1}\n{"id": 2,}\n', "line 2, character 10.*Correct it"),
+        ('{"id": 1}\n{"id": 2,}\n', "line 2, character 10.*Delete the comma"),
         ('{"id": 1}\n[2]\n', "line 2 is not an object"),
         ('{"id": 1, "id": 2}', "gives 'id' two different values"),
         ('{"train": [{"id": 1}], "test": [{"id": 2}]}', "several lists of records"),

@@ -13,7 +13,16 @@ from validlens.errors import InputError, listing, suggest
 from validlens.instruments.judge.declared import ReplyParser, answer_in
 from validlens.instruments.ratings.yes_or_no import yes_or_no_words
 from validlens.instruments.scales import Binary, Categorical, Scale
-from validlens.tables.cells import YES_OR_NO, Cells, fold, is_ambiguous_number, repeated, to_number, to_number_within
+from validlens.tables.cells import (
+    YES_OR_NO,
+    Cells,
+    fold,
+    fold_name,
+    is_ambiguous_number,
+    repeated,
+    to_number,
+    to_number_within,
+)
 from validlens.tables.observations import Reason
 from validlens.tables.table import Table
 
@@ -56,7 +65,7 @@ class CellReader:
         readings: list[list[tuple[str, float, str, str]]] = []
         for cell, label in zip(cells, said, strict=True):
             parts = label.split(_SET_SEPARATOR) if block.is_set else [label]
-            parsed = [_code(part, labels, scale) for part in parts]
+            parsed = [code_of(part, scale, labels) for part in parts]
             found = sorted({code for code in parsed if code is not None})
             options = [scale.label(code) if isinstance(scale, Categorical) else "" for code in found]
             answer = [
@@ -134,15 +143,19 @@ class CellReader:
         return reasons
 
 
-def _code(cell: str, labels: Mapping[str, str], scale: Scale) -> float | None:
-    """Return the code of a cell's label. A numbered step may be spelled `4E+00` or, if they end at 1 or 100, `50%`."""
+def code_of(cell: str, scale: Scale, labels: Mapping[str, str] = {}) -> float | None:
+    """Return the code of the answer in a cell, or None. `labels` translates folded labels first.
+
+    A label may have a closing full stop. A numbered step may be spelled `4E+00` or, if they end at 1 or 100, `50%`.
+    """
     code = scale.parse(labels.get(fold(cell), cell))
-    if code is not None or scale.level not in ("binary", "ordinal"):
+    if code is not None or not isinstance(scale, Categorical):
         return code
-    number = to_number_within(cell, scale.limits)
-    if number is None or ("%" in fold(cell) and scale.limits[1] not in (1, 100)):
+    number = None if scale.level == "nominal" else to_number_within(cell, scale.limits)
+    if number is not None and "%" in fold(cell) and scale.limits[1] not in (1, 100):
         return None
-    return scale.parse(labels.get(f"{number:.12g}", f"{number:.12g}"))
+    plain = fold_name(cell) if number is None else f"{number:.12g}"
+    return scale.parse(labels.get(plain, plain))
 
 
 def _likely_fix(cell: str, scale: Scale) -> str:

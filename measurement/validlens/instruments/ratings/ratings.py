@@ -18,7 +18,7 @@ from validlens.instruments.runtime import Runtime
 from validlens.instruments.sample import Sample
 from validlens.instruments.scales import Preference, Scale
 from validlens.spec import Text
-from validlens.tables.cells import Cells, fold, repeated, unify
+from validlens.tables.cells import Cells, fold, name_key, repeated, unify
 from validlens.tables.declared import Source, refuse_blanks
 from validlens.tables.items import ItemTable, OneOrMore
 from validlens.tables.logs import Log
@@ -250,8 +250,8 @@ class Ratings(Instrument, Source):
             yield np.arange(len(table)), *known[OVERALL]
             return
         codes, cells = pd.factorize(table.cells(column))
-        by_spelling = {header_key(name): entry for name, entry in known.items()}
-        found = [by_spelling.get(header_key(cell)) for cell in cells]
+        by_spelling = {key(name): entry for key in (name_key, header_key) for name, entry in known.items()}
+        found = [by_spelling.get(header_key(cell)) or by_spelling.get(name_key(cell)) for cell in cells]
         if (unknown := np.array([*(entry is None for entry in found), True])[codes]).any():
             first = int(np.argmax(unknown))
             cell = table.cells(column)[first] or ""

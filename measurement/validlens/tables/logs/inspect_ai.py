@@ -67,7 +67,7 @@ def _contents(header: Mapping[str, Any], samples: Iterable[Mapping[str, Any]]) -
             ]
             entries.append(entry._replace(scores=scores))
     tally["failed"] = len(failures)
-    tally["absent"] = len(set(map(str, spec["dataset"].get("sample_ids") or [])) - set(found))
+    tally["absent"] = len(set(map(to_cell, spec["dataset"].get("sample_ids") or [])) - set(found))
     notes = list(_notes(header.get("status", "started"), tally))
     return Contents(entries, notes, _reported(header), spec.get("task"))
 
@@ -106,7 +106,7 @@ def _entry(sample: Mapping[str, Any], model: str, tally: Counter[str]) -> Entry:
         tally["stopped"] += 1
         metadata = {**metadata, "stopped by": stop}
     return Entry(
-        id=str(sample["id"]),
+        id=to_cell(sample["id"]) or "",
         text=text(reply),
         scores=scores,
         prompt=prompt,

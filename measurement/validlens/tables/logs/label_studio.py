@@ -80,7 +80,7 @@ def _add_forms(task: Row, forms: list[_Form], tally: Counter[str]) -> None:
             continue
         tally["anonymous"] += who is None
         tally["prefilled"] += bool(annotation.get("parent_prediction"))
-        rater = f"unknown {position}" if who is None else f"user {who}"
+        rater = f"unknown {position}" if who is None else f"user {to_cell(who)}"
         forms.append(_Form("human", rater, annotation.get("result") or []))
     earlier = {form.rater for form in forms if form.kind == "model"}
     # Some exports list only the predictions' ids.
@@ -148,7 +148,7 @@ def _scores(form: _Form, boxes: _Boxes, skipped: Counter[str]) -> Iterator[Logge
                 pass
             case [("selected", str(side))] if side in _SIDES:
                 yield LoggedScore(result["from_name"], _SIDES[side], **fields)
-            case [("rating" | "number", int() | float() as value)]:
+            case [("rating" | "number", int() | float() | str() as value)]:
                 yield number(result["from_name"], value, **fields)
             case _:
                 skipped[result["type"]] += 1

@@ -82,7 +82,7 @@ def _results(path: Path) -> tuple[str, Mapping[str, Any]]:
 def _exchange(row: Mapping[str, Any], delimiter: str) -> tuple[Any, Any, dict[str, str]]:
     """Return the prompt, the model's answer if it gave one, and the choice that each metric took for its answer."""
     arguments = row["arguments"]
-    requests = [list(each.values()) for each in arguments.values()] if isinstance(arguments, dict) else arguments
+    requests = [_in_order(each) for each in _in_order(arguments)] if isinstance(arguments, dict) else arguments
     replies = list(map(_first, row["resps"]))
     if len(requests[0]) == 1:  # The likelihood of a whole document.
         return None, None, {}
@@ -94,6 +94,11 @@ def _exchange(row: Mapping[str, Any], delimiter: str) -> tuple[Any, Any, dict[st
     used = {metric: picks[metric] for metric in picks if metric in row}
     prompt, continuation, *_ = requests[next(iter(used.values()), picks["acc"])]
     return prompt, continuation, {metric: requests[pick][1] for metric, pick in used.items()}
+
+
+def _in_order(numbered: Mapping[str, Any]) -> list[Any]:
+    """Return the values of keys such as `arg_2` and `arg_10` by their numbers. A tool may have sorted them as text."""
+    return [numbered[key] for key in sorted(numbered, key=lambda key: (len(key), key))]
 
 
 def _first(reply: Any) -> Any:

@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 import pandas as pd
 
 from validlens.errors import InputError, counted, listing, option, suggest
-from validlens.tables.cells import to_cell
+from validlens.tables.cells import to_cell, to_number
 from validlens.tables.items import Items
 from validlens.tables.observations import Reason
 from validlens.tables.table import header_key
@@ -148,13 +148,12 @@ class Log:
         return pd.DataFrame(rows, columns=["score", "kind", "answers", "missing", "mean", "reported"])
 
 
-def number(name: str, value: float, **fields: Any) -> LoggedScore:
-    """Return a numeric score, which is missing unless it is finite."""
-    return (
-        LoggedScore(name, float(value), **fields)
-        if math.isfinite(value)
-        else LoggedScore(name, missing="error", **fields)
-    )
+def number(name: str, value: float | str | None, **fields: Any) -> LoggedScore:
+    """Return a numeric score, which is missing unless it is a finite number or the text of one."""
+    found = to_number(value) if isinstance(value, str) else value
+    if found is None or not math.isfinite(found):
+        return LoggedScore(name, missing="error", **fields)
+    return LoggedScore(name, float(found), **fields)
 
 
 def panel(models: Iterable[str | None]) -> str | None:

@@ -43,8 +43,9 @@ def read_log(path: str | Path, *, repeats_as_items: bool = False) -> Log:
     except InputError:
         raise
     except (LookupError, TypeError, AttributeError, ValueError, OverflowError) as error:
+        fault = f"a record lacks {error}" if isinstance(error, KeyError) else f"a value is of another kind: {error}"
         raise InputError(
-            f"{path.name} starts as {tool} writes, but goes on otherwise ({type(error).__name__}: {error}). "
+            f"{path.name} starts as {tool} writes, but goes on otherwise ({fault.rstrip('.')}). "
             "Export it again, unedited."
         ) from error
 

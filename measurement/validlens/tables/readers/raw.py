@@ -18,6 +18,8 @@ from typing import Any, cast
 from validlens.errors import InputError, suggest
 from validlens.tables.readers import limits
 
+FENCED = "Delete the lines with ``` that mark a block of code in Markdown"
+
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 _UNMARKED_UTF16 = {(False, True): ["utf_16_le"], (True, False): ["utf_16_be"]}
 """UTF-16 without a byte-order mark, by which of its first two bytes is zero. It is often valid UTF-8 too."""
@@ -185,11 +187,9 @@ def json_values(name: str, text: str, first_line: int = 1) -> Iterator[tuple[int
         try:
             value, end = decoder.raw_decode(text, start)
         except json.JSONDecodeError as error:
-            cut = error.msg.startswith("Unterminated") or re.fullmatch(r"[\w.+-]{0,5}\s*", text[error.pos :])
-            fix = "The file seems cut off: copy or export it again" if cut else "Correct it, or export the file again"
             raise InputError(
                 f"{name}, line {first_line - 1 + error.lineno}, character {error.colno}: this is not JSON "
-                f"({error.msg.removesuffix(' at').removesuffix(' starting')}). {fix}."
+                f"({error.msg.removesuffix(' at').removesuffix(' starting')}). {_likely_fix(text, error)}."
             ) from None
         except RecursionError:
             raise limits.too_deep(f"{name}, line {line}") from None
@@ -201,6 +201,18 @@ def json_values(name: str, text: str, first_line: int = 1) -> Iterator[tuple[int
             # A text that was cut within an emoji leaves half of it, which no file or database can hold.
             value = json.loads(_SURROGATE.sub("\ufffd", json.dumps(value, ensure_ascii=False)))
         yield line, value
+
+
+def _likely_fix(text: str, error: json.JSONDecodeError) -> str:
+    if text.startswith("```", error.pos):
+        return FENCED
+    if text.startswith(("//", "/*", "#"), error.pos):
+        return "JSON has no comments, so delete this one"
+    if re.search(r",\s*[]}]", text[max(0, text.rfind(",", 0, error.pos + 1)) : error.pos + 1]):
+        return "Delete the comma before the closing bracket"
+    if error.msg.startswith("Unterminated") or re.fullmatch(r"[\w.+-]{0,5}\s*", text[error.pos :]):
+        return "The file seems cut off: copy or export it again"
+    return "Correct it, or export the file again"
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -10,7 +10,7 @@ import pandas as pd
 from validlens.errors import InputError
 from validlens.tables.readers.delimited import read_delimited, with_plain_line_ends
 from validlens.tables.readers.grid import account_for_empty_rows
-from validlens.tables.readers.raw import as_utf8, read_bytes
+from validlens.tables.readers.raw import FENCED, as_utf8, read_bytes
 from validlens.tables.readers.records import read_frame, read_json, read_parquet
 from validlens.tables.readers.summary_rows import without_summary_rows
 from validlens.tables.readers.workbook import Workbook
@@ -97,6 +97,8 @@ def _read(path: Path, columns: Sequence[str]) -> Table | Choice:
     start = data[: 2**16].decode("utf-8-sig", errors="ignore")
     if not start.strip() and not data[2**16 :].strip():
         raise InputError(f"{name} is empty.")
+    if start.lstrip().startswith("```"):
+        raise InputError(f"{name} seems pasted from a chat or a document. {FENCED}.")
     if start.startswith("version https://git-lfs"):
         raise InputError(f"{name} is a Git LFS pointer, not the data. Run git lfs pull.")
     if re.match(r"\s*<(!doctype|html|\?xml)", start, re.IGNORECASE):
