@@ -66,3 +66,17 @@ def test_a_raters_code_is_refused_until_the_scale_is_declared(tmp_path, code):
     assert f"ann.csv, row 11, column 'answer': {code} looks like a failure code" in receipt.message
     vl.quick(frame, **options, options=["-1", "100"]).save(tmp_path / "run")
     assert vl.import_reviews(tmp_path / "run", [tmp_path / "ann.csv"])[0].outcome != "refused"
+
+
+def test_percentages_among_larger_numbers_need_a_declared_scale(tmp_path):
+    mixed, ambiguous = [70, "65%", "75%"] * 10, "65% could be 0.65 or 65"
+    with pytest.raises(vl.InputError, match=f"row 2, column 'judge': {ambiguous}"):
+        first(mixed)
+    assert figure(first(mixed, options=["0", "100"])) == (70, 30, 0)
+    assert figure(first([0.7, "65%", "75%"] * 10)) == (0.7, 30, 0)
+    march = first([70, 65, 75] * 10)
+    with pytest.raises(vl.InputError, match=ambiguous):
+        vl.apply(march, pd.DataFrame({"judge": ["65%"] * 30}))
+    march.save(tmp_path / "run")
+    (tmp_path / "ann.csv").write_text("id,answer\n1,65%\n")
+    assert ambiguous in vl.import_reviews(tmp_path / "run", [tmp_path / "ann.csv"])[0].message

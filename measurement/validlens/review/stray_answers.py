@@ -31,6 +31,7 @@ def check_strays(returned: Returned, run: Run) -> None:
     """Refuse a rater's failure code or slip, as `quick` does in a rater's column."""
     if returned.header.form != "rate" or not (scale := open_scale(run.concept, run.procedure.indicators)):
         return
-    given = [said for key, said in returned.answers.items() if (key[0], key[-1]) == ("rating", "answer") and said[0]]
-    numbers = np.array([scale.parse(answer) for answer, _ in given], dtype=float)
-    refuse_strays(numbers, [where for _, where in given], level=scale.level, known=known_answers(run))
+    given = [said for key, said in returned.answers.items() if (key[0], key[-1]) == ("rating", "answer")]
+    refuse_strays(
+        [cell or "" for cell, _ in given], [where for _, where in given], level=scale.level, known=known_answers(run)
+    )

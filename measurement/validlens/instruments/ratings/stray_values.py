@@ -9,7 +9,7 @@ import pandas as pd
 from validlens.errors import InputError, option
 from validlens.instruments.judge.declared import ReplyParser, answer_in
 from validlens.stats.estimate import Bools, Floats
-from validlens.tables.cells import to_number
+from validlens.tables.cells import Cells, to_number
 from validlens.tables.table import Table
 
 _CODES = (99, 999, 9999)
@@ -46,24 +46,32 @@ def range_without_strays(
     columns = [name for name in (judge, *humans) if name]
     if not columns:
         return Range()
-    values = np.column_stack([_numbers(table, name, parser if name == judge else None) for name in columns])
+    read = [_numbers(table.cells(name), parser if name == judge else None) for name in columns]
+    values, in_percent = (np.column_stack(each) for each in zip(*read, strict=True))
     ends, strays, real = _strays(values, level, np.empty(0) if known is None else known)
     for name, stray, numbers in zip(columns, strays.T, values.T, strict=True):
         if stray.any() and name != judge:
             first = int(np.argmax(stray))
             raise _refusal(table.where(first, name), numbers[first], real, level)
+    if level != "ordinal" and _is_mixed(values[in_percent], real):
+        row, column = np.argwhere(in_percent)[0]
+        raise _two_units(table.where(row, columns[column]), values[row, column], real)
     # The judge's strays need no note here: they are off the scale, and reading its answers says so.
     if level == "ordinal" and judge and humans and not strays.any():
         return ends._replace(notes=tuple(_beyond_the_raters(table, judge, values)))
     return ends
 
 
-def refuse_strays(numbers: Floats, places: Sequence[str], *, level: str, known: Floats) -> None:
+def refuse_strays(cells: Sequence[str], places: Sequence[str], *, level: str, known: Floats) -> None:
     """Refuse the first stray among one person's answers, by its place. `known` is as for `range_without_strays`."""
+    numbers, in_percent = _numbers(np.array(cells, dtype=object), None)
     _, strays, real = _strays(numbers[:, None], level, known)
     if strays.any():
         first = int(np.argmax(strays))
         raise _refusal(places[first], numbers[first], real, level)
+    if _is_mixed(numbers[in_percent], real):
+        first = int(np.argmax(in_percent))
+        raise _two_units(places[first], numbers[first], real)
 
 
 def _strays(values: Floats, level: str, known: Floats) -> tuple[Range, Bools, Floats]:
@@ -86,9 +94,25 @@ def _refusal(where: str, number: float, real: Floats, level: str) -> InputError:
     )
 
 
-def _numbers(table: Table, column: str, parser: ReplyParser | None) -> Floats:
-    codes, cells = pd.factorize(table.cells(column))
-    return np.array([*(to_number(answer_in(cell, parser)) for cell in cells), None], dtype=float)[codes]
+def _is_mixed(shares: Floats, real: Floats) -> bool:
+    """Return whether percentages, which are read as shares of 1, stand among answers that go higher."""
+    return len(shares) > 0 and bool(real.max(initial=0) > max(1, shares.max()))
+
+
+def _two_units(where: str, share: float, real: Floats) -> InputError:
+    return InputError(
+        f"{where}: {100 * share:g}% could be {share:g} or {100 * share:g}, as other answers run up to {real.max():g}. "
+        f"Write them all alike, or give `quick` the scale, as in {option('options')} 0,100."
+    )
+
+
+def _numbers(column: Cells, parser: ReplyParser | None) -> tuple[Floats, Bools]:
+    """Return the number in each cell, and whether it is written as a percentage."""
+    codes, cells = pd.factorize(column)
+    said = [answer_in(cell, parser) for cell in cells]
+    numbers = np.array([*map(to_number, said), None], dtype=float)
+    in_percent = np.array([*("%" in each for each in said), False]) & ~np.isnan(numbers)
+    return numbers[codes], in_percent[codes]
 
 
 def _is_shared(marked: Bools) -> bool:
