@@ -58,6 +58,13 @@ def test_an_impossible_draw_writes_nothing(tmp_path, options, message):
     assert not (tmp_path / "sample").exists()
 
 
+def test_a_text_too_long_for_a_workbook_is_drawn_whole(tmp_path):
+    columns = {"judge": [True, False] * 10, "text": "long " * 7000}
+    drawn = vl.draw_sample(study(columns), tmp_path, labels=20, development=0)
+    assert set(pd.read_csv(drawn.sheets["sealed"])["text"].str.len()) == {35_000}
+    assert "sealed.csv has no workbook beside it" in drawn.notes[0]
+
+
 def test_a_sample_is_never_replaced(folder):
     with pytest.raises(vl.InputError, match="already there"):
         vl.draw_sample(study(COLUMNS), folder, labels=50)

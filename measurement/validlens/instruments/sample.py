@@ -10,6 +10,8 @@ from validlens.errors import InputError
 from validlens.files import read_versioned
 from validlens.spec import Spec, fingerprint
 from validlens.tables.declared import portable
+from validlens.tables.items import ItemTable
+from validlens.tables.parts import contents_of
 
 FORMAT = 1
 RECORD = "sample.json"
@@ -23,11 +25,13 @@ class Origin(Spec):
         draw: A digest of the draw.
         answers: A digest of the instrument's answers when it was made.
         share: A drawn item's chance of being dealt into this part.
+        contents: A digest of what this part's items showed when they were drawn, if that was recorded.
     """
 
     draw: str
     answers: str
     share: float = Field(gt=0, le=1)
+    contents: str | None = None
 
 
 class Sample(Spec):
@@ -95,6 +99,12 @@ class Sample(Spec):
 def population_digest(ids: Iterable[str]) -> str:
     """Return a digest of some items' ids, in whatever order."""
     return fingerprint(sorted(ids))
+
+
+def contents_digest(items: ItemTable, ids: Iterable[str]) -> str:
+    """Return a digest of all that the items with some ids show, in whatever order."""
+    positions = items.positions(sorted(ids))
+    return fingerprint([[item.id, *contents_of(item)] for item in items.select(positions[positions >= 0])])[:20]
 
 
 def answers_digest(ids: Iterable[str], values: Iterable[float]) -> str:

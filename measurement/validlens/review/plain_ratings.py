@@ -16,8 +16,9 @@ from validlens.study.fingerprints import audit_id, population_of
 from validlens.study.run import Run
 from validlens.tables.cells import fold, tidy, to_id
 from validlens.tables.items import Item
-from validlens.tables.pairs import as_raters_see, is_paired
+from validlens.tables.pairs import as_raters_see
 from validlens.tables.part_cells import REPLY_A
+from validlens.tables.rating_sheet import part_columns, shows
 from validlens.tables.readers.raw import read_bytes
 from validlens.tables.readers.table_file import Table, read_table
 from validlens.validity.reviews import context_digest, item_digest
@@ -79,13 +80,13 @@ def read_plain(
 def _subjects(table: Table, run: Run) -> list[Key]:
     """Return, for each row, the start of the keys that a form would have for its item."""
     ids = [to_id(cell or "") for cell in table.cells("id")]
-    shown = "text_a" if is_paired(run.items) else "text"
-    has_text = table.has(shown) and shown not in run.procedure.indicators
-    texts = list(table.cells(shown)) if has_text else [None] * len(ids)
-    items = _items(ids, texts, run)
-    subjects: dict[Key, int] = {}
+    columns = part_columns(table, run.items, run.procedure.indicators)
+    parts = {part: list(table.cells(column)) for part, column in columns.items()}
+    items = _items(ids, parts.get("text") or parts.get("text_a") or [None] * len(ids), run)
+    subjects: list[Key] = []
+    rows: dict[Key, int] = {}
     changed = 0
-    for row, (id_, text, item) in enumerate(zip(ids, texts, items, strict=True)):
+    for row, (id_, item) in enumerate(zip(ids, items, strict=True)):
         if item is None and not id_:
             raise InputError(f"{table.where(row, 'id')}: the cell is blank. Put back its id, or delete the row.")
         if item is None and not id_.startswith(_KEYED):
@@ -96,20 +97,20 @@ def _subjects(table: Table, run: Run) -> list[Key]:
         if item is None:
             digest = id_.removeprefix(_KEYED)
             subject = "keyed", digest, digest
-        elif text is None or _same_text(text, item):
-            subject = "rating", item.id, item_digest(item)
-        else:  # The rating is of another text, and lapses as it would on a form.
-            subject, changed = ("rating", item.id, fingerprint(text)[:12]), changed + 1
-        if subjects.setdefault(subject, row) != row:
-            raise InputError(
-                f"{table.where(row, 'id')}: {id_!r} is also at {table.where(subjects[subject])}. Keep one."
-            )
+        else:
+            shown = as_raters_see(item)
+            differing = {part: cells[row] for part, cells in parts.items() if not shows(cells[row], shown, part)}
+            subject = "rating", item.id, _digest_of(item, differing)
+            changed += bool(differing)
+        if (first := rows.setdefault(subject[:2], row)) != row:
+            raise InputError(f"{table.where(row, 'id')}: {id_!r} is also at {table.where(first)}. Keep one.")
+        subjects.append(subject)
     if changed > len(ids) / 2:
         raise InputError(
             f"The texts in {table.name} are not those that this run has under the same ids. Is it from another audit, "
-            "or was one column sorted without the others?"
+            "or was one column sorted without the others? If the items have changed since, restore them."
         )
-    return list(subjects)
+    return subjects
 
 
 def _items(ids: Sequence[str], texts: Sequence[str | None], run: Run) -> list[Item | None]:
@@ -138,12 +139,12 @@ def _first_text(item: Item) -> str:
     return item.text or as_raters_see(item).columns.get(REPLY_A) or ""
 
 
-def _same_text(cell: str, item: Item) -> bool:
-    """Return whether a cell shows an item's text. Saving as CSV may have put question marks for some letters."""
-    texts = tidy(cell), tidy(_first_text(item))
-    if fold(texts[0]) == fold(texts[1]):
-        return True
-    return "?" in cell and len({re.sub(r"[^A-Za-z0-9]", "", text) for text in texts}) == 1
+def _digest_of(item: Item, differing: Mapping[str, str | None]) -> str:
+    """Return the digest of what a row shows. A rating of other content lapses, as it would on a form."""
+    if differing.keys() <= {"text", "prompt"}:  # It then counts again if the item gets these words back.
+        text, prompt = differing.get("text", item.text), differing.get("prompt", item.prompt)
+        return item_digest(item._replace(text=text, prompt=prompt))
+    return fingerprint(differing)[:12]
 
 
 def _whose(path: Path, ids: set[str], shares: Mapping[str, Collection[str]], known: Sequence[str]) -> str:

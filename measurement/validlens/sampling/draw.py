@@ -11,7 +11,7 @@ import pandas as pd
 from validlens.errors import InputError
 from validlens.files import written_whole
 from validlens.instruments.runtime import Runtime
-from validlens.instruments.sample import FORMAT, RECORD, Part, answers_digest, population_digest
+from validlens.instruments.sample import FORMAT, RECORD, Part, answers_digest, contents_digest, population_digest
 from validlens.instruments.scales import Binary
 from validlens.spec import fingerprint
 from validlens.stats.allocation import LEAST_IN_A_STRATUM, allocate, best_split, draw_within_strata
@@ -105,8 +105,12 @@ def draw_sample(
     for part, (held, _) in parts.items():
         shown = list(items.select(rng.permutation(np.flatnonzero(held))))
         table = rating_sheet([item.id for item in shown], shown, study.operationalization.indicators)
-        for file in {sheets[part], sheets[part].with_suffix(".xlsx")}:
-            write_table(table, file)
+        write_table(table, sheets[part])
+        if sheet == "csv":
+            try:
+                write_table(table, sheets[part].with_suffix(".xlsx"))
+            except InputError as error:  # A CSV file holds texts that are too long for a workbook.
+                notes = (*notes, f"{sheets[part].name} has no workbook beside it: {error}")
     origin = {
         "draw": fingerprint(study.seed, items.ids[drawn].tolist()),
         "answers": answers_digest(items.ids, scores.values),
@@ -120,7 +124,10 @@ def draw_sample(
             part: dict(zip(items.ids[held], (share * chance[held]).tolist(), strict=True))
             for part, (held, share) in parts.items()
         },
-        "origins": {part: origin | {"share": share} for part, (_, share) in parts.items()},
+        "origins": {
+            part: origin | {"share": share, "contents": contents_digest(items, items.ids[held])}
+            for part, (held, share) in parts.items()
+        },
         "drawn_by": ids_by_band(items.ids, bands(scores)[0]),
     }
     (folder / LEDGER).touch()

@@ -14,6 +14,7 @@ from validlens.instruments.both_orders import A_FIRST, B_FIRST
 from validlens.instruments.judge.declared import ReplyParser
 from validlens.instruments.operationalization import Operationalization
 from validlens.instruments.ratings.cells import Block, CellReader
+from validlens.instruments.ratings.rated_items import check_rated_items
 from validlens.instruments.runtime import Runtime
 from validlens.instruments.sample import Sample
 from validlens.instruments.scales import Preference, Scale
@@ -146,6 +147,8 @@ class Ratings(Instrument, Source):
         if self.id is None:
             _refuse_shifted(table, ids, items)
         _refuse_reordered(table, ids, items)
+        declared = [*self._columns(list(self.scales(plan))), *self.attributes, self.note, self.missing, self.repeat]
+        doubts = check_rated_items(table, ids, items, declared, self.sample, self.path)
         raters, repeats = self._raters(table), self._repeats(table)
         reader = CellReader(
             labels=self.labels,
@@ -155,7 +158,7 @@ class Ratings(Instrument, Source):
             note=self.note,
             parser=self.parser,
         )
-        parts, notes = [], list(table.notes)
+        parts, notes = [], [*table.notes, *doubts]
         blocks = list(self._blocks(table, plan))
         check_answers(table.name, sum(int(pd.notna(table.cells(block.column)[block.rows]).sum()) for block in blocks))
         for block in blocks:

@@ -119,7 +119,7 @@ ALLOWED: dict[type[BaseModel], Allowed] = {
     Profile: _allow(SOURCES, name="name", words="label"),
     Provenance: _allow(SOURCES, words="method models"),
     Sample: _allow(item="probabilities strata left_out", code="population"),
-    Origin: _allow(code="draw answers"),
+    Origin: _allow(code="draw answers contents"),
     Measurement: _allow(**_FIGURE, group="group"),
     Difference: _allow(**_FIGURE, group="first second"),
     ClaimResult: _allow("Claims", **_FIGURE, group="group first second contenders", words="claim"),

@@ -127,7 +127,12 @@ def correction_caveats(reference: Profile, instrument: Profile, noun: str, imbal
         notes.append(f"{imbalance}, so the correction may be wrong.")
     if reference.qualified is None:
         notes.append(f"It rests on the answers from {reference.label}, which nobody checked against the definition.")
-    if was_tuned_on(reference):
+    if (reference.provenance.sample or Sample()).versions > 1:
+        notes.append(
+            f"The answers from {instrument.label} about the labelled {noun} have changed. If the labels were used to "
+            "adjust it, the correction may be too small."
+        )
+    elif was_tuned_on(reference):
         notes.append(f"The same labels were used to adjust {instrument.label}, so the correction may be too small.")
     if reference.provenance.saw_answers:
         notes.append(f"{_saw_answers(reference, instrument)}, so the correction may be too small.")
