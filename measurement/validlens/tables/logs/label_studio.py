@@ -74,13 +74,13 @@ def _add_forms(task: Row, forms: list[_Form], tally: Counter[str]) -> None:
     """Add a task's annotations and predictions to those of its item."""
     for position, annotation in enumerate(task["annotations"], start=1):
         who = annotation.get("completed_by")
-        who = who.get("id", who.get("email")) if isinstance(who, dict) else who
+        who = to_cell(who.get("id", who.get("email")) if isinstance(who, dict) else who)
         if annotation.get("was_cancelled") or annotation.get("skipped"):
             tally["cancelled"] += 1
             continue
         tally["anonymous"] += who is None
         tally["prefilled"] += bool(annotation.get("parent_prediction"))
-        rater = f"unknown {position}" if who is None else f"user {to_cell(who)}"
+        rater = f"unknown {position}" if who is None else f"user {who}"
         forms.append(_Form("human", rater, annotation.get("result") or []))
     earlier = {form.rater for form in forms if form.kind == "model"}
     # Some exports list only the predictions' ids.
