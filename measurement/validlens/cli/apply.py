@@ -8,7 +8,6 @@ import typer
 
 from validlens.cli import options
 from validlens.cli.console import print_batch, print_workloads, publish, say, warn
-from validlens.cli.study_file import own_code
 
 if TYPE_CHECKING:
     from validlens.applying.application import Application
@@ -58,23 +57,13 @@ def apply(
     running: options.Running,
 ) -> None:
     """Run a validated instrument on new items: the figure, its change, and whether the evidence still holds."""
-    from validlens.applying.application import Application, absolute, check_out
+    from validlens.commands.apply import open_period
     from validlens.study.periods.standing import alarms
 
-    check_out(out, run)
-    earlier, items, files = run.absolute(), absolute(file), [absolute(each) for each in recheck or ()]
-    with own_code(study) as own:
-        application = Application.of(
-            earlier,
-            items,
-            name=name,
-            study=own,
-            judge=judge,
-            recheck=files,
-            random_labels=random_labels,
-            restart=restart,
-            trust=trust or (),
-        )
+    settings = {"name": name, "judge": judge, "random_labels": random_labels, "restart": restart}
+    with open_period(
+        run, file, out=out, study=study, recheck=recheck or (), trust=trust or (), **settings
+    ) as application:
         applied = _interrogate(application, running)
     if sheet := application.prepare(out, applied):
         warn(f"To rule out a change in the judge, have it fill in {sheet} afresh, and apply with --recheck {sheet}")

@@ -1,8 +1,9 @@
 """Using a validated instrument on the next period's items."""
 
-from collections.abc import Sequence
-from contextlib import nullcontext
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
+from typing import Any
 
 from validlens.applying.application import Application, Data, absolute, check_out
 from validlens.commands.audit import finished
@@ -55,23 +56,30 @@ def apply(
         >>> [(each.before, each.now, each.verdict) for each in vl.apply(first, april).changes]
         [(0.1, 0.4, 'rose')]
     """
-    earlier = run if isinstance(run, Run) else Path(run).absolute()
-    if out is not None:
-        check_out(Path(out), earlier)
-    data, files = absolute(items), [absolute(each) for each in ([recheck] if isinstance(recheck, Data) else recheck)]
-    with open_study(Path(study)) if isinstance(study, str | Path) else nullcontext(study) as own:
-        application = Application.of(
-            earlier,
-            data,
-            name=name,
-            study=own,
-            judge=judge,
-            recheck=files,
-            random_labels=random_labels,
-            restart=restart,
-            trust=[trust] if isinstance(trust, str) else trust,
-        )
+    settings = {"name": name, "judge": judge, "random_labels": random_labels, "restart": restart}
+    with open_period(run, items, out=out, study=study, recheck=recheck, trust=trust, **settings) as application:
         applied = application.interrogate(runtime or Runtime())
     if out is not None:
         application.prepare(Path(out), applied)
     return finished(applied, out)
+
+
+@contextmanager
+def open_period(
+    run: Run | str | Path,
+    items: Data,
+    *,
+    out: str | Path | None,
+    study: Study | str | Path | None,
+    recheck: Data | Sequence[Data],
+    trust: str | Sequence[str],
+    **settings: Any,
+) -> Iterator[Application]:
+    """Yield a period that is ready to run, while any code of the user's is loaded. The arguments are `apply`'s."""
+    earlier = run if isinstance(run, Run) else Path(run).absolute()
+    if out is not None:
+        check_out(Path(out), earlier)
+    data, files = absolute(items), [absolute(each) for each in ([recheck] if isinstance(recheck, Data) else recheck)]
+    trusted = [trust] if isinstance(trust, str) else trust
+    with open_study(study) if isinstance(study, str | Path) else nullcontext(study) as own:
+        yield Application.of(earlier, data, study=own, recheck=files, trust=trusted, **settings)
