@@ -54,6 +54,7 @@ class Sample(Spec):
         left_out: The items of the other part, where `improve` divided labels that were already in one table. Their
             ratings are not read.
         at_random: False if those labels were not known to be a random sample, so that neither part is one.
+        raters: Who had the last round, if the labels came in rounds. `label` gives them the next by default.
     """
 
     probabilities: dict[str, Annotated[float, Field(gt=0, le=1)]] | None = Field(default=None, repr=False)
@@ -67,6 +68,7 @@ class Sample(Spec):
     origin: Origin | None = None
     left_out: tuple[str, ...] = Field(default=(), repr=False)
     at_random: bool = True
+    raters: tuple[str, ...] = Field(default=(), repr=False)
 
     _portable_folder = field_serializer("folder")(staticmethod(portable))
 
@@ -86,6 +88,7 @@ class Sample(Spec):
                 left_out=saved.get("left_out", {}).get(part, ()),
                 at_random=saved.get("at_random", True),
                 planned=saved.get("planned"),
+                raters=saved.get("raters", ()),
             ),
             newest=FORMAT,
             advice="Restore it from a copy.",

@@ -31,5 +31,14 @@ def with_reviewers_as_table(study: Study, evidence: Evidence, rounds: Rounds | N
         if check not in checks:
             checks.append(check)
     table = as_ratings(evidence, REVIEWERS).replace(name=name)
+    if rounds and table.sample:
+        table = table.replace(sample=table.sample.replace(raters=_still_rating(evidence, rounds)))
     references = [each for each in study.references if each.name != name]
     return study.replace(references=[table, *references], checks=checks, reviews=reviews)
+
+
+def _still_rating(evidence: Evidence, rounds: Rounds) -> list[str]:
+    """Return those who had the last round by their present names, less any of whom no label counts."""
+    counted = {name.casefold(): name for name in evidence.ratings(REVIEWERS).raters}
+    names = (rounds.renamed.get(name.casefold(), name.casefold()) for name in rounds.last_raters)
+    return [counted[name] for name in dict.fromkeys(names) if name in counted]

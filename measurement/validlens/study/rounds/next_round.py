@@ -36,7 +36,7 @@ def next_round(run: Run, raters: Sequence[str] = (), budget: int | None = None) 
     if budget is not None and budget < FEWEST:
         raise InputError(f"A budget of {budget:,} labels can settle nothing. Give at least {FEWEST}.")
     rebuilt, before = rebuild(run), run.rounds
-    raters = list(raters or (each.rater for each in before.rounds[-1].handed[-1]) if before else raters) or [RATER]
+    raters = raters or _last_raters(run) or [RATER]
     if before is None or not _returns(run, before).is_begun:
         run = run.replace(rounds=None)
         if not run.labelling.next:
@@ -63,6 +63,14 @@ def shares_out(run: Run) -> list[Share]:
         for share in run.rounds.rounds[-1].handed[-1]
     )
     return [share for share in left if share.items]
+
+
+def _last_raters(run: Run) -> Sequence[str]:
+    """Return who had the last round: one of this run, or of the run from which `improve` made it."""
+    if run.rounds:
+        return run.rounds.last_raters
+    samples = (profile.provenance.sample for profile in run.profiles.values())
+    return next((each.raters for each in samples if each and each.raters), ())
 
 
 def _returns(run: Run, record: Rounds) -> Returns:

@@ -97,6 +97,11 @@ class Rounds(Spec):
         return sum(len(each.items) for each in self.rounds)
 
     @property
+    def last_raters(self) -> list[str]:
+        """Those to whom the last round was handed."""
+        return [share.rater for share in self.rounds[-1].handed[-1]]
+
+    @property
     def available(self) -> int:
         """How many items had no label before the rounds, and are not held back."""
         return self.strata.count(" ") + 1 - len(self.at_random) - len(self.by_choice) - self.held_back
