@@ -6,6 +6,7 @@ from validlens.commands.import_log import import_log
 from validlens.commands.init import init
 from validlens.commands.quick import quick
 from validlens.commands.score import score
+from validlens.commands.study_file import open_study
 from validlens.concepts import (
     AllOf,
     AnyOf,
@@ -173,6 +174,7 @@ __all__ = [
     "init",
     "keep_answer_key",
     "label",
+    "open_study",
     "quick",
     "read_log",
     "redact",

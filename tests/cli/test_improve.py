@@ -78,6 +78,23 @@ def test_labels_from_rounds_are_split_too(command, frame):
     assert not any("agree with the reviewers" in each and "Not checked" in each for each in changes.verdicts)
 
 
+def test_the_winners_next_round_goes_to_those_who_had_the_last(command):
+    frame = replies(1000).set_index("id")
+    frame.to_csv("replies.csv")
+    command(*QUICK, "--judge", "judge", "--claim", "under 0.8")
+    command("label", "run", "--out", "round", "--raters", "Annika,Bartek")
+    for file in Path("round").glob("*.csv"):
+        sheet = pd.read_csv(file)
+        sheet.assign(answer=sheet.id.map(frame.people)).to_csv(file, index=False)
+    command("review", "import", "run", "round", "--qualified", "planted", "--by", "the test")
+    command("improve", "run", "--column", "score", "--out", "v2")
+    command("audit", "v2/study.py", "--out", "again")
+    assert "Annika" not in vl.redact(vl.Run.load("v2")).model_dump_json(include={"profiles", "declaration"})
+    for run in ("v2", "again"):
+        assert list(vl.label(run, f"{run}-round").shares) == ["Annika", "Bartek"]
+    assert list(vl.label("v2", "other", raters=["Cy"]).shares) == ["Cy"]
+
+
 def test_a_study_file_gets_its_next_version_beside_it(command):
     Path("validity").mkdir()
     Path("validity/__init__.py").touch()
@@ -92,6 +109,51 @@ def test_a_study_file_gets_its_next_version_beside_it(command):
     assert "earlier.candidates[0].replace(name='judge', cut_at=[0.2" in Path("validity/rude_v2.py").read_text()
     assert command("audit", "validity/rude_v2.py", "--out", "again").status == 0
     assert vl.Run.load("again").findings == vl.Run.load("v2").findings
+
+
+OWN = """import validlens as vl
+from revision.improve import worlds
+def read(item):
+    return item.columns['score']
+score = vl.Function(name='score', function=read, scale=vl.Interval())
+reader = vl.Judge(name='judge', model=worlds.Reader(id='reader'))
+study = worlds.study(worlds.replies(120))
+"""
+
+
+@pytest.mark.parametrize(
+    ("change", "needed"),
+    [
+        ("", False),
+        ("study = study.replace(compared=[score])", True),
+        (
+            "study = study.replace(instrument=reader)",
+            True,
+        ),
+    ],
+)
+def test_the_next_command_names_the_study_file_if_any_part_is_the_users_own(command, change, needed):
+    Path("own.py").write_text(f"{OWN}{change}\n")
+    result = command("audit", "own.py", "--out", "run")
+    assert (result.status, "--study own.py" in result.out) == (0, needed)
+
+
+def test_a_winner_that_is_the_users_own_code_needs_its_study_file_too(command):
+    Path("own.py").write_text(f"{OWN}candidates = [score]\n")
+    assert "--study own_v2.py" in command("improve", "own.py", "--out", "v2").out
+
+
+def test_the_written_study_loads_own_code_by_a_public_name_and_the_earlier_import_still_works(command):
+    Path("own.py").write_text(f"{OWN}study = study.replace(compared=[score])\n")
+    command("audit", "own.py", "--out", "run")
+    command("improve", "run", "--study", "own.py", "--column", "good", "--out", "v2")
+    file = Path("v2/study.py")
+    written = file.read_text()
+    assert ("with vl.open_study(" in written, "validlens." in written) == (True, False)
+    assert vl.audit(file).findings == vl.Run.load("v2").findings
+    earlier = "from validlens.commands.study_file import open_study\nwith open_study("
+    file.write_text(written.replace("with vl.open_study(", earlier))
+    assert vl.audit(file).findings == vl.Run.load("v2").findings
 
 
 def test_a_hosted_judge_is_improved_through_batch_files(command, serve):

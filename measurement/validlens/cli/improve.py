@@ -97,7 +97,7 @@ def improve(
     page = files.write_page(found, target)
     _say_found(found, page, written)
     if found.run:
-        code = written if opened.study and has_own_code(opened.study) else study
+        code = written if opened.study and found.study and has_own_code(found.study) else study
         options.enforce(publish(found.run, target, code), require)
         return
     say_next(_next(found, explore=explore))

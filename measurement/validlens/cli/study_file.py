@@ -1,7 +1,6 @@
 """What `--study` does, and when a command needs it."""
 
 from contextlib import AbstractContextManager, nullcontext
-from inspect import isfunction
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -18,9 +17,16 @@ def own_code(study: Path | None) -> AbstractContextManager["Study | None"]:
 
 def has_own_code(study: "Study") -> bool:
     """Return whether later commands need the study's file, to load a class or a function that it declares."""
-    from validlens.spec import Kind
+    return _holds_own_code([study.instrument, study.references, study.compared, study.checks, study.operationalization])
 
-    parts = [study.instrument, *study.references, *study.checks, *dict(study.operationalization).values()]
-    declared = [each for each in parts if isinstance(each, Kind)]
-    functions = [value for each in declared for _, value in each if isfunction(value)]
-    return any(each.__module__.partition(".")[0] != "validlens" for each in (*map(type, declared), *functions))
+
+def _holds_own_code(value: object) -> bool:
+    """Look at any depth, since a judge's model or a check's bar may be the user's own too."""
+    from validlens.spec import Kind, Spec
+
+    is_saved_by_name = isinstance(value, Kind) or callable(value)
+    if is_saved_by_name and getattr(value, "__module__", "").partition(".")[0] != "validlens":
+        return True
+    if isinstance(value, Spec | dict):
+        value = list(dict(value).values())
+    return isinstance(value, list | tuple) and any(map(_holds_own_code, value))

@@ -18,11 +18,21 @@ if TYPE_CHECKING:
 STAGES = ("concepts", "instruments", "validity")
 
 
+# Studies that `improve` wrote earlier import it from this module, so it must stay importable here.
 @contextmanager
-def open_study(path: Path) -> Iterator["Study"]:
-    """Run a study file, and yield its study."""
-    with open_file(path) as module:
-        yield study_in(module, path)
+def open_study(path: str | Path) -> Iterator["Study"]:
+    """Run a study file, and yield its study. Within the block, its classes and functions are loaded, as by `--study`.
+
+    For a file in one of an audit's stage folders, the audit's folder is the working directory until the block ends.
+
+    Example:
+        >>> import validlens as vl
+        >>> with vl.open_study(vl.init("audit")) as declared:
+        ...     isinstance(declared, vl.Study)
+        True
+    """
+    with open_file(Path(path)) as module:
+        yield study_in(module, Path(path))
 
 
 def study_in(module: ModuleType, path: Path) -> "Study":

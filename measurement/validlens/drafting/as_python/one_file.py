@@ -27,7 +27,7 @@ DATA = HERE / "{data}"
 {statements}
 '''
 _TABLES = ("items", "probes", "eliciting")
-_TAKEN = ("vl", "v", "open_study", "concept", "plan", "context", "study", *_TABLES)
+_TAKEN = ("vl", "v", "concept", "plan", "context", "study", *_TABLES)
 
 
 def write_study(study: Study, folder: Path, own_code: Path | None = None) -> Path:
@@ -43,8 +43,7 @@ def write_study(study: Study, folder: Path, own_code: Path | None = None) -> Pat
     if study.checks:
         imports.append("from validlens import validity as v")
     if own_code:
-        imports.append("from validlens.commands.study_file import open_study")
-        statements = f"with open_study({_from(folder, own_code)}):\n{indent(statements, '    ')}"
+        statements = f"with vl.open_study({_from(folder, own_code)}):\n{indent(statements, '    ')}"
 
     def files_of(name: str) -> dict[Path, bytes]:
         code = _FILE.format(imports="\n".join(imports), data=f"{name}_data", statements=statements)
