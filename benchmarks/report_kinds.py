@@ -29,6 +29,7 @@ KINDS = {
     ],
     "quick_trials": ["quick", "chats.csv", "--concept", "tasks that were solved", "--judge", "judge", "--task", "task"],
     "quick_applied": ["apply", "quick_claim", "later.csv"],
+    "quick_applied_whole": ["apply", "quick_rounds", "later.csv"],
     "benchmark": [
         *("benchmark", "marks.csv", "--concept", "school arithmetic"),
         *("--system", "model", "--question", "question", "--score", "score"),

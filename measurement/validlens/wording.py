@@ -164,6 +164,15 @@ def series(words: Iterable[str], conjunction: str = "and") -> str:
     return f"{', '.join(rest)} {conjunction} {last}" if rest else last
 
 
+def how_many(count: int) -> str:
+    """Return a count as a sentence gives it, where 0 reads badly.
+
+    >>> how_many(0), how_many(1200)
+    ('none', '1,200')
+    """
+    return f"{count:,}" if count else "none"
+
+
 def sentence(text: str) -> str:
     """Return text with a capital first letter and its other letters untouched."""
     return text[:1].upper() + text[1:]

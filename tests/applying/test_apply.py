@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -102,7 +103,7 @@ def test_evidence_carries_to_like_items_and_the_series_goes_on(march, tmp_path):
     (first,), (second,) = april.changes, may.changes
     assert (first.before, first.now, first.value) == (0.2, 0.2, 0)
     assert second.low < first.low < 0  # A later period has less of the error rate.
-    assert "Only fresh labels" in page(may, tmp_path)
+    assert "That takes fresh labels from checked raters" in page(may, tmp_path)
     assert vl.verify(tmp_path / "april").intact
 
 
@@ -290,6 +291,18 @@ def test_only_a_vendor_s_own_address_and_key_need_no_consent(monkeypatch):
     for model in (vl.OpenAIModel(id="any", key_env="OTHER"), vl.OpenAIModel(id="any", url="https://a.invalid/v1")):
         with pytest.raises(vl.InputError, match="Nothing has been sent"):
             check_servers(study_of(replies(size=2)).replace(compared=[vl.Judge(name="b", model=model)]), ())
+
+
+def test_a_claim_does_not_repeat_the_periods_figure_with_another_range_on_the_first_screen(tmp_path):
+    march, april = (pd.DataFrame({"judge": ["yes"] * n + ["no"] * (200 - n)}) for n in (20, 80))
+    first = vl.quick(march, concept="rude replies", judge="judge", claims=["under 0.2"])
+    report = vl.render(vl.apply(first, april), tmp_path / "report.md").read_text(encoding="utf-8")
+    screen, _, rest = report.partition("Required for")
+    # Wilson's interval for 80 of 200 is 33.5 to 46.9 at 95%, and 34.5 to 45.8 at 90%.
+    assert re.findall(r"plausibly (3\d\S* to [\d.]+)", screen) == ["33.5 to 46.9"] * 2  # In words, and in the chart.
+    assert "Whether the rate is under 20 in 100 cannot be judged" in screen
+    assert "plausibly 34 to 46" in rest
+    assert "this range differs from the figure's own" in rest
 
 
 def test_a_claim_about_an_absent_system_waits_for_it_to_return(tmp_path):

@@ -8,6 +8,7 @@ from validlens.reports.claim_words import Kind, denial, figure_and_range, statem
 from validlens.reports.document import Block, Note, Plot, Row, Section, Span, Table
 from validlens.reports.edition import Edition
 from validlens.reports.phrases import clipped, column, names
+from validlens.reports.sections.measured import leading
 from validlens.reports.sections.topics import urgency
 from validlens.study.conclusion import declared_claims
 from validlens.study.figures.claims import ClaimResult
@@ -35,7 +36,11 @@ def claim_sentences(run: Run) -> list[str]:
 
 def claim_plots(edition: Edition) -> list[Plot]:
     """Return a short plot of each claim, for the first screen."""
-    return [_plot(edition, claim, results, _MOST_FIRST) for claim, results in _by_claim(edition.run)]
+    return [
+        _plot(edition, claim, results, _MOST_FIRST)
+        for claim, results in _by_claim(edition.run)
+        if not _is_told(edition.run, results)
+    ]
 
 
 def how_sure(run: Run) -> str:
@@ -51,9 +56,11 @@ def claims_in_full(edition: Edition) -> Iterator[Block]:
     run = edition.run
     blocks: list[Block] = []
     for claim, results in _by_claim(run):
-        if len(results) > _MOST_FIRST:
+        if len(results) > _MOST_FIRST or _is_told(run, results):
             blocks.append(_plot(edition, claim, results, _MOST_ROWS))
         notes = [f"Why this limit: {claim.why}"] if claim.why else []
+        if _is_told(run, results) and results[0].low != results[0].high:
+            notes.append("A verdict rests on one end of the range alone, so this range differs from the figure's own.")
         if claim.misses:
             notes.append(f"A verdict must survive raters who miss {100 * claim.misses:g} in 100 true cases.")
         notes += [caveat for each in results for caveat in each.caveats]
@@ -77,6 +84,13 @@ def _by_claim(run: Run) -> Iterator[tuple[Claim, list[ClaimResult]]]:
     for number, claim in enumerate(declared_claims(run), start=1):
         if results := [each for each in run.claims if each.number == number]:
             yield claim, results
+
+
+def _is_told(run: Run, results: Sequence[ClaimResult]) -> bool:
+    """Return whether a claim is about the very figure that a period's first screen opens with, range and all."""
+    first, figure = results[0], leading(run)[0]
+    is_overall = len(results) == 1 and not (first.group or first.second or first.indicator)
+    return bool(run.series) and is_overall and (first.kind, first.value) == (figure.kind, figure.value)
 
 
 def _standing(result: ClaimResult) -> tuple[str, str]:
@@ -121,7 +135,7 @@ def _sentence(run: Run, claim: Claim, results: Sequence[ClaimResult]) -> str:
         else:
             told = statement if those[0].verdict == "supports" else denial
             sentences.append(sentence(told(claim, kind=kind)) + whom)
-    if len(results) == 1 and first.value is not None and not first.second:
+    if len(results) == 1 and first.value is not None and not first.second and not _is_told(run, results):
         figure, span = figure_and_range(first)
         sentences.append(f"It is {figure}, {span}" if first.low is not None else f"It is {figure}")
     return ". ".join(sentences) + "."

@@ -183,7 +183,7 @@ def _standing(edition: Edition) -> tuple[str, str]:
             return "No.", found[0].summary
         return "No.", "An earlier period was unfit, whatever the judge’s accuracy. Its report says why."
     if not record.standing.is_fit:
-        return "There was never enough.", f"The run of {first} was not shown to be fit for its use."
+        return "There was never enough.", f"The run of {first} was not shown to be fit."
     if run.drift[1].verdict == "against":
         return "No.", f"The evidence from {first} is about {edition.label()} as it answered then."
     if run.drift[0].verdict == "against":
@@ -200,8 +200,7 @@ def _labels(edition: Edition) -> Line:
     run, judge = edition.run, edition.label()
     unmatched = unconfirmed(run)
     if not has_own_labels(run):
-        moved = "whether the change is real, and " if unmatched else ""
-        text = f" Only fresh labels from checked raters can show {moved}whether {judge} misses a new kind of case."
+        text = f" That takes fresh labels from checked raters{', as does confirming the change' if unmatched else ''}."
         return [Span("mark", "New mistakes: not ruled out.", "not_examined"), text]
     if any(each.kind == "corrected" for each in unmatched):
         text = f" Labels show a change that {judge} does not, so it may be blind to a new kind of case."

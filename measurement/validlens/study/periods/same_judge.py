@@ -18,7 +18,7 @@ from validlens.study.periods.record import FixedSet, Series
 from validlens.tables.parts import contents_of
 from validlens.validity.core.evidence import Evidence
 from validlens.validity.core.finding import Finding
-from validlens.wording import sentence
+from validlens.wording import how_many, sentence
 
 SAME_JUDGE = "changed_answers"
 
@@ -65,15 +65,14 @@ def examine_judge(evidence: Evidence, record: Series) -> Finding:
     if not fixed.again:
         return Finding(
             verdict="not_examined",
-            summary=f"{sentence(judge)} is only a column here, so a change in it is not ruled out.",
+            summary=f"{sentence(judge)} was not asked again.",
             **fields,
         )
     old, new, *others = (np.array(each, dtype=float) for each in (fixed.answers, *fixed.again))
     changed, missing = differ(old, new, scale), int(np.isnan(new).sum())
     count, asked = int(changed.sum()), len(old) - missing
-    how_many = f"{count:,}" if count else "none"
     source = "In the fresh answers supplied for" if record.is_column else "Asked afresh about"
-    summary = f"{source} {asked:,} old {noun}, it changed {how_many}."
+    summary = f"{source} {asked:,} old {noun}, it changed {how_many(count)}."
     kept = back = 0
     if others and count:
         nearer = _distance(old, others[0], scale) - _distance(new, others[0], scale)

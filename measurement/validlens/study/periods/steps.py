@@ -24,7 +24,7 @@ def period_steps(run: "Run", *, asks_for_labels: bool) -> Iterator[tuple[Work, s
     if judge.verdict == "against":
         yield "study", f"find out what changed in {label}, and restore it or validate it again"
     elif run.series.is_column and not run.series.fixed_set.again and run.series.fixed_set.answers:
-        yield "study", f"have {label} answer the old {noun} in recheck.csv afresh, and apply again with those answers"
+        yield "study", f"have {label} fill in recheck.csv afresh, and apply again with that file"
     elif run.series.is_column and len(run.series.fixed_set.again) == 1 and judge.verdict == "inconclusive":
         yield "study", f"have {label} answer the old {noun} a second time, to tell its noise from a change"
     if has_own_labels(run) and any(each.kind == "corrected" for each in unconfirmed(run)):
