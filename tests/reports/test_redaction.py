@@ -208,7 +208,7 @@ def test_no_field_that_reports_print_is_withheld_by_oversight():
         for name, form in allowed_of(model).fields.items()
         if form is As.WITHHELD
     }
-    people = {"SystematizedConcept.decided_by", "SignOff.dissent", "Share.rater", "Rounds.renamed"}
+    people = {"SystematizedConcept.decided_by", "SignOff.dissent", "Share.rater", "Rounds.renamed", "Sample.raters"}
     bars = {f"{name}.by" for name in ("Bar", "AtLeast", "AtMost", "Between")}
     data = {"Sample.folder", "FixedSet.cells", "Counts.column", "Counts.counts"}
     data |= {f"Level.{name}" for name in ("by", "group", "indicator", "option")}
