@@ -264,4 +264,17 @@ def test_several_logs_are_matched_question_by_question(tmp_path):
         (tmp_path / model / "samples.jsonl").write_text("\n".join(lines[::-1] if model == "weak" else lines))
     run = vl.draft_benchmark(sorted(tmp_path.glob("*/samples.jsonl")), concept="capitals", score="acc").interrogate()
     assert totals(run) == pytest.approx({"able": 0.8, "weak": 0.2})
-    assert "nobody solved 1, everybody solved 1" in finding(run, "faulty_questions").summary
+    assert "nobody solved 1 and everybody solved 1. " in finding(run, "faulty_questions").summary
+
+
+def test_a_benchmarks_sentences_give_no_zero_and_do_not_call_models_answers(tmp_path):
+    marks = {"a": [1, 1, 0, 0, 1, 0], "b": [1, 0, 1, 0, 1, 0], "c": [0, 1, 0, 1, 0, 0]}
+    rows = [(model, f"q{at}", score) for model, scores in marks.items() for at, score in enumerate(scores)]
+    pd.DataFrame(rows, columns=["model", "question", "score"]).to_csv(tmp_path / "marks.csv", index=False)
+    columns = {"system": "model", "question": "question", "score": "score"}
+    run = vl.draft_benchmark(tmp_path / "marks.csv", concept="sums", **columns).interrogate()
+    assert finding(run, "failure_rate").summary == "The benchmark gave a usable result for all 18 answers."
+    assert "none of the 3 pairs of models, and for none of the 2 pairs" in finding(run, "separated_neighbours").summary
+    assert not any(" 0 " in each.summary or " 0." in each.summary for each in run.findings)
+    report = vl.render(run, tmp_path / "report.md").read_text(encoding="utf-8")
+    assert "With 3 answers" not in report

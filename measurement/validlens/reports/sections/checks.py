@@ -220,7 +220,7 @@ def _seen(finding: Finding) -> str:
     """Return a finding's summary, and what its missing answers could do to it."""
     if not finding.n_missing:
         return finding.summary
-    text = f"{finding.summary} Another {finding.n_missing:,} had no usable answer"
+    text = f"{finding.summary} In {counted(finding.n_missing, 'other case')} there was no usable answer"
     if finding.worst_case is None or finding.worst_case[0] == finding.worst_case[1]:
         return f"{text}."
     return f"{text}, so the figure could be from {ends(*finding.worst_case, finding.unit)}{UNITS[finding.unit]}."

@@ -106,7 +106,7 @@ def range_of(measurement: Measurement) -> str:
 def missing_answers(edition: Edition, measurement: Measurement) -> str:
     """Return a sentence on what the missing answers could do to a measurement."""
     source = edition.label(measurement.reference or measurement.instrument)
-    gaps = f"There was no usable answer from {source} for {measurement.n_missing:,} of the {edition.noun}"
+    gaps = f"There was no usable result from {source} for {measurement.n_missing:,} of the {edition.noun}"
     if measurement.option is not None:
         return f"{gaps}, which could belong under any of these."
     if measurement.worst_case is None:

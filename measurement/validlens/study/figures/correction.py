@@ -31,7 +31,7 @@ def why_uncorrected(evidence: Evidence) -> str | None:
     if evidence.profile().scale is not None or correcting_reference(evidence):
         return None
     if not (candidates := _candidates(evidence)):
-        reason = f"no people, and no other checked source, answered the same question about any of the {evidence.noun}"
+        reason = f"no people, and no other checked source, rated the same thing in any of the {evidence.noun}"
         if REVIEWERS in evidence.profiles:
             reason = "the only labels come from reviewers whom nobody checked against the definition"
     elif not isinstance(evidence.plan.population, Mean):

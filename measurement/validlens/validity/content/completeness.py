@@ -34,10 +34,10 @@ class Completeness(Check):
         failed = asked & scores.missing
         fields: dict[str, Any] = {
             "statistic": "failure_rate",
-            "question": f"Did {evidence.label()} answer for nearly all of the {evidence.noun}?",
+            "question": f"Did {evidence.label()} give a usable result for nearly all of the {evidence.noun}?",
         }
         if not failed.any():
-            summary = f"{sentence(evidence.label())} answered for all {int(asked.sum()):,} {evidence.noun}."
+            summary = f"{sentence(evidence.label())} gave a usable result for all {int(asked.sum()):,} {evidence.noun}."
             yield Finding.exact(
                 True, summary=summary, n=int(asked.sum()), value=0.0, unit="share", sufficient=False, **fields
             )
@@ -45,7 +45,7 @@ class Completeness(Check):
         yield share(Scores(Binary(), failed.astype(float), asked), asked, evidence.design()).finding(
             self.expect,
             label="share without an answer",
-            summary=f"{sentence(evidence.label())} gave no usable answer for {int(failed.sum()):,} of "
+            summary=f"{sentence(evidence.label())} gave no usable result for {int(failed.sum()):,} of "
             f"{int(asked.sum()):,} {evidence.noun}.",
             cases=tuple(Case(item=item, note="No answer.") for item in evidence.items.ids[failed]),
             sufficient=False,

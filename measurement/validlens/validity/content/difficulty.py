@@ -13,7 +13,7 @@ from validlens.stats.rasch import Rasch, rasch
 from validlens.validity.core.evidence import Evidence
 from validlens.validity.core.finding import Chart, Exhibit, Finding, Series
 from validlens.validity.shared.questions import MOST_LISTED, QuestionCheck, QuestionTable
-from validlens.wording import amount, ends
+from validlens.wording import amount, ends, how_many
 
 _QUESTION = "Are the questions pitched at the level of the models?"
 _ENOUGH_TAKERS = 200
@@ -53,8 +53,8 @@ class Difficulty(QuestionCheck):
             label="share of questions within the models' range",
             unit="share",
             question=_QUESTION,
-            summary=f"Of {counted(len(difficulty), 'question')}, {int(easier.sum()):,} lie below the weakest model's "
-            f"level and {int(harder.sum()):,} above the strongest's.",
+            summary=f"Of {counted(len(difficulty), 'question')}, {how_many(int(easier.sum()))} fell below the weakest "
+            f"model's level and {how_many(int(harder.sum()))} above the strongest's.",
             n_missing=table.unanswered,
             caveats=caveats,
             charts=(_chart(fit),),

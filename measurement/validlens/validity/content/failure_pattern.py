@@ -67,7 +67,7 @@ class FailurePattern(Check):
             yield Finding(verdict="not_examined", summary=summary, next_step="Name groups or a reference.", **fields)
             return
         if not lacking.any():
-            summary = f"{sentence(label)} answered for all {int(asked.sum()):,} {evidence.noun}."
+            summary = f"{sentence(label)} gave a usable result for all {int(asked.sum()):,} {evidence.noun}."
             yield Finding(verdict="supports", summary=summary, n=int(asked.sum()), **fields)
             return
         for which, members, rest, gap, about in splits:
@@ -76,7 +76,7 @@ class FailurePattern(Check):
             yield found.finding(
                 self.expect,
                 label="gap in the share without an answer",
-                summary=f"{sentence(label)} gave no answer for {here} {evidence.noun} {which}, and for {elsewhere} "
+                summary=f"{sentence(label)} gave no result for {here} {evidence.noun} {which}, and for {elsewhere} "
                 "others.",
                 cases=tuple(Case(item=id_, note="No answer.") for id_ in evidence.items.ids[(members > 0) & lacking]),
                 remedy="Have the items on which it failed rated another way. Leaving them out biases the result.",

@@ -20,8 +20,9 @@ from validlens.validity.shared.questions import (
     best_of,
     question_list,
 )
-from validlens.wording import amount, coefficient, quoted
+from validlens.wording import amount, coefficient, quoted, series
 
+_COUNTED = {"unsolved": "nobody solved", "trivial": "everybody solved", "backwards": "the stronger models did worse on"}
 _FAULTS = {"backwards": "Stronger models do worse", "unsolved": "Nobody solved it", "trivial": "Everybody solved it"}
 
 
@@ -45,6 +46,8 @@ class FaultyQuestions(QuestionCheck):
             if moves
             else "the ranking would be the same"
         )
+        found = [f"{words} {counts[flag]:,}" for flag, words in _COUNTED.items() if counts[flag]]
+        seen = f"{series(found)}. Without them, {moved}" if found else "none was unsolved, trivial or backwards"
         caveats = []
         if len(table.takers) < FEW_TAKERS:
             caveats.append(
@@ -57,9 +60,7 @@ class FaultyQuestions(QuestionCheck):
             label="share of questions that are unsolved, trivial or backwards",
             unit="share",
             question="Which questions should someone read again?",
-            summary=f"Of {counted(len(table.questions), 'question')}, nobody solved {counts['unsolved']:,}, everybody "
-            f"solved {counts['trivial']:,}, and on {counts['backwards']:,} the stronger models did worse. Without "
-            f"them, {moved}.",
+            summary=f"Of {counted(len(table.questions), 'question')}, {seen}.",
             n_missing=table.unanswered,
             caveats=caveats,
             next_step="Read the flagged questions and their keys. questions.csv has them all."

@@ -12,7 +12,7 @@ from validlens.validity.core.bars import AtMost, Bar
 from validlens.validity.core.evidence import Evidence
 from validlens.validity.core.finding import Finding
 from validlens.validity.shared.questions import FEW_TAKERS, MOST_LISTED, QuestionCheck, question_list
-from validlens.wording import coefficient, figure
+from validlens.wording import coefficient, figure, how_many
 
 
 class ItemAnalysis(QuestionCheck):
@@ -44,8 +44,8 @@ class ItemAnalysis(QuestionCheck):
             "label": "share of questions that run backwards",
             "unit": "share",
             "question": "Did those who did better overall also do better on each question?",
-            "summary": f"Of {total:,} questions, {total - int(telling.sum()):,} told none of the {takers:,} takers "
-            f"apart. On {int(backwards.sum()):,} of the rest, those who did better overall did worse.",
+            "summary": f"Of {total:,} questions, {how_many(total - int(telling.sum()))} failed to tell the {takers:,} "
+            f"takers apart. Those who did better overall did worse on {how_many(int(backwards.sum()))} of the rest.",
             "n_missing": table.n_missing,
             "sufficient": False,
             "exhibits": question_list("The questions that ran furthest backwards", columns, rows),

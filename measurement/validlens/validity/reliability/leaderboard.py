@@ -20,7 +20,7 @@ from validlens.validity.core.bars import AtLeast, Bar
 from validlens.validity.core.evidence import Evidence
 from validlens.validity.core.finding import Exhibit, Finding
 from validlens.validity.shared.questions import MOST_LISTED, QuestionCheck, QuestionTable
-from validlens.wording import amount, ends, figure
+from validlens.wording import amount, ends, figure, how_many
 
 _GAPS = (0.01, 0.02, 0.05, 0.1)
 """The gaps, as shares of the scale, for which the questions needed are listed."""
@@ -115,8 +115,8 @@ def _neighbours(table: QuestionTable, neighbours: list[tuple[int, int]]) -> Find
         rows=tuple(rows),
     )
     summary = (
-        f"Of {counted(len(neighbours), 'pair')} of neighbours, {separated:,} can be trusted to keep their order on "
-        f"questions like these. Of all {counted(pairs, 'pair')} of models, {int(ahead.sum()):,} can."
+        f"On other questions like these, the order can be trusted for {_of_pairs(int(ahead.sum()), pairs)} of models, "
+        f"and for {_of_pairs(separated, len(neighbours))} next to each other."
     )
     if pairs == 1:
         summary = f"The two models {'would' if separated else 'might not'} keep their order on questions like these."
@@ -131,6 +131,10 @@ def _neighbours(table: QuestionTable, neighbours: list[tuple[int, int]]) -> Find
         caveats=["A lead on these questions is that of the recorded answers. Running a model again may change it."],
         exhibits=(exhibit,),
     )
+
+
+def _of_pairs(count: int, total: int) -> str:
+    return f"all {total:,} pairs" if count == total > 1 else f"{how_many(count)} of the {counted(total, 'pair')}"
 
 
 def _questions_needed(table: QuestionTable, gap: float) -> Finding:
