@@ -46,6 +46,17 @@ def test_a_quick_run_is_improved_by_a_column_and_the_result_is_an_ordinary_study
     assert command("improve", "run", "--out", "run").status == 2
 
 
+def test_a_column_of_scores_loses_its_failure_codes_and_is_told_if_it_runs_backwards(command, frame):
+    grade = (1 + 9 * frame.score).round().mask(frame.index % 20 == 0, -1)
+    frame.assign(grade=grade, safety=1 - frame.score).to_csv("replies.csv", index=False)
+    command(*QUICK, *PEOPLE, "--judge", "judge")
+    out = command("improve", "run", "--column", "grade", "--column", "safety", "--out", "v2").out
+    assert [" safety" in line for line in out.splitlines() if "try it reversed" in line] == [True]
+    run = vl.Run.load("v2")
+    assert run.measurements[0].n_missing == 6
+    assert next(each.value for each in run.findings if each.statistic == "failure_rate") == 6 / 120
+
+
 def test_the_written_study_is_python_that_moves_with_its_runs_and_keeps_the_ledger(command):
     command(*QUICK, *PEOPLE, "--judge", "judge")
     command("improve", "run", "--column", "score", "--out", "v2")

@@ -6,6 +6,7 @@ from validlens.errors import InputError
 from validlens.instruments.base import Instrument
 from validlens.instruments.judge.declared import answer_in
 from validlens.instruments.ratings import Ratings
+from validlens.instruments.ratings.stray_values import range_without_strays
 from validlens.instruments.scales import Categorical, Interval
 from validlens.study.study import Study
 from validlens.tables.cells import fold, to_number
@@ -60,6 +61,11 @@ def _column(study: Study, items: ItemTable, name: str) -> Ratings:
     is_score = 2 * len(numbers) > len(said) and isinstance(scale, Categorical)
     if is_score and 20 * sum(scale.parse(each) is None and each not in translated for each in numbers) < len(numbers):
         is_score = False  # A few stray numbers among the scale's own are missing answers.
+    own_scale = None
+    if is_score:
+        table, _ = source._read(source.id)
+        ends = range_without_strays(table, column, (), level="interval", parser=parser)
+        own_scale = Interval(low=ends.low, high=ends.high)
     return Ratings(
         name=present.name,
         path=source.path,
@@ -68,7 +74,7 @@ def _column(study: Study, items: ItemTable, name: str) -> Ratings:
         id=source.id,
         raters=(column,),
         indicator=source.criterion,
-        scale=Interval() if is_score else None,
+        scale=own_scale,
         labels={} if is_score or translated.isdisjoint(said) else labels,
         parser=parser,
         kind="model",

@@ -93,6 +93,8 @@ class Contest:
         if (answers := self.development.cut_out_of_fold(instrument, observed)) is not None:
             scales = cut_scales(self.development.evidence.plan, instrument.scale).values()
             fitted = "a fitted threshold" if all(isinstance(each, Binary) for each in scales) else "fitted cut points"
+            if self.development.runs_backwards(instrument, observed):
+                fitted += " (its high scores go with low labels, so try it reversed)"
             yield self._entry(f"{name}, with {fitted}", instrument, answers, shown, is_cut=True)
 
     def _entry(

@@ -14,6 +14,7 @@ from validlens.instruments.scales import Scale
 from validlens.revision.improve.answering import on_items
 from validlens.stats.cut_points import best_cut_points
 from validlens.stats.estimate import Bools, Design, Floats, Ints
+from validlens.stats.ranks import spearman
 from validlens.tables.items import ItemTable
 from validlens.tables.observations import OVERALL, Observations
 from validlens.validity.core.answers import Scores
@@ -92,6 +93,16 @@ class Development:
                 return None
             parts.append(cut(on_items(observed, self.items.select(fold)), points, self.evidence.plan, instrument.scale))
         return Observations.joined(parts)
+
+    def runs_backwards(self, instrument: Instrument, observed: Observations) -> bool:
+        """Return whether an instrument's higher scores plainly go with lower labels, which no cut point can mend."""
+        for indicator, values in self._grades(observed, instrument.scale):
+            labels = self.labels(indicator)
+            used = labels.known & ~np.isnan(values)
+            limits = spearman(values[used], labels.values[used]).interval()
+            if limits and limits[1] < 0:
+                return True
+        return False
 
     def _grades(self, observed: Observations, own: Scale | None) -> Iterator[tuple[str, Floats]]:
         """Yield each indicator that can be cut, with each item's mean grade."""

@@ -28,6 +28,7 @@ from validlens.study.saved.as_study import study_of
 from validlens.study.saved.rebuild import evidence_of
 from validlens.study.saved.servers import check_servers
 from validlens.study.study import Study
+from validlens.validity.content import Completeness
 from validlens.validity.core.check import Trial
 from validlens.validity.core.evidence import Evidence
 from validlens.wording import coefficient
@@ -254,8 +255,10 @@ def _revised(study: Study, instrument: Instrument, entries: list[Entry], winner:
         strategy="refining" if only_cut or same_model else "swapping",
     )
     version = str(int(plan.version) + 1) if plan.version.isdecimal() else f"{plan.version}.1"
+    is_unchecked = winner.tried.failed and not any(isinstance(check, Completeness) for check in study.checks)
     return study.replace(
         instrument=instrument,
+        checks=(*study.checks, Completeness()) if is_unchecked else study.checks,
         operationalization=plan.replace(version=version, revises=revision),
         recorded=study.recorded if only_cut or not instrument.runs_model else None,
     )
