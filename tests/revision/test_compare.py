@@ -55,3 +55,11 @@ def test_the_commands_write_a_readable_comparison_and_the_changed_items(
         assert (serious_findings(page), scrolls_sideways(page)) == ([], False)
     assert "measure different things" in command("diff", *runs, "--out", tmp_path / "changed.csv").out
     assert len(pd.read_csv(tmp_path / "changed.csv")) == (records.ann != records.reported).sum()
+
+
+def test_a_table_without_ids_that_was_sorted_anew_is_not_matched_by_row():
+    rows = pd.DataFrame({"reply": [f"Hi {row}" for row in range(60)], "judge": [1, 0, 0] * 20, "ann": [1, 0, 0] * 20})
+    tables = {"first": rows, "reversed": rows[::-1].reset_index(drop=True)}
+    runs = {name: vl.quick(table, concept="rude", judge="judge", humans="ann") for name, table in tables.items()}
+    comparison = vl.compare(runs)
+    assert (comparison.judges, "give them a column of ids" in comparison.answer) == (None, True)

@@ -11,7 +11,7 @@ import numpy as np
 
 from validlens.concepts.clauses import concept_digest
 from validlens.errors import InputError
-from validlens.revision.changed_answers import answer_names, columns_to_compare, same_items
+from validlens.revision.changed_answers import answer_names, columns_to_compare, rewritten, same_items
 from validlens.revision.ranges import LEVEL, Range
 from validlens.spec import Spec
 from validlens.stats.estimate import Bools, Ints
@@ -141,6 +141,13 @@ def better_judge(runs: Mapping[str, Evidence]) -> JudgeComparison:
         InputError: If they cannot be compared, with the reason and what would let them be.
     """
     field = _Field(runs, *_best_labels(runs))
+    for name, run in runs.items():
+        if rewritten(run, field.host).sum() > 9 * same_items(run, field.host).sum():
+            raise InputError(
+                f"Nearly all the {field.host.noun} that have one id or row number in {quoted(name)} and "
+                f"{quoted(field.holder)} have other texts. Run each judge on the same ones, and if rows may be "
+                "re-sorted, give them a column of ids."
+            )
     if not (labelled := int(field.labelled.sum())):
         raise InputError(f"No labelled {field.host.noun} are in every run. Run each judge on the same ones.")
     pairs = {names: field.paired(*names, field.shared) for names in combinations(runs, 2)}

@@ -3,10 +3,12 @@
 from collections import Counter
 
 import numpy as np
+import pandas as pd
 
 from validlens.instruments.scales import Categorical
 from validlens.spec import Spec
-from validlens.stats.estimate import Bools
+from validlens.stats.estimate import Bools, Ints
+from validlens.tables.cells import to_number
 from validlens.tables.items import Cells, ItemTable, breakdown_columns
 from validlens.tables.pairs import system_column_of
 from validlens.tables.part_cells import FOLDER, PART
@@ -76,19 +78,35 @@ def same_items(before: Evidence, after: Evidence) -> Bools:
             each.items.frame.reindex(columns=[column])[column].fillna("").to_numpy() for each in (before, after)
         )
         shared &= was[earlier] == now
+    for column in set(before.items.columns) & set(after.items.columns):
+        shared &= ~_has_moved(before.items.cells(column), after.items.cells(column), earlier)
     return shared
+
+
+def _has_moved(was: Cells, now: Cells, earlier: Ints) -> Bools:
+    """Return which rows hold a text that another id had before, if each row has its own: the table was re-sorted."""
+    index = pd.Index(was, dtype=object)
+    if not (index.is_unique and all(cell and to_number(cell) is None for cell in was)):
+        return np.zeros(len(now), dtype=bool)
+    places = index.get_indexer(pd.Index(now, dtype=object))
+    return np.asarray((places >= 0) & (places != earlier))
+
+
+def rewritten(before: Evidence, after: Evidence) -> Bools:
+    """Return which of the later run's items have the id of an item in the earlier population, and another text."""
+    earlier = before.items.positions(after.items.ids)
+    return np.asarray(after.population & (earlier >= 0) & before.population[earlier] & ~same_items(before, after))
 
 
 def relabelling(before: Evidence, after: Evidence) -> Relabelling:
     """Return the changes in the answers of each run's own instrument."""
     items, shared = after.items, same_items(before, after)
     earlier = before.items.positions(items.ids)
-    in_both = after.population & (earlier >= 0) & before.population[earlier]
     old, new = answer_names(before.scores())[earlier], answer_names(after.scores())
     changed = shared & (old != new)
     return Relabelling(
         shared=int(shared.sum()),
-        rewritten=int((in_both & ~shared).sum()),
+        rewritten=int(rewritten(before, after).sum()),
         items=tuple(Relabelled(item=items.ids[at], before=old[at], after=new[at]) for at in np.flatnonzero(changed)),
         groups=tuple(
             GroupChange(

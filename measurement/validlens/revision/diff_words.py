@@ -56,6 +56,8 @@ def answers_in_words(changes: Relabelling, noun: str) -> Iterator[str]:
     """Yield sentences on the answers that changed; none if none did."""
     if not changes.shared:
         yield f"The two runs have no {noun} in common, so their answers cannot be compared."
+    elif changes.rewritten > changes.shared:
+        yield f"Answers can be compared on only {changes.shared:,} of the {noun}, as the rest have other texts."
     if not changes.items:
         return
     moves = [f"{count:,} from {quoted(old)} to {quoted(new)}" for old, new, count in changes.moves]
