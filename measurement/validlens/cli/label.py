@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from validlens.cli.console import say, say_next, warn
+from validlens.cli.console import publish, say, say_next, warn
 from validlens.cli.next_command import Next, after_labelling, after_run, study_flag
 from validlens.cli.options import AnswerKeyFile, Folder, PassMark, StudyFile
 from validlens.cli.study_file import own_code
@@ -39,6 +39,11 @@ def label(
         handout = write_round(folder, target, raters=names, budget=budget)
     for note in handout.notes:
         warn(note)
+    if handout.taken_up:
+        say(f"The items of {counted(handout.taken_up, 'more round')} already had labels, and the run now counts them.")
+    if handout.taken_up and not handout.shares:
+        publish(Run.load(folder), folder, study)
+        return
     if not handout.shares:
         say("There is nothing to label.")
         say(str(handout.labelling))

@@ -109,9 +109,10 @@ def _disagrees(run: "Run") -> bool:
 
 
 def _spent(folder: Path) -> int:
-    from validlens.study.rounds.record import Rounds
+    from validlens.study.rounds.kept import record_for
+    from validlens.study.run import Run
 
-    rounds = Rounds.load(folder)
+    rounds = record_for(Run.load(folder), folder)
     return rounds.budget if rounds else 0
 
 

@@ -14,7 +14,7 @@ from validlens.review.batch import Batch
 from validlens.review.kept_files import log_of, save_log
 from validlens.review.receipts import Receipt
 from validlens.review.update import numbered
-from validlens.study.rounds.record import Rounds
+from validlens.study.rounds.kept import record_for
 from validlens.study.run import Run
 from validlens.study.saved import run_folder
 from validlens.study.saved.reviews import SavedReviews
@@ -67,7 +67,7 @@ def import_reviews(
         log = log_of(sent_in)
         batch = Batch(
             run,
-            Rounds.load(folder),
+            record_for(run, folder) if run else None,
             answer_keys(folder),
             log,
             model=model,

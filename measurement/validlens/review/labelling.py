@@ -3,14 +3,15 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from validlens.errors import InputError, option
+from validlens.errors import InputError, counted, option
 from validlens.files import is_our_page
 from validlens.review.answer_key import AnswerKey, key_owed
 from validlens.review.export import check_free, has_texts, write_share
 from validlens.review.kept_files import current, raters_set_aside
 from validlens.review.people import present_names
-from validlens.review.update import with_reviews
+from validlens.review.update import recomputed, save_with_reports, with_reviews
 from validlens.spec import Spec
+from validlens.study.rounds.kept import keep
 from validlens.study.rounds.next_round import next_round, shares_out
 from validlens.study.rounds.progress import Labelling, needs_a_second_rater
 from validlens.study.run import Run
@@ -27,6 +28,7 @@ class Handout(Spec):
         pages: Each rater's page. The workbook and the CSV file are beside it.
         labelling: Where the labelling stands. If nothing was written, it says why.
         notes: What the audit team should know, in sentences.
+        taken_up: How many rounds already had their labels, and were added to the saved run and its report.
     """
 
     round: int
@@ -34,13 +36,14 @@ class Handout(Spec):
     pages: dict[str, Path]
     labelling: Labelling
     notes: tuple[str, ...] = ()
+    taken_up: int = 0
 
 
 def label(run: str | Path, out: str | Path, *, raters: Sequence[str] = (), budget: int | None = None) -> Handout:
     """Write the next round of a saved run's items to label, aimed at whatever is still open.
 
     Until a round is back, this writes what is left of it. Take the answers in with `import_reviews`, and bring the run
-    up to date with `with_reviews`.
+    up to date with `with_reviews`. A round whose items already have labels counts at once, and the next is drawn.
 
     Args:
         run: The run's folder, which keeps the record of the rounds.
@@ -64,7 +67,7 @@ def label(run: str | Path, out: str | Path, *, raters: Sequence[str] = (), budge
     saved = Run.load(folder)
     with changing(folder):
         before = with_reviews(saved, folder)
-        drawn = next_round(before, names, budget)
+        drawn = _next_to_label(before, names, budget)
         shares, pages = shares_out(drawn), {}
         number = drawn.labelling.round
         keys = _keys_owed(drawn, folder, [share.rater for share in shares])
@@ -75,15 +78,34 @@ def label(run: str | Path, out: str | Path, *, raters: Sequence[str] = (), budge
         for share in shares:
             key = keys[share.rater]
             pages[share.rater] = write_share(drawn, share.rater, share.items, out, key=key, round=number)
-        if drawn.rounds is not None and shares:
-            drawn.rounds.save(folder)
+        taken_up = max(number - saved.labelling.round, 0)
+        if drawn.rounds is not None and (shares or taken_up):
+            keep(drawn.rounds, folder, _ever_rated(saved, folder))
+        if taken_up:
+            save_with_reports(saved, folder)
     return Handout(
         round=number,
         shares={share.rater: share.items for share in shares},
         pages=pages,
         labelling=drawn.labelling,
         notes=_notes(before, drawn) if shares else (),
+        taken_up=taken_up,
     )
+
+
+def _next_to_label(run: Run, raters: Sequence[str], budget: int | None) -> Run:
+    """Draw rounds until one needs a label, or none can follow."""
+    drawn = next_round(run, raters, budget)
+    while drawn.labelling.round > run.labelling.round:
+        run = recomputed(drawn)
+        drawn = next_round(run, raters, budget)
+    return drawn
+
+
+def _ever_rated(run: Run, folder: Path) -> set[str]:
+    """Return the ids that anyone has rated, whether or not those ratings count now."""
+    sent = [each.review for each in SavedReviews.load(folder).submissions if each.review]
+    return {rating.item for review in (*run.reviews, *sent) for rating in review.ratings}
 
 
 def _keys_owed(run: Run, folder: Path, raters: Sequence[str]) -> dict[str, AnswerKey | None]:
@@ -114,7 +136,12 @@ def _notes(before: Run, drawn: Run) -> list[str]:
     notes = []
     if not has_texts(drawn):
         notes.append("The run holds no text, so the files show only ids. To show it, name the text column.")
-    if before.rounds and before.rounds.rounds[0].items != drawn.rounds.rounds[0].items:
+    if before.labelling.lapsed and not before.labelling.labels:
+        notes.append(
+            f"The labels of {counted(before.labelling.lapsed, 'item')} have lapsed, so the rounds begin again. Those "
+            "labels are kept, with any rounds that drew them, and count again if the change is undone."
+        )
+    elif before.rounds and before.rounds.rounds[0].items != drawn.rounds.rounds[0].items:
         notes.append("The run or the budget has changed, so round 1 was drawn again. Discard its earlier files.")
     if not before.rounds and not drawn.rounds.drawn(0) and before.labelling.labels:
         notes.append(

@@ -83,7 +83,8 @@ def statements(file: Submission) -> Iterator[Statement]:
     for topic, ratings in (("rating", review.ratings), ("keyed", review.keyed)):
         for rating in ratings:
             is_blank = rating.answer is None and rating.item not in skipped
-            yield Statement((topic, rating.item, rating.indicator), rating, file, is_blank)
+            # A rating of other content is no answer to the same question, and counts again if the item changes back.
+            yield Statement((topic, rating.item, rating.indicator, rating.digest or ""), rating, file, is_blank)
 
 
 def by_subject(files: Iterable[Submission]) -> dict[Subject, list[Statement]]:

@@ -12,7 +12,7 @@ from validlens.review.kept_files import current
 from validlens.review.people import present_names
 from validlens.study.fingerprints import audit_id, audit_id_in_0_1, restated
 from validlens.study.rounds.figures import figures_of, with_labels
-from validlens.study.rounds.record import Rounds
+from validlens.study.rounds.kept import record_for
 from validlens.study.run import Run
 from validlens.study.saved import run_folder
 from validlens.study.saved.rebuild import rebuild
@@ -31,7 +31,7 @@ def with_reviews(run: Run, folder: str | Path) -> Run:
     """
     sent_in = numbered(SavedReviews.load(Path(folder)), Path(folder), run.concept)
     reviews = sent_in.joined(run.reviews)
-    rounds = Rounds.load(Path(folder))
+    rounds = record_for(run.replace(reviews=reviews), Path(folder))
     updated = run.replace(
         reviews=reviews,
         rounds=rounds.replace(renamed=present_names(current(sent_in.submissions))) if rounds else run.rounds,

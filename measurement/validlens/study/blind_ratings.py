@@ -10,6 +10,7 @@ from validlens.instruments.base import Attestation, Provenance
 from validlens.instruments.sample import Sample, population_digest
 from validlens.instruments.scales import Categorical, Scale
 from validlens.study.criterion_checks import for_each_criterion
+from validlens.study.lapsed_ratings import DEFINITION, Held
 from validlens.study.required_checks import checks_for_use, checks_of_kind, shown_by_system
 from validlens.study.uses import standard_of
 from validlens.tables.observations import Observation, Observations
@@ -24,7 +25,6 @@ from validlens.validity.core.profile import Profile
 from validlens.validity.discriminant.preferences import LengthPreference, SelfPreference, systems_called
 from validlens.validity.reliability import Raters
 from validlens.validity.reviews import Rating, Review, latest_reviews
-from validlens.validity.shared.spot_checks import digests
 
 REVIEWERS = "reviewers"
 _METHOD = "reviewers who rated without being shown any other answer"
@@ -34,21 +34,8 @@ _METHOD = "reviewers who rated without being shown any other answer"
 def with_ratings(evidence: Evidence) -> Evidence:
     """Return the evidence with the reference `reviewers`, made of the ratings that hold for its concept and items."""
     evidence = _without_ratings(evidence)
-    raters = [review for review in latest_reviews(evidence.reviews) if review.ratings]
-    found = digests(evidence.items, [rating.item for review in raters for rating in review.ratings])
-    scales = {name: indicator.scale for name, indicator in evidence.plan.indicators.items()}
-    # One name is one rater, whose latest answer counts: two devices must not pass for two people who agree.
-    usable: dict[tuple[str, str, str], tuple[Review, Rating]] = {}
-    names: dict[str, str] = {}
-    lapsed = 0
-    for place, review in enumerate(raters, start=1):
-        name = review.by or f"unnamed {place}"
-        name, current = names.setdefault(name.casefold(), name), review.is_of(evidence.plan.concept)
-        for rating in review.ratings if current else ():
-            if rating.item in found and rating.digest in (None, found[rating.item][1]) and _is_on(rating, scales):
-                usable[name, rating.item, rating.indicator] = review, rating
-            else:
-                lapsed += 1
+    held = Held.of(evidence.reviews, evidence.items, evidence.plan.concept, evidence.plan.indicators)
+    usable, scales = held.usable, {name: indicator.scale for name, indicator in evidence.plan.indicators.items()}
     if not usable:
         return evidence
     if REVIEWERS in evidence.profiles:
@@ -60,12 +47,13 @@ def with_ratings(evidence: Evidence) -> Evidence:
         REVIEWERS,
         rows,
         raters=pd.DataFrame({"rater": list(kinds), "kind": list(kinds.values())}, dtype=object),
-        details={"notes": list(_left_out(evidence, lapsed))},
+        details={"notes": list(_left_out(evidence))},
     )
+    whole = all(reason == DEFINITION for reason, _ in held.lapsed.values())
     return replace(
         evidence,
         observations=Observations.joined([evidence.observations, ratings]),
-        profiles={**evidence.profiles, REVIEWERS: _profile(evidence, list(usable.values()), whole=not lapsed)},
+        profiles={**evidence.profiles, REVIEWERS: _profile(evidence, list(usable.values()), whole=whole)},
         _memo={},
     )
 
@@ -112,17 +100,10 @@ def _without_ratings(evidence: Evidence) -> Evidence:
     return replace(evidence, observations=observations, profiles=profiles, _memo={})
 
 
-def _left_out(evidence: Evidence, lapsed: int) -> Iterator[str]:
-    if lapsed:
-        yield f"{lapsed:,} of the reviewers' ratings were left out, as the text or the question has changed or gone."
+def _left_out(evidence: Evidence) -> Iterator[str]:
     keyed = [each for each in latest_reviews(evidence.reviews) if each.keyed and each.is_of(evidence.plan.concept)]
     if failed := sum(not (review.ratings or review.qualified) for review in keyed):
         yield f"No rating is used from {counted(failed, 'rater')} who did not pass the answer key."
-
-
-def _is_on(rating: Rating, scales: dict[str, Scale]) -> bool:
-    answers = filter(None, [rating.answer, *rating.also_reasonable])
-    return rating.indicator in scales and all(scales[rating.indicator].parse(each) is not None for each in answers)
 
 
 def _rows(rating: Rating, scale: Scale, rater: str) -> Iterator[Observation]:

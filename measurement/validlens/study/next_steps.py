@@ -54,6 +54,9 @@ def next_steps(run: "Run") -> list[Step]:
     if circular(run) and run.conclusion != "fit":
         by_people = Step("labels", f"label a random sample of the {run.context.items_are}", "People")
         steps = [by_people, *(each for each in steps if each.work != "labels")]
+    if run.rounds and run.labelling.lapsed and (run.labelling.state == "changed" or not run.labelling.labels):
+        lapsed = counted(run.labelling.lapsed, "item")
+        steps.insert(0, Step("study", f"undo the change that made the labels of {lapsed} lapse, unless it was meant"))
     asks_for_labels = any(each.work == "labels" for each in steps)
     steps += [Step(work, what) for work, what in period_steps(run, asks_for_labels=asks_for_labels)]
     if numbers := [str(each.number) for each in run.objections if each.is_open]:

@@ -20,6 +20,7 @@ from validlens.study.conclusion import Conclusion, Requirement, check_gate, conc
 from validlens.study.earlier_run import Carried, CarriedFinding
 from validlens.study.figures.evaluate import Figures
 from validlens.study.fingerprints import scope, signed_parts, whole_parts
+from validlens.study.lapsed_ratings import Held
 from validlens.study.lock import Lock
 from validlens.study.next_steps import next_steps, shortfalls
 from validlens.study.periods.record import Series
@@ -147,9 +148,10 @@ class Run(Shown, Figures):
 
     @property
     def notes(self) -> tuple[str, ...]:
-        """What the readers and instruments skipped, guessed or counted as missing. They may quote cells."""
+        """Which ratings lapsed, and what was skipped, guessed or counted as missing. They may quote cells."""
         from_instruments = (note for details in self.observations.details.values() for note in details.get("notes", ()))
-        return tuple(dict.fromkeys([*self.items.notes, *from_instruments]))
+        lapsed = Held.of(self.reviews, self.items, self.concept, self.procedure.indicators).note
+        return tuple(dict.fromkeys(filter(None, [lapsed, *self.items.notes, *from_instruments])))
 
     @cached_property
     def fingerprints(self) -> dict[str, str]:

@@ -206,7 +206,7 @@ class Review(Spec):
     @model_validator(mode="after")
     def _says_each_thing_once(self) -> Self:
         _refuse_repeats("spot check of item", [each.item for each in self.spot_checks])
-        _refuse_repeats("rating of", [(each.item, each.indicator) for each in self.ratings])
+        _refuse_repeats("rating of", [(it.item, it.indicator, *filter(None, [it.digest])) for it in self.ratings])
         return self
 
     @property

@@ -305,3 +305,122 @@ def test_the_folder_lists_the_labelled_items_on_which_the_judge_differs(audit):
     expected = labelled[labelled["judge"] != labelled["truth"]].rename(columns={"truth": "reviewers"})
     listed = pd.read_csv("run/disagreements.csv", index_col="id")
     assert listed.to_dict("index") == expected.to_dict("index") != {}
+
+
+def figures(audit):
+    return {key: audit.report[key] for key in ("conclusion", "labelling", "claims", "measurements", "findings")}
+
+
+def three_rounds(audit):
+    audit.sheet(rate=0.3, catches=0.87, false_flags=0.13, asked="Where is it?")
+    audit.quick()
+    for out in ("one", "two", "three"):
+        audit.round(out, "--raters", "ann,bo")
+    assert audit.labelling[:2] == ("open", 300)
+
+
+@pytest.mark.parametrize("labels_again", [False, True])
+@pytest.mark.parametrize(
+    ("options", "why"),
+    [
+        (("--prompt", "asked"), "shows something else now"),
+        (("--concept", "Rude replies"), "definition is not the one"),
+        ((), "shows something else now"),
+    ],
+    ids=["prompt", "capital", "row"],
+)
+def test_lapsed_labels_are_counted_and_come_back_when_the_change_is_undone(audit, options, why, labels_again):
+    three_rounds(audit)
+    rows, before = audit.rows, figures(audit)
+    audit.rows = rows if options else rows[1:].set_axis(rows.index[:-1])
+    said = audit.quick(*options)
+    for told in (said, Path("run/report.html").read_text()):
+        # A fifth of each round went to both raters.
+        assert ("360 ratings of 300 items lapsed" in told, why in told) == (True, True)
+    assert "undo the change" in audit.report["next_steps"][0]
+    assert audit.labelling == ("open", 0, 100)
+    first = audit.label("new")
+    assert "the rounds begin again" in audit.said
+    assert audit.label("reminder") == first
+    if labels_again:
+        audit.round("new")
+        audit.round("newer")
+        assert audit.labelling[1] == 200
+    changed, after = audit.rows, figures(audit)
+
+    audit.rows = rows
+    audit.quick()
+    assert figures(audit) == before
+    assert vl.verify("run").intact
+    assert "Round 4" in audit.run("label", "run", "--out", "four")
+    if labels_again:
+        audit.rows = changed
+        audit.quick(*options)
+        assert figures(audit) == after
+
+
+def test_the_rounds_come_back_although_a_text_was_mended_meanwhile(audit):
+    three_rounds(audit)
+    audit.quick("--prompt", "asked")
+    mended = audit.round("new")["ann"][0]
+    audit.rows.loc[mended, "text"] = "Mended"
+    assert "of 1 item lapsed" in audit.quick()
+    assert audit.labelling[1] == 299
+
+
+def test_ratings_of_the_earlier_texts_count_once_those_are_back(audit):
+    rows = audit.sheet()
+    audit.quick()
+    edited = audit.label("one")["rater"][:30]
+    audit.fill("one/rater.csv")
+    audit.rows = rows.assign(text=rows["text"].mask(rows.index.isin(edited), "Another"))
+    audit.quick()
+    assert "30 ratings of 30 items lapsed" in audit.run("review", "import", "run", "one", *VOUCHED)
+    audit.rows = rows
+    assert "lapsed" not in audit.quick()
+    assert audit.labelling[1] == 100
+
+
+def label_every_row(audit):
+    audit.label("one")
+    audit.rows[["text"]].assign(answer=audit.rows["truth"]).to_csv("one/rater.csv")
+    audit.run("review", "import", "run", "one", *VOUCHED)
+
+
+@pytest.mark.parametrize(("claim", "state"), [("under 0.14", "settled"), ("under 0.11", "spent")])
+def test_rounds_that_already_have_labels_end_as_if_they_had_been_handed_out(audit, claim, state):
+    audit.sheet(catches=0.8, false_flags=0.03)
+    audit.quick("--claim", claim)
+    audit.to_the_end("--budget", 450)
+    one_by_one = figures(audit)
+    assert (audit.labelling[0], audit.labelling[1] > 200) == (state, True)
+    shutil.rmtree("run")
+    audit.quick("--claim", claim)
+    audit.label("one", "--budget", 450)
+    label_every_row(audit)
+    assert audit.label("two") == {}
+    assert "already had labels" in audit.said
+    assert figures(audit) == one_by_one
+    assert vl.verify("run").intact
+
+
+def test_labels_that_were_taken_up_and_then_taken_back_are_asked_for(audit):
+    audit.sheet(catches=0.8, false_flags=0.03)
+    audit.quick("--claim", "under 0.11")
+    audit.round("first", "--budget", 300)
+    audit.rows[["text"]].assign(answer=audit.rows["truth"]).to_csv("rater.csv")
+    audit.run("review", "import", "run", "rater.csv", *VOUCHED)
+    assert (audit.label("two"), audit.labelling) == ({}, ("spent", 300, 0))
+    audit.run("review", "undo", "run")
+    assert len(audit.round("three")["rater"]) == 200
+    assert audit.labelling == ("spent", 300, 0)
+
+
+def test_a_change_in_the_judges_answers_is_not_said_to_be_an_adjustment(audit):
+    rows = audit.sheet(catches=0.9, false_flags=0.1)
+    audit.quick()
+    audit.round("one")
+    audit.rows = rows.assign(judge=rows["truth"])
+    audit.quick()
+    report = Path("run/report.html").read_text()
+    assert ("same labels were used to adjust" in report, "If the labels were used to adjust" in report) == (False, True)

@@ -154,7 +154,7 @@ ALLOWED: dict[type[BaseModel], Allowed] = {
     record.Series: _allow(_EARLIER, words="name"),
     record.Period: _allow(_EARLIER, words="name"),
     record.Standing: _allow(code="verdicts"),
-    Rounds: _allow(code="population strata", name="extends", item="at_random by_choice"),
+    Rounds: _allow(code="population strata basis", name="extends", item="at_random by_choice"),
     Round: _allow(item="items", code="answers settled"),
     Share: _allow(item="items"),
 }

@@ -62,6 +62,12 @@ class RedactedRun(Run):
 
     @property
     @override
+    def notes(self) -> tuple[str, ...]:
+        """A stand-in for each of the original's notes."""
+        return self.items.notes
+
+    @property
+    @override
     def objections(self) -> tuple[Objection, ...]:
         """Every objection, without its words or who raised it."""
         return self.standing.objections

@@ -44,6 +44,7 @@ def next_round(run: Run, raters: Sequence[str] = (), budget: int | None = None) 
         record = _with_a_round(run, rebuilt, _locked(run, rebuilt, budget or (before.budget if before else BUDGET)))
         if before and _is_as_good(before, record, rebuilt.evidence):
             record = before
+        record = record.replace(basis=record.basis_in(run.concept, run.items))
     else:
         run = run.replace(rounds=(record := _with_budget(before, budget)))
         if run.labelling.state == "open":
@@ -176,9 +177,11 @@ def _with_a_round(run: Run, rebuilt: Rebuilt, record: Rounds) -> Rounds:
 def _handed_out(run: Run, record: Rounds, raters: Sequence[str]) -> Rounds:
     """Deal what is owed among some raters, unless the last round is with these very raters already."""
     *earlier, last = record.rounds
-    if last.handed and {each.rater.casefold() for each in last.handed[-1]} == {name.casefold() for name in raters}:
+    returns, latest = _returns(run, record), last.handed[-1] if last.handed else ()
+    # An item that had a label when the round was dealt is in no share, and may have lost that label since.
+    is_dealt = {item for share in latest for item in share.items}.issuperset(returns.awaited)
+    if is_dealt and {each.rater.casefold() for each in latest} == {name.casefold() for name in raters}:
         return record
-    returns = _returns(run, record)
     owed = [item for item in returns.owed(raters) if item not in last.items or item not in returns.seen_by]
     to_agree = any(part.name == "rater_agreement" and part.is_open for part in run.requirements)
     twice = ceil((_OVERLAP_TO_AGREE if to_agree else _OVERLAP) * len(owed)) if len(raters) > 1 else 0

@@ -9,8 +9,10 @@ from validlens.spec import Spec
 from validlens.stats.sequential import BUDGET, plan_looks
 from validlens.study.blind_ratings import REVIEWERS
 from validlens.study.figures.claims import ClaimResult
+from validlens.study.lapsed_ratings import Held
 from validlens.study.periods.changes import Change
 from validlens.study.periods.standing import open_changes, wants_labels
+from validlens.study.rounds.record import Rounds
 from validlens.study.rounds.returns import Returns
 from validlens.study.under_test import raters_of
 from validlens.validity.core import references
@@ -42,6 +44,7 @@ class Labelling(Spec):
         round: The number of that round, from 1.
         expected: About how many more labels will settle it, if the figures hold. None if there is no telling.
         left: How many more items the budget allows.
+        lapsed: How many items have a rating that does not count, since the definition or the item has changed.
     """
 
     state: State
@@ -50,6 +53,7 @@ class Labelling(Spec):
     round: int = 1
     expected: int | None = None
     left: int = 0
+    lapsed: int = 0
 
     def __str__(self) -> str:
         labels = counted(self.labels, "label")
@@ -71,6 +75,8 @@ class Labelling(Spec):
         return "" if self.expected is None else f" About {self.expected:,} more would probably settle it."
 
     def _outlook(self, labels: str) -> str:
+        if self.lapsed and not self.labels:
+            return f"The labels of {counted(self.lapsed, 'item')} have lapsed. Undo that change, or begin again."
         if not self.labels:
             return "Nobody has labelled any item yet."
         if self.expected is None:
@@ -81,13 +87,20 @@ class Labelling(Spec):
 
 def labelling(run: "Run") -> Labelling:
     """Return where a run's labelling stands."""
-    if run.rounds is None:
-        return _before_rounds(run)
-    record, returns = run.rounds, Returns.of(run.rounds, run.reviews, run.items, run.concept)
+    now = _before_rounds(run) if run.rounds is None else _in_rounds(run, run.rounds)
+    return now.replace(lapsed=Held.of(run.reviews, run.items, run.concept, run.procedure.indicators).lost)
+
+
+def _in_rounds(run: "Run", record: Rounds) -> Labelling:
+    returns = Returns.of(record, run.reviews, run.items, run.concept)
+    if not returns.is_begun and (
+        len(record.rounds) > 1 or (record.basis and not record.is_for(run.concept, run.items))
+    ):
+        return _before_rounds(run)  # Nothing of these rounds holds, so `label` would begin again.
     labels = len(record.drawn(len(record.rounds))) - len(returns.unanswered)
     left = max(min(record.budget, record.available) - record.spent, 0)
     now = Labelling(state="settled", labels=labels, round=returns.rounds_in + 1, left=left)
-    if returns.rounds_in and _has_changed(run):
+    if returns.is_begun and _has_changed(run):
         return now.replace(state="changed")
     if is_settled(run):
         return now

@@ -1,15 +1,15 @@
 """The record of a run's rounds of labelling. It is kept in the run's folder, and outlasts each audit made there."""
 
-from pathlib import Path
-from typing import Self
-
 import numpy as np
 from pydantic import Field
 
-from validlens.files import read_versioned, written_whole
-from validlens.spec import Spec
+from validlens.concepts import SystematizedConcept
+from validlens.concepts.clauses import concept_digest
+from validlens.instruments.sample import contents_digest, population_digest
+from validlens.spec import Spec, fingerprint
 from validlens.stats.estimate import Ints
 from validlens.stats.sequential import Looks
+from validlens.tables.items import ItemTable
 from validlens.validity.core.bars import Verdict
 
 FORMAT = 1
@@ -56,6 +56,7 @@ class Rounds(Spec):
         by_choice: The same for items that were chosen in any other way. They stand for themselves alone.
         held_back: How many items are labelled last, if at all, because the instrument was fitted to them.
         rounds: In order.
+        basis: A digest of the definition, the ids and what the first round's items showed, when it was drawn.
         renamed: Each former name of a rater with the present one, in lower case. It follows from the folder's reviews.
     """
 
@@ -71,20 +72,23 @@ class Rounds(Spec):
     by_choice: dict[str, int] = Field(default_factory=dict, repr=False)
     held_back: int = 0
     rounds: tuple[Round, ...] = ()
+    basis: str | None = None
     renamed: dict[str, str] = Field(default_factory=dict, repr=False)
 
-    @classmethod
-    def load(cls, folder: Path) -> Self | None:
-        """Return the record in a run's folder, or None if it has none."""
-        if not (folder / FILE).is_file():
-            return None
-        advice = "It says how the labelled items were drawn, and their labels cannot support without it. Restore it."
-        return read_versioned(folder / FILE, cls.model_validate, newest=FORMAT, advice=advice)
+    def basis_in(self, concept: SystematizedConcept, items: ItemTable) -> str:
+        """Return what `basis` would be if the first round had been drawn for a concept and some items."""
+        population = population_digest(items.ids[items.having("population")])
+        shown = contents_digest(items, self.rounds[0].items)
+        return fingerprint(concept_digest(concept), concept.version, population, shown)[:20]
 
-    def save(self, folder: Path) -> None:
-        """Write it whole, or not at all."""
-        with written_whole(folder / FILE) as draft:
-            draft.write_text(self.model_dump_json(indent=1) + "\n", encoding="utf-8")
+    def is_for(self, concept: SystematizedConcept, items: ItemTable) -> bool:
+        """Return whether the rounds are known to have begun with this very concept and these items."""
+        return self.basis == self.basis_in(concept, items)
+
+    def continues(self, other: "Rounds") -> bool:
+        """Return whether it is another record, with any later rounds added."""
+        ours, theirs = ([each.items for each in record.rounds] for record in (self, other))
+        return self.basis == other.basis and ours[: len(theirs)] == theirs
 
     @property
     def stratum_of(self) -> Ints:
