@@ -79,8 +79,8 @@ def _has_changed(sample: Sample | None, items: ItemTable) -> bool | None:
 def _differing(cells: Cells, items: ItemTable, positions: Ints, part: str, column: str) -> Ints:
     """Return the rows that show neither their item's part, nor its own column of the same name."""
     unsure = pd.notna(cells)
-    for own in items.columns:
-        if header_key(own) == header_key(column):
+    for own in items.frame.columns:  # Whole columns are compared first, which is quick and settles most rows.
+        if own == f"@{part}" or header_key(own) == header_key(column):
             unsure &= cells != items.frame[own].to_numpy()[positions]
     rows = np.flatnonzero(unsure)
     their_items = items.select(positions[rows])
