@@ -195,7 +195,7 @@ def test_judgements_of_a_text_lapse_when_the_text_changes(saved):
         table["text"][replies_on(saved.parent / f"forms/{name}.html")[0]] = "Something else."
     run = vl.with_reviews(study(table).interrogate(), saved)
     assert (finding(run, "kappa").n, finding(run, "saved_spot_checks").n) == (29, 23)
-    assert "1 of the reviewers' ratings were left out" in " ".join(run.notes)
+    assert "1 rating of 1 item lapsed" in " ".join(run.notes)
 
 
 def test_a_judgement_of_one_use_is_not_checked_for_another(saved):

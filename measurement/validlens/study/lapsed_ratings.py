@@ -12,11 +12,9 @@ from validlens.tables.items import ItemTable
 from validlens.validity.reviews import Rating, Review, latest_reviews
 from validlens.validity.shared.spot_checks import digests
 
-DEFINITION = "The definition is not the one that they were given under, in its name, its words or its version"
-_GONE = "The run has no item with that id"
-_CONTENT = (
-    "The item with that id shows something else now: a part was edited, added or taken away, or rows without ids moved"
-)
+DEFINITION = "The definition is not the one that the raters had, in its name, its words or its version"
+_GONE = "The rated item is no longer there"
+_CONTENT = "The rated item shows something else now: a part was edited, added or taken away, or rows without ids moved"
 _QUESTION = "The question or its scale has changed"
 
 _Key = tuple[str, str, str]
@@ -76,8 +74,8 @@ class Held:
             f"{reason} ({count:,})." if len(reasons) > 1 else f"{reason}." for reason, count in reasons.items()
         )
         return (
-            f"{counted(reasons.total(), 'rating')} of {counted(self.lost, 'item')} lapsed, and no figure uses them. "
-            f"{why} They are kept, and count again if that change is undone."
+            f"{counted(reasons.total(), 'rating')} of {counted(self.lost, 'item')} lapsed. "
+            f"{why} Lapsed ratings enter no figure. They are kept, and count again if the change is undone."
         )
 
 
