@@ -321,6 +321,16 @@ def test_a_claim_about_an_absent_system_waits_for_it_to_return(tmp_path):
     assert (len(again.claims), again.conclusion) == (1, "fit")
 
 
+def test_a_labelled_period_with_a_new_system_says_what_it_lacks(tmp_path):
+    frame = replies(size=400, rude=80)
+    study = study_of(frame).replace(
+        items=vl.Items(frame=frame, text="text", system="bot"), claims=[vl.Claim(group="a", under=0.9)]
+    )
+    april = vl.apply(study.interrogate(), frame.replace({"bot": {"a": "New-Bot"}}))
+    assert "The share of “New-Bot” went from 0 to 50 in 100." in april.drift[0].summary
+    assert [words in page(april, tmp_path) for words in ("Not for every claim", "is waived")] == [True, False]
+
+
 def test_a_study_whose_judge_is_a_dataframe_s_column_can_be_given():
     frame = replies(size=40, rude=10)
     study = study_of(frame, vl.Ratings(name="judge", frame=frame, raters="judge", kind="model"))

@@ -126,7 +126,8 @@ def _gathering(run: "Run", unmet: Sequence[Requirement]) -> Iterator[Step]:
         yield Step("review", series(reviews))
     if changes := [each for each in unmet if each.work == "study"]:
         yield Step("study", "; ".join(map(_change, changes)))
-    if not unmet and run.conclusion != "fit" and all(each.verdict == "supports" for each in run.claims):
+    is_waived = all(each.waived is not None for each in run.requirements if each.name != "completeness")
+    if is_waived and not unmet and all(each.verdict == "supports" for each in run.claims):
         yield Step("study", "require some evidence that the answers are right, since all of it is waived")
 
 

@@ -182,6 +182,8 @@ def _standing(edition: Edition) -> tuple[str, str]:
         if found := vetoes(run):
             return "No.", found[0].summary
         return "No.", "An earlier period was unfit, whatever the judge’s accuracy. Its report says why."
+    if record.unjudged and has_own_labels(run):
+        return "Not for every claim.", f"This period has labels of its own, but needs {edition.noun} for every claim."
     if not record.standing.is_fit:
         return "There was never enough.", f"The run of {first} was not shown to be fit."
     if run.drift[1].verdict == "against":

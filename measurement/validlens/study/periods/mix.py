@@ -82,7 +82,8 @@ def examine_mix(evidence: Evidence, record: Series) -> Finding:
     earlier = {_key(each): each for each in record.mix}
     pairs = [(earlier[_key(each)], each) for each in mix_of(evidence) if _key(each) in earlier]
     error, noun = spent("mix", record.number) / len(pairs), evidence.noun
-    shifts = sorted((each for pair in pairs for each in _shifts(*pair, error)), key=lambda each: -each.size)
+    found = (_as_spelled(each, evidence.items) for pair in pairs for each in _shifts(*pair, error))
+    shifts = sorted(found, key=lambda each: -each.size)
     before, now = pairs[0]
     fields: dict[str, Any] = {
         "statistic": MIX,
@@ -154,6 +155,12 @@ def _shifts(earlier: Counts, present: Counts, error: float) -> Iterator[_Shift]:
         return
     for at in large[shares_differ(before[large], earlier.n, now[large], present.n, error / len(values))]:
         yield _Shift(present, values[at], before[at] / earlier.n, now[at] / present.n)
+
+
+def _as_spelled(shift: _Shift, items: ItemTable) -> _Shift:
+    """Return a shift with its group named as the items name it. Periods are matched by the folded names."""
+    groups = items.groups(shift.of.column) if shift.of.column else ()
+    return shift._replace(value=next((name for name in groups if fold_name(name) == shift.value), shift.value))
 
 
 def _aspect(counts: Counts) -> str:
