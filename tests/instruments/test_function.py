@@ -1,5 +1,7 @@
 import sys
 
+import pytest
+
 import validlens as vl
 from builders import plan, study
 from validlens.instruments.function import count_words
@@ -19,3 +21,9 @@ def test_the_length_of_a_text_counts_words_between_every_kind_of_space():
     texts = [f"{space}one{space}{space}two\u200bstill{space}三、😀" for space in spaces] + ["word", "a b "]
     items = vl.Items(frame={"id": [str(n) for n in range(len(texts))], "text": texts}, text="text").load()
     assert [count_words(item) for item in items] == [3] * len(spaces) + [1, 2]
+
+
+def test_a_saved_lambda_is_refused_with_the_cause():
+    saved = vl.Function(name="rule", function=lambda item: True).model_dump_json()
+    with pytest.raises(ValueError, match="is a lambda"):
+        vl.Function.model_validate_json(saved)

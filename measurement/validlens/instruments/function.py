@@ -50,6 +50,8 @@ def loaded_function(value: Any) -> Any:
     if value in _BUILT_IN:
         return _BUILT_IN[value]
     module, _, name = value.partition(":")
+    if "<" in name:
+        raise ValueError(f"{value!r} is a lambda or is nested, so no name finds it. Define it at the top of its file.")
     try:
         return reduce(getattr, name.split("."), sys.modules[module])
     except (KeyError, AttributeError):
