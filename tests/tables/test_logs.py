@@ -477,3 +477,7 @@ def test_numbers_may_have_become_text_or_floats_on_the_way(tmp_path):
     stats = [{"name": {"name": "f1", "split": "test"}, "count": 1, "mean": mean} for mean in ("0.5", None)]
     rows = [{"instance_id": f"id{i}", "train_trial_index": 0, "stats": [each]} for i, each in enumerate(stats)]
     assert answers(vl.read_log(saved(tmp_path, rows, "per_instance_stats.json")), "f1") == [0.5, "error"]
+    failed = {"instance": {"id": "id0", "input": {}}, "train_trial_index": "0", "request": {}}
+    states = [failed | {"result": {"success": False}}]
+    saved(tmp_path, {"adapter_spec": {"model": "m"}, "request_states": states}, "scenario_state.json")
+    assert answers(vl.read_log(tmp_path), "f1") == ["error", "error"]

@@ -26,7 +26,7 @@ def from_run(folder: Path) -> Contents:
     requests: dict[tuple[str, int], Row] = {}
     for request in state.get("request_states", []):
         if not request["instance"].get("perturbation"):
-            requests.setdefault((request["instance"]["id"], request["train_trial_index"]), request)
+            requests.setdefault((request["instance"]["id"], int(request["train_trial_index"])), request)
     # HELM never pools its splits, and its leaderboards show the test split where there is one.
     split = "test" if "test" in splits.values() else next(iter(splits.values()), None)
     system = state.get("adapter_spec", {}).get("model")
@@ -66,7 +66,7 @@ def _by_instance(rows: Sequence[Row]) -> tuple[dict[tuple[str, int], list[Row]],
         if row.get("perturbation"):
             perturbed.add((row["instance_id"], str(row["perturbation"])))
             continue
-        stats.setdefault((row["instance_id"], row["train_trial_index"]), []).extend(row["stats"])
+        stats.setdefault((row["instance_id"], int(row["train_trial_index"])), []).extend(row["stats"])
         if row["stats"]:
             splits[row["instance_id"]] = row["stats"][0]["name"].get("split")
     return stats, splits, len(perturbed)
@@ -98,7 +98,7 @@ def _scores(stats: Sequence[Row], request: Row) -> Iterator[LoggedScore]:
         if result.get("success") is False:
             score = LoggedScore(name, missing="error", note=result.get("error"))
         else:
-            score = number(name, stat["mean"]) if stat["count"] else LoggedScore(name, missing="abstained")
+            score = number(name, stat["mean"]) if float(stat["count"]) else LoggedScore(name, missing="abstained")
         # A run does not say which scores come from its annotators, which are mostly models.
         is_graded = request.get("annotations") and not any(rule in name for rule in _RULES)
         yield score._replace(kind="model") if is_graded else score
