@@ -85,6 +85,16 @@ def test_so_is_that_of_a_sample_which_did_not_record_its_items(tmp_path, how):
         audited(changed("text", how), "text", file, vl.Sample.load(tmp_path))
 
 
+def test_a_cell_typed_over_in_such_a_sheet_costs_no_rating_and_a_fifth_of_them_is_a_change(tmp_path):
+    file, record = drawn(tmp_path, "text"), tmp_path / "sample.json"
+    record.write_text(json.dumps({key: it for key, it in json.loads(record.read_text()).items() if key != "origins"}))
+    fill(file, rows("text"), lambda sheet: sheet.assign(text=sheet["text"].mask(sheet.index < 1, "y")))
+    assert finding(audited(rows("text"), "text", file, vl.Sample.load(tmp_path)), "kappa").n == 30
+    fill(file, rows("text"), lambda sheet: sheet.assign(text=sheet["text"].mask(sheet.index < 6, "y")))
+    with pytest.raises(vl.InputError, match="6 of 30 rows differ"):
+        audited(rows("text"), "text", file, vl.Sample.load(tmp_path))
+
+
 def test_a_table_of_ones_own_is_refused_if_it_shows_other_items_and_doubted_if_it_shows_none(tmp_path):
     file = drawn(tmp_path, "text")
     with pytest.raises(vl.InputError, match="sorted or made again"):

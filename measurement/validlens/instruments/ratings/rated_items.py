@@ -49,7 +49,8 @@ def check_rated_items(
         known = shown_by_any(filled, items, part)
         holds_parts = len(known) > len(filled) / 2
         is_misplaced = holds_parts and not known.isdisjoint(cells[rows])
-        is_outdated = has_changed or (has_changed is None and is_drawn_sheet and len(rows) > len(cells) / 2)
+        # A rater may have typed over a cell or two of a sheet.
+        is_outdated = is_drawn_sheet and len(rows) > len(cells) / 10 if has_changed is None else has_changed
         if is_misplaced or is_outdated:
             raise InputError(
                 f"{said} Have the items been sorted or made again since they were rated, or was one column sorted "
