@@ -63,3 +63,12 @@ def test_a_table_without_ids_that_was_sorted_anew_is_not_matched_by_row():
     runs = {name: vl.quick(table, concept="rude", judge="judge", humans="ann") for name, table in tables.items()}
     comparison = vl.compare(runs)
     assert (comparison.judges, "give them a column of ids" in comparison.answer) == (None, True)
+
+
+def test_judges_that_agree_wherever_both_answered_differ_by_exactly_nothing_there():
+    rows = pd.DataFrame({"whole": [1, 2, 3, 4, 5] * 20, "ann": [2, 2, 3, 5, 4] * 20})
+    rows["gaps"] = rows["whole"].mask(rows.index % 21 == 0)
+    runs = {
+        name: vl.quick(rows, concept="rude", judge=name, humans="ann", scale="interval") for name in ("whole", "gaps")
+    }
+    assert dict(vl.compare(runs).judges.contests[0].where_both_answered) == {"value": 0, "low": 0, "high": 0}

@@ -19,9 +19,10 @@ class Range(Spec):
 
     @classmethod
     def of(cls, estimate: Estimate, level: float = LEVEL) -> Self:
-        """Return an estimate's value, and its interval at a level."""
-        low, high = estimate.interval(level) or (None, None)
-        return cls(value=estimate.value, low=low, high=high)
+        """Return an estimate's value, and its interval at a level, without floating-point error around zero."""
+        figures = estimate.value, *(estimate.interval(level) or (None, None))
+        value, low, high = (0.0 if each is not None and abs(each) < 1e-12 else each for each in figures)
+        return cls(value=value, low=low, high=high)
 
 
 def value_of(figure: Range) -> str:
