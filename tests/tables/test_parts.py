@@ -280,7 +280,8 @@ def test_a_model_that_takes_no_images_or_tool_calls_refuses_them(tmp_path):
         ("https://example.com/a.png", "none is fetched"),
     ],
 )
-def test_a_bad_image_is_named(tmp_path, name, fault):
+def test_a_bad_image_is_named(tmp_path, monkeypatch, name, fault):
+    monkeypatch.setattr("PIL.ImageFile.LOAD_TRUNCATED_IMAGES", True)  # As writing a PDF leaves it.
     whole = io.BytesIO()
     PIL.Image.effect_noise((200, 200), 50).save(whole, "JPEG")
     (tmp_path / "cut.jpg").write_bytes(whole.getvalue()[:-3000])

@@ -54,9 +54,12 @@ class Image(NamedTuple):
 def checked_image(name: str, folder: str) -> Image:
     """Return an image that is there, whole and within the limits, or raise an `InputError` that names it."""
     import PIL.Image
+    import PIL.ImageFile
 
     data, called = _bytes(name, folder), _called(name, folder)
     too_large = f"{called} is over {MOST_PIXELS_A_SIDE:,} pixels wide or high. Scale it down."
+    # Importing WeasyPrint has Pillow pass over a file that is cut off, for the whole process.
+    was_lenient, PIL.ImageFile.LOAD_TRUNCATED_IMAGES = PIL.ImageFile.LOAD_TRUNCATED_IMAGES, False
     try:
         with PIL.Image.open(io.BytesIO(data), formats=_FORMATS) as picture:
             fits = max(picture.size) <= MOST_PIXELS_A_SIDE
@@ -67,6 +70,8 @@ def checked_image(name: str, folder: str) -> Image:
         raise InputError(too_large) from error
     except (OSError, SyntaxError, ValueError) as error:
         raise InputError(f"{called} is damaged, or is no PNG, JPEG, GIF or WebP file. Save it again.") from error
+    finally:
+        PIL.ImageFile.LOAD_TRUNCATED_IMAGES = was_lenient
     if not fits:
         raise InputError(too_large)
     return Image(name, folder, hashlib.sha256(data).hexdigest(), f"image/{kind}")
