@@ -99,6 +99,34 @@ def test_more_repeats_of_some_questions_are_refused():
         audited(repeated({"a": [1] * 10, "b": [1] * 7 + [5] * 3}), repeat="run")
 
 
+def test_the_wordings_that_a_model_lacks_are_missing():
+    rows = repeated({"easy only": [1] * 10, "all": [3] * 10})
+    run = audited(rows, wording="run", claims=["easy only over all - 0.1"])
+    assert [(each.group, each.n_missing) for each in run.measurements[1:]] == [("all", 0), ("easy only", 20)]
+    assert (run.claims[0].verdict, "never met the wording '1'" in " ".join(run.notes)) == ("inconclusive", True)
+
+
+def inspect_log(path, model, task, marks):
+    """Write a log with a sample for each of `marks`, which holds its score in each epoch."""
+    samples = [
+        {"id": number, "epoch": epoch, "input": "?", "target": "!", "scores": {"match": {"value": mark}}}
+        for number, epochs in enumerate(marks)
+        for epoch, mark in enumerate(epochs, start=1)
+    ]
+    spec = {"model": model, "task": task, "config": {}, "dataset": {}}
+    path.write_text(json.dumps({"version": 2, "status": "success", "eval": spec, "samples": samples}))
+    return path
+
+
+def test_a_task_with_more_epochs_counts_for_no_more_and_other_tasks_share_no_question(tmp_path):
+    marks = {("a", "sums"): ["CCC"] * 2, ("a", "roots"): ["I"] * 6}
+    marks |= {("b", "sums"): ["III"] * 2, ("b", "roots"): ["C"] * 6}
+    logs = [inspect_log(tmp_path / f"{model}-{task}.json", model, task, each) for (model, task), each in marks.items()]
+    assert totals(vl.draft_benchmark(logs, concept="sums").interrogate()) == {"a": 2 / 8, "b": 6 / 8}
+    with pytest.raises(vl.InputError, match="share too few questions"):
+        vl.draft_benchmark([logs[0], logs[3]], concept="sums")
+
+
 def test_logs_of_several_tasks_keep_their_questions_apart(tmp_path):
     [source], logs = LOGS.glob("samples_written_*"), []
     row = json.loads(source.read_text().splitlines()[0]) | {"metrics": ["exact_match"]}

@@ -1,7 +1,7 @@
 """Reads a benchmark's scores, from long or wide tables or from other tools' logs, as a row an answer."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +9,7 @@ import pandas as pd
 
 from validlens.errors import InputError, counted, listing, option
 from validlens.instruments.scales import Binary
+from validlens.stats.estimate import Ints
 from validlens.tables.cells import Cells, repeated, to_cell, to_number, unify
 from validlens.tables.declared import refuse_blanks
 from validlens.tables.logs import read_log
@@ -83,16 +84,19 @@ def read_scores(sources: Sequence[Source], layout: Layout) -> ScoreTable:
             parts.append(_wide(source, layout))
         else:
             parts.append(_logged(source, name, layout.score))
+    if from_logs := not (layout.system or layout.question):
+        parts = _with_like_epochs(parts)
     frame = pd.concat(_with_tasks_apart(parts), ignore_index=True)
     for column in frame.columns.drop(SCORE):
         frame[column] = pd.Series(unify(frame[column].to_numpy(dtype=object)), dtype=object)
     if REPEAT in frame and frame[REPEAT].nunique() == 1:
         frame = frame.drop(columns=REPEAT)
-    _refuse_repeated(frame, from_logs=not (layout.system or layout.question))
+    _refuse_repeated(frame, from_logs=from_logs)
+    unshared = list(_unshared(frame))
     frame, notes = _completed(frame)
     graded = [part.graders for part in parts if part.graders is not None]
     graders = tuple(dict.fromkeys(name for each in graded for name in each)) if graded else None
-    return ScoreTable(frame, (*(note for part in parts for note in part.notes), *notes), graders)
+    return ScoreTable(frame, (*(note for part in parts for note in part.notes), *notes, *unshared), graders)
 
 
 def to_score(cell: str) -> float | None:
@@ -162,14 +166,26 @@ def _logged(source: Source, name: str, score: str | None) -> ScoreTable:
 
 
 def _with_tasks_apart(parts: Sequence[ScoreTable]) -> list[pd.DataFrame]:
-    """Put the task's name before each question if a model has logs of several, since each task numbers its own."""
-    runs = {(model, part.task) for part in parts if part.task for model in part.frame[MODEL].unique()}
-    if len(runs) == len({model for model, _ in runs}):
+    """Put the task's name before each question if there are logs of several, since each task numbers its own."""
+    if len({part.task for part in parts if part.task}) < 2:
         return [part.frame for part in parts]
     return [
         part.frame.assign(**{QUESTION: f"{part.task}/" + part.frame[QUESTION]}) if part.task else part.frame
         for part in parts
     ]
+
+
+def _with_like_epochs(parts: Sequence[ScoreTable]) -> list[ScoreTable]:
+    """Cut each model's logs to the fewest epochs that any has, so that no task counts for more by being repeated."""
+    epochs = [(part.frame[MODEL].iloc[0], part.frame[REPEAT].astype(int)) for part in parts]
+    kept = []
+    for part, (model, own) in zip(parts, epochs, strict=True):
+        fewest = min(numbers.max() for other, numbers in epochs if other == model)
+        if fewest < own.max():
+            note = f"{model!r} has {own.max()} epochs of one task and {fewest} of another. Later epochs are left out."
+            part = replace(part, frame=part.frame[own <= fewest], notes=(*part.notes, note))
+        kept.append(part)
+    return kept
 
 
 def _labels(table: Table, column: str) -> Cells:
@@ -194,8 +210,9 @@ def _completed(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     """Add a blank for each answer that a model lacks, so that it is missing, and every question weighs the same."""
     (row, models), (column, questions) = (pd.factorize(frame[name].to_numpy()) for name in (MODEL, QUESTION))
     _check_size(len(models), len(questions), len(models) * len(questions))
-    given = np.bincount(row * len(questions) + column, minlength=len(models) * len(questions)).reshape(len(models), -1)
-    usual = np.array([np.quantile(counts[counts > 0], 0.5, method="higher") for counts in given])
+    cell = row * len(questions) + column
+    given = np.bincount(cell, minlength=len(models) * len(questions)).reshape(len(models), -1)
+    usual = _usual(given)
     if len(extra := np.argwhere(given > usual[:, None])):
         model, question = extra[0]
         raise InputError(
@@ -203,7 +220,11 @@ def _completed(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
             f"but {usual[model]:,} or fewer for most, so some questions would count for more than others. Add a row "
             "with a blank score for each answer that is lacking, or keep one row a question with its average score."
         )
-    lacking = usual[:, None] - given
+    # A model may be run fewer times than another, but not on fewer wordings or graders.
+    is_repeat = frame.drop(columns=[SCORE, REPEAT], errors="ignore").duplicated().to_numpy()
+    met = _usual(np.bincount(cell[~is_repeat], minlength=given.size).reshape(given.shape))
+    owed = usual * met.max() // met
+    lacking = owed[:, None] - given
     if not lacking.any():
         return frame, []
     if (given == 0).mean() >= 0.5 and not given.all(axis=0).any():
@@ -211,7 +232,7 @@ def _completed(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
             "The models share too few questions: no question has an answer from all of them. Check that each question "
             "has the same name for every model."
         )
-    _check_size(len(models), len(questions), int(usual.sum()) * len(questions))
+    _check_size(len(models), len(questions), int(owed.sum()) * len(questions))
     row, column = np.divmod(np.repeat(np.arange(lacking.size), lacking.ravel()), len(questions))
     blanks = pd.DataFrame({MODEL: models[row], QUESTION: questions[column]}, dtype=object)
     numbers = blanks.groupby([MODEL, QUESTION]).cumcount() + 1
@@ -223,6 +244,23 @@ def _completed(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
         f"{questions[column[0]][:80]!r}, count as missing."
     )
     return whole.where(whole.notna(), None), [note]
+
+
+def _usual(counts: Ints) -> Ints:
+    """Return each model's median count over the questions that it has."""
+    return np.array([np.quantile(own[own > 0], 0.5, method="higher") for own in counts])
+
+
+def _unshared(frame: pd.DataFrame) -> Iterator[str]:
+    """Yield a note if a wording or a grader that some models met is one that another never did."""
+    for facet in frame.columns.drop([MODEL, QUESTION, SCORE, REPEAT], errors="ignore"):
+        model = frame.groupby(MODEL)[facet].nunique().idxmin()
+        unmet = frame[facet][~frame[facet].isin(frame[facet][frame[MODEL] == model])]
+        if len(unmet):
+            yield (
+                f"{model!r} never met the {facet} {unmet.iloc[0][:80]!r}, so its distance from other models may come "
+                "from that."
+            )
 
 
 def _check_size(models: int, questions: int, answers: int) -> None:
