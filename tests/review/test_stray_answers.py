@@ -41,6 +41,18 @@ def test_what_the_first_file_or_the_user_put_on_the_scale_stays_there(run, value
     assert figure(april) == ((300 + value) / 101, 101, 0)
 
 
+@pytest.mark.parametrize(("earlier", "grade"), [([3, 4, 5], 1), ([1, 2, 3, 4], 5)])
+def test_a_grade_that_the_first_file_happened_to_lack_is_not_dropped(earlier, grade):
+    with pytest.raises(vl.InputError, match=f"row 2, column 'judge': {grade} is not on the validated run's scale"):
+        vl.apply(first(earlier * 20, scale="ordinal"), pd.DataFrame({"judge": [3, grade] * 20}))
+
+
+def test_a_claim_about_percentages_needs_its_percent_sign():
+    with pytest.raises(vl.InputError, match="could be 20% or 2000%"):
+        first(["60%", "99%"] * 10, claims="under 20")
+    assert first(["60%", "120%"] * 10, claims="under 20%").claims[0].limit == 0.2
+
+
 def test_a_code_in_a_new_periods_labels_is_refused():
     march = vl.quick(
         pd.DataFrame({"judge": GRADES, "ann": GRADES}), concept="rude", judge="judge", humans=["ann"], scale="interval"

@@ -9,14 +9,17 @@ import pandas as pd
 from pydantic import ValidationError
 
 from validlens.concepts import Claim, Context
+from validlens.concepts.systematized import is_drafted
 from validlens.errors import InputError, listing, option
 from validlens.instruments.base import Instrument
 from validlens.instruments.chatbot import Chatbot
 from validlens.instruments.function import Function
+from validlens.instruments.judge.declared import answer_in
 from validlens.instruments.operationalization import Operationalization
 from validlens.instruments.ratings import Ratings
 from validlens.instruments.ratings.stray_values import range_without_strays
 from validlens.instruments.sample import Sample
+from validlens.instruments.scales import Ordinal
 from validlens.review.stray_answers import known_answers, open_scale
 from validlens.stats.estimate import Floats
 from validlens.study.figures.claim_groups import check_claims
@@ -24,6 +27,7 @@ from validlens.study.rounds.figures import ON_LABELS
 from validlens.study.run import Run
 from validlens.study.saved.rebuild import first_error
 from validlens.study.study import Study
+from validlens.tables.cells import fold
 from validlens.tables.declared import WITHOUT_DATA, Source, reading
 from validlens.tables.items import Items
 from validlens.tables.readers.table_file import Table, TableFile, read_table
@@ -87,6 +91,7 @@ def redeclared(
     if random_labels and not any(isinstance(each, Ratings) for each in references):
         raise InputError(f"{table.name} has no labels in the columns of the validated run's raters.")
     humans = [column for each in references if isinstance(each, Ratings) for column in each.raters]
+    _refuse_new_grades(plan, instrument, table)
     plan = without_strays(plan, instrument, table, humans, known_answers(run))
     claims, items = _judgeable([Claim.model_validate(each) for each in declared.get("claims", ())], items)
     context = Context.model_validate(declared["context"])
@@ -113,13 +118,35 @@ def without_strays(
     # A judge that is asked is told the scale, so another scale would make it another instrument.
     if scale is None or not isinstance(instrument, Ratings):
         return plan
-    if not table.has(judge := next(iter(instrument.raters), instrument.value or "value")):
+    if not table.has(judge := _column_of(instrument)):
         return plan
     ends = range_without_strays(table, judge, humans, level=scale.level, parser=instrument.parser, known=known)
     scale = scale.replace(
         low=ends.low if scale.low is None else scale.low, high=ends.high if scale.high is None else scale.high
     )
     return plan.replace(indicators={name: each.replace(scale=scale) for name, each in plan.indicators.items()})
+
+
+def _refuse_new_grades(plan: Operationalization, instrument: Instrument, table: Table) -> None:
+    """Refuse the grades that a scale lacks only because its first file did, such as 1 and 2 beside 3 to 5."""
+    scale = plan.indicator_scale
+    if not (is_drafted(plan.concept) and isinstance(scale, Ordinal) and isinstance(instrument, Ratings)):
+        return
+    if not all(map(str.isdecimal, scale.options)) or not table.has(judge := _column_of(instrument)):
+        return
+    low, *_, high = sorted(map(int, scale.options))
+    top = min((each for each in (5, 7, 10) if each >= high), default=0)
+    unseen = {str(grade) for grade in range(1, top + 1) if not low <= grade <= high}
+    for position, cell in enumerate(table.cells(judge)):
+        if cell and (grade := fold(answer_in(cell, instrument.parser))) in unseen:
+            raise InputError(
+                f"{table.where(position, judge)}: {grade} is not on the validated run's scale, {low} to {high}. If it "
+                f"is a real grade, make that run again with every grade in {option('options')}. If not, leave it blank."
+            )
+
+
+def _column_of(instrument: Ratings) -> str:
+    return next(iter(instrument.raters), instrument.value or "value")
 
 
 def _in_column(instrument: Instrument, column: str, items: Items) -> Ratings:

@@ -22,6 +22,7 @@ _PURPOSES: dict[Use, tuple[str, tuple[str, ...]]] = {
 _RANK = re.compile(r"(?:(?P<group>.+) )?(?P<rank>lowest|highest)", re.IGNORECASE)
 _SIDE = re.compile(r"(?:(?P<group>.+?) )??(?P<side>under|over) (?P<other>.+)", re.IGNORECASE)
 _MARGIN = re.compile(r"(?P<rest>.+) (?P<sign>[+-]) (?P<margin>\S+)")
+_PERCENT = ("%", "％")
 _OPTION = re.compile(r"(?P<rest>.+?) \((?P<option>.+)\)")
 
 
@@ -124,7 +125,16 @@ def _number(text: str, scale: Scale, answers: Sequence[str]) -> float | None:
     """Return the number that a limit or a margin spells. A percentage needs scores that run to 1, or to 100."""
     top = 1.0 if isinstance(scale, Nominal) else scale.limits[1]
     number = to_number_within(text, (None, top))
-    if number is None or top == 100 or not text.endswith(("%", "％")):
+    if number is None or top == 100:
+        return number
+    if not text.endswith(_PERCENT):
+        if top is None and abs(number) > 1 and any(answer.endswith(_PERCENT) for answer in answers):
+            raise InputError(
+                f"The answers are percentages, so the claim's {text!r} could be {text}% or {100 * number:g}%. Write "
+                "it with its %."
+            )
+        return number
+    if top is None and any(answer.endswith(_PERCENT) for answer in answers):
         return number
     if top is None:
         top = max((code for code in map(scale.parse, answers) if code is not None), default=None)
