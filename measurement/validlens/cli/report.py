@@ -32,9 +32,13 @@ def report(
     from validlens.cli.console import say, say_next
     from validlens.cli.next_command import after_run
     from validlens.cli.review import catch_up
+    from validlens.errors import InputError
     from validlens.study.run import Run
+    from validlens.study.saved import run_folder
 
     catch_up(run)
+    if run_folder.is_part_of_a_run(out) and not out.parent.samefile(run):
+        raise InputError(f"{out} is part of a saved run, and not of {run}. Give the report another name.")
     saved = Run.load(run)
     if redact or mask or withhold:
         public = reports.redact(saved, **redaction.further(mask, withhold))

@@ -41,7 +41,7 @@ def render_comparison(comparison: CandidateComparison | Diff, path: str | Path) 
     if (ending := path.suffix.lower()) not in ENDINGS:
         raise InputError(f"Cannot write a comparison to {path.name}. Give it the ending .html, .md or .json.")
     check_target(path)
-    if run_folder.holds_run(path.parent) and path.name in run_folder.listed(path.parent):
+    if run_folder.is_part_of_a_run(path):
         raise InputError(f"{path} is part of a saved run. Give the comparison another name.")
     check_replaceable(path, is_report)
     if ending == ".json":

@@ -171,8 +171,9 @@ def test_a_named_output_replaces_an_empty_file_or_its_own_kind_and_nothing_else(
 
 
 @pytest.mark.parametrize("name", ["report.html", "report.json", "working.csv"])
-def test_a_diff_is_not_written_over_a_file_of_a_saved_run(two_runs, command, name):
+def test_no_diff_and_no_other_runs_report_is_written_over_a_file_of_a_saved_run(two_runs, command, name):
     assert (command("diff", "v1", "v2", "--out", f"v1/{name}").status, vl.verify("v1").intact) == (2, True)
+    assert (command("report", "v2", "--out", f"v1/{name}").status, vl.verify("v1").intact) == (2, True)
 
 
 def test_a_new_run_warns_of_the_reports_that_it_does_not_update(two_runs, command):

@@ -50,6 +50,11 @@ def holds_run(folder: Path) -> bool:
     return _current(folder, MANIFEST).is_file()
 
 
+def is_part_of_a_run(file: Path) -> bool:
+    """Return whether a file is one that a run was saved with."""
+    return holds_run(file.parent) and file.name in listed(file.parent)
+
+
 def changing(folder: Path) -> AbstractContextManager[None]:
     """Keep other processes from changing a folder's run or reviews until the block ends. It may be nested."""
     if folder.exists() and not folder.is_dir():
