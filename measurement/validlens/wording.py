@@ -24,7 +24,7 @@ VERDICTS: dict[str, str] = {
 }
 """Each verdict in words, in the order in which a report takes them up. The last is for a figure that has no bar."""
 
-UNEVEN = "Some kinds were labelled more often than others"
+UNEVEN = "The labelled ones are not an exact cross-section"
 """Why counts of labelled items do not give a figure that is for all of the items."""
 
 

@@ -48,7 +48,7 @@ def test_compare_says_which_judge_is_better_without_minimums(runs, table):
 def test_counts_beside_a_weighted_agreement_are_said_not_to_be_weighted(runs, table, tmp_path):
     sample = vl.Sample(probabilities={f"i{row}": 1 if flagged else 0.5 for row, flagged in enumerate(table.poor)})
     drawn = {name: run_of(table, name, panel={"sample": sample}) for name in ("poor", "good")}
-    why = "Some kinds were labelled more often than others"
+    why = "The labelled ones are not an exact cross-section"
     assert why in str(vl.diff(*drawn.values()))
     assert why not in str(vl.diff(runs["poor"], runs["good"]))
     for name, run, times in (("drawn", drawn["poor"], 2), ("even", runs["poor"], 0)):

@@ -63,6 +63,8 @@ def test_a_table_without_ids_that_was_sorted_anew_is_not_matched_by_row():
     runs = {name: vl.quick(table, concept="rude", judge="judge", humans="ann") for name, table in tables.items()}
     comparison = vl.compare(runs)
     assert (comparison.judges, "give them a column of ids" in comparison.answer) == (None, True)
+    with_text = vl.quick(rows, concept="rude", judge="judge", humans="ann", text="reply")
+    assert vl.compare({"first": runs["first"], "with text": with_text}).judges.labelled == 60
 
 
 def test_judges_that_agree_wherever_both_answered_differ_by_exactly_nothing_there():

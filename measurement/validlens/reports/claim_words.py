@@ -42,7 +42,7 @@ def figure_and_range(result: ClaimResult) -> tuple[str, str]:
 
 def tipping_point(result: ClaimResult) -> str | None:
     """Return what the raters would have to get wrong to overturn a settled verdict, to follow "if the raters"."""
-    if result.tipping_point is None:
+    if result.tipping_point is None or (result.tipped_by != "shift" and result.tipping_point >= 1):
         return None
     if result.tipped_by == "shift":
         whose = f" for {names([result.first])} alone" if result.first else ""

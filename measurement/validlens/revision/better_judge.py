@@ -145,8 +145,8 @@ def better_judge(runs: Mapping[str, Evidence]) -> JudgeComparison:
         if rewritten(run, field.host).sum() > 9 * same_items(run, field.host).sum():
             raise InputError(
                 f"Nearly all the {field.host.noun} that have one id or row number in {quoted(name)} and "
-                f"{quoted(field.holder)} have other texts. Run each judge on the same ones, and if rows may be "
-                "re-sorted, give them a column of ids."
+                f"{quoted(field.holder)} differ in what their rows hold. Run each judge on the same ones, and if "
+                "rows may be re-sorted, give them a column of ids."
             )
     if not (labelled := int(field.labelled.sum())):
         raise InputError(f"No labelled {field.host.noun} are in every run. Run each judge on the same ones.")
@@ -308,7 +308,7 @@ class _Field:
             yield f"Left out are the labels of the {fitted_to:,} development {host.noun} on which a judge was chosen."
         if left_out := int((host.population & ~self.shared & ~self.fitted_to).sum()):
             yield f"Left out are {left_out:,} {host.noun} that some run lacks, or holds with another text."
-        if not any(host.items.cells(column).any() for column in ("@text", "@conversation")):
+        if not all(run.items.texts.any() or run.items.cells("@conversation").any() for run in self.runs.values()):
             yield f"The {host.noun} are matched between the runs by id or row number. Check that they are the same."
         if len({concept_digest(each.plan.concept) for each in self.runs.values()}) > 1:
             yield f"The runs define the concept differently. The labels are those of {holder}."

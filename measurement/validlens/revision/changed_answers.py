@@ -70,14 +70,11 @@ def same_items(before: Evidence, after: Evidence) -> Bools:
     """Return which of the later run's items are in both populations, with the same id and the same texts."""
     earlier = before.items.positions(after.items.ids)
     shared = after.population & (earlier >= 0) & before.population[earlier]
-    for column in ("@text", "@prompt", "@conversation"):
-        shared &= before.items.cells(column)[earlier] == after.items.cells(column)
-    further = {name for each in (before, after) for name in each.items.frame.columns if name.startswith(PART)}
-    for column in further - {FOLDER}:
-        was, now = (
-            each.items.frame.reindex(columns=[column])[column].fillna("").to_numpy() for each in (before, after)
-        )
-        shared &= was[earlier] == now
+    further = {name for name in before.items.frame.columns if name.startswith(PART) and name in after.items.frame}
+    for column in {"@text", "@prompt", "@conversation", *further} - {FOLDER}:
+        was, now = before.items.cells(column), after.items.cells(column)
+        if was.any() and now.any():  # A run may have been told of a part that the other was not.
+            shared &= was[earlier] == now
     for column in set(before.items.columns) & set(after.items.columns):
         shared &= ~_has_moved(before.items.cells(column), after.items.cells(column), earlier)
     return shared

@@ -14,7 +14,7 @@ YES = (ROW < 40) | (ROW >= 996)
 """So there are 40 hits, 10 false flags, 4 misses and 41 cleared, which stand for 80, 20, 80 and 820."""
 COLUMNS = {"judge": FLAGGED * 1.0, "a": np.where(DRAWN, YES, np.nan), "g": np.where(ROW % 2, "odd", "even")}
 STRATIFIED = vl.Sample(probabilities={f"i{row}": 0.5 if row < 100 else 0.05 for row in ROW[DRAWN]})
-WHY = "Some kinds were labelled more often than others"
+WHY = "The labelled ones are not an exact cross-section"
 
 
 def examined(check, sample=STRATIFIED, humans=("a",), scale=None, **columns):
