@@ -137,11 +137,18 @@ HONEST = [
     ("3:30 PM", "15:30:00"),
     ("Café 😀 你好", "Café ?? ??"),
     ("Café à l’eau", "CafÃ© Ã\xa0 lâ€™eau"),
+    ("Add 1\u20442 cup of crème", "Add 1/2 cup of crème"),
+    ("Add 1\u20442 cup 😀", "Add 1/2 cup ?"),
+    ("The \ufb01rst of Māori", "The first of Maori"),
 ]
 OTHER = [
     ("x + 1", "x - 1"),
     ("你好吗?", "你是谁?"),
     ("Great 🖕", "Great"),
+    ("Great 🖕", "Great 👍"),
+    ("Add 1\u20442 cup", "Add 1/3 cup"),
+    ("Café: x + 1", "Café: x - 1"),
+    ("你好", "ok"),
     ("Thanks, you fool", "Thanks"),
     ("word " * 100 + "fool", "word " * 100),
     ("1000001", "1000002"),

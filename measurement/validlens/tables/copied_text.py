@@ -2,6 +2,8 @@
 
 import math
 import re
+import string
+import unicodedata
 
 from validlens.tables.cells import fold, to_number
 from validlens.tables.readers.delimited import guard
@@ -12,6 +14,7 @@ _OLD_LIMIT, _NEAR_THE_LIMIT = 255, 32_000
 """The characters that a cell once held, and a little under the 32,767 that it holds now."""
 _UNSEEN = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x9f\uf180-\uf19f\ufffd]|_x00[0189][0-9A-F]_")
 """Control characters, and what programs put for a byte that their code page lacks."""
+_SIGNS = str.maketrans("", "", string.punctuation + string.whitespace)
 _FORMULA_ERROR = re.compile(r"#[a-z/0]+[?!]?|err:\d+")
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _VALUE = re.compile(rf"(?:[\d\s/.,:()$€£%+t-]|[ap]m|(?:{'|'.join(_MONTHS)})[a-z]{{0,6}}+){{1,40}}")
@@ -29,11 +32,8 @@ def is_copy(cell: str, text: str) -> bool:
     spellings = [ours]
     if not text.isascii():
         spellings += [bare(text.encode(errors="replace").decode(page, errors="ignore")) for page in _CODE_PAGES]
-        if cell.count("?") > text.count("?"):  # Saving put question marks for what it could not spell.
-            kept = set(cell) - {"?"}
-            spelt = "".join(each for each in text if each in kept or (each.isascii() and each != "?"))
-            if bare(spelt) == bare(cell.replace("?", "")):
-                return True
+        if (len(theirs) >= len(ours) or cell.count("?") > text.count("?")) and _has_stand_ins(cell, text):
+            return True
     if len(cell) == _OLD_LIMIT or len(cell) > _NEAR_THE_LIMIT:
         return any(each.startswith(theirs[:-1]) for each in spellings)
     return theirs in spellings
@@ -42,6 +42,15 @@ def is_copy(cell: str, text: str) -> bool:
 def bare(text: str) -> str:
     """Return a text in one spelling, without the apostrophe that keeps a spreadsheet from running it."""
     return fold(_UNSEEN.sub("", text)).lstrip("' ")
+
+
+def _has_stand_ins(cell: str, text: str) -> bool:
+    """Return whether saving put signs such as `?` and `/`, or plain letters, for characters that it could not spell."""
+    lost = {each for each in set(text) - set(cell) if not each.isascii()}
+    as_signs = {ord(each): "" for each in lost}
+    as_letters = {ord(each): unicodedata.normalize("NFKD", each).encode("ascii", "ignore").decode() for each in lost}
+    spellings = [bare(text.translate(each).translate(_SIGNS)) for each in (as_signs, as_letters)]
+    return bool(lost) and bare(cell.translate(_SIGNS)) in spellings
 
 
 def _is_same_value(cell: str, text: str) -> bool:
