@@ -56,3 +56,48 @@ def test_an_item_that_nobody_answered_is_not_taken_for_the_name_of_the_index(rea
         plain = pd.DataFrame({"judge": JUDGE}, index=pd.Index(list("abcdefghijkl"), name="text"))
         plain.iloc[row] = None
         assert len(read(plain, "judge")) == 12
+
+
+LONG = pd.DataFrame(
+    [(id, model, i + j / 4, -i - j / 4) for i, id in enumerate(IDS) for j, model in enumerate(["claude", "gpt"])],
+    columns=["q", "model", "judge", "ann"],
+)
+GPT = [i + 0.25 for i in range(12)]
+
+
+@pytest.mark.parametrize(
+    ("frame", "name"),
+    [
+        (LONG.pivot_table(index="q", columns="model", values=["judge", "ann"]), "judge gpt"),
+        (LONG.pivot_table(index="q", columns="model", values=["judge"]), "judge gpt"),
+        (LONG.set_index(["q", "model"]).unstack(), "judge gpt"),
+        (LONG.pivot_table(index="q", columns="model", values=["judge", "ann"]).reset_index(), "judge gpt"),
+        (LONG.groupby("q").agg({"judge": ["mean", "max"], "ann": ["mean", "max"]}).reset_index(), "judge max"),
+        (LONG.groupby("q").agg({"judge": ["max"], "ann": ["max"]}).reset_index(), "judge max"),
+    ],
+)
+def test_a_pivots_column_is_named_by_all_its_levels(read, frame, name):
+    for expected in [name], ["q", name]:
+        table = read(frame, *expected)
+        assert dict(zip(table.cells("q"), table.numbers(name), strict=True)) == dict(zip(IDS, GPT, strict=True))
+
+
+@pytest.mark.parametrize(
+    ("values", "names"),
+    [(["judge"], ["claude", "gpt"]), (["ann", "judge"], ["ann claude", "ann gpt", "judge claude", "judge gpt"])],
+)
+def test_a_pivots_columns_that_nobody_names_are_told_apart(read, tmp_path, values, names):
+    pivot = LONG.pivot_table(index="q", columns="model", values=values)
+    pivot.reset_index().to_csv(tmp_path / "flat.csv", index=False)
+    for table in read(pivot, "q"), read_table(tmp_path / "flat.csv", columns=["q"]):
+        assert (list(table.frame.columns), len(table)) == (["q", *names], 12)
+
+
+def test_an_item_below_a_name_that_is_used_twice_is_kept(tmp_path):
+    (tmp_path / "t.csv").write_text("judge,note,note\n,late,short\n" + "yes,fine,long\n" * 9)
+    assert len(read_table(tmp_path / "t.csv", columns=["judge"])) == 10
+
+
+def test_a_missing_column_is_not_made_of_a_name_and_the_first_answer(read):
+    table = read(pd.DataFrame({"judge": [1, 2, 3] * 4}, index=IDS), "judge 1")
+    assert (table.has("judge 1"), len(table)) == (False, 12)

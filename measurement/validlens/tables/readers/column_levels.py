@@ -1,6 +1,7 @@
 """The header that pandas writes for columns with several levels: a row for each, and then one that names the index."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -35,18 +36,29 @@ def header_in_levels(grid: Cells, header: int, columns: Sequence[str]) -> tuple[
         levels, index = grid[top:last, width:], grid[last, :width]
         if len(levels) < 2 or top > header or not all(_is_name(cell, expected) for cell in index):
             continue
+        names = np.concatenate([index, best_names([*levels[::-1], joined(levels)], columns)])
         # Where the levels have names too, they fill the corner, and the rows look much like items with a blank.
-        if filled[top:last, :width].any() and not (
+        is_asked_for = found(index) + found(joined(levels)) > 0 and found(names) > max(map(found, grid[top:last]))
+        has_named_levels = (
             filled[top:last, :width].any(axis=1).all()
             and found(levels[-1]) > max(map(found, levels[:-1]))
             and not found(grid[last - 1, :width])
             and filled[last + 1 :, width:].any(axis=1).all()
-        ):
-            continue
-        choices = [*levels[::-1], _joined(levels)]
-        names = max(choices, key=lambda names: (len(set(names)) == len(names) and found(names) > 0, found(names)))
-        return top, last, np.concatenate([index, names])
+        )
+        if is_asked_for or has_named_levels or not filled[top:last, :width].any():
+            return top, last, names
     return None
+
+
+def best_names(choices: Sequence[Cells], columns: Sequence[str]) -> Cells:
+    """Return the first way to name the columns that best tells apart the expected ones, and then all the others."""
+    expected = set(map(header_key, columns))
+
+    def fit(names: Cells) -> tuple[int, int, int]:
+        counts = Counter(header_key(name[:200]) for name in names if name)
+        return sum(counts[key] == 1 for key in expected), len(expected & set(counts)), len(counts)
+
+    return max(choices, key=fit)
 
 
 def _is_name(cell: str, expected: set[str]) -> bool:
@@ -54,7 +66,7 @@ def _is_name(cell: str, expected: set[str]) -> bool:
     return header_key(cell[:200]) in expected or re.fullmatch(r"[^\W\d]+( [^\W\d]+)?", cell[:200]) is not None
 
 
-def _joined(levels: Cells) -> Cells:
+def joined(levels: Cells) -> Cells:
     """Return the names that the DataFrame's columns have here. A workbook gives a heading once for all it spans."""
     names, above = [], levels[:, 0]
     for cells in levels.T:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from validlens.errors import InputError, counted, listing
 from validlens.tables.cells import Cells, tidy, to_number
 from validlens.tables.readers import limits
-from validlens.tables.readers.column_levels import header_in_levels
+from validlens.tables.readers.column_levels import best_names, header_in_levels, joined
 from validlens.tables.table import Table, header_key
 
 Row = Sequence[str | None]
@@ -88,6 +88,8 @@ def below_header(
     else:
         top, header = _header_rows(grid, header, columns)
         names = np.where(grid[header].astype(bool), grid[header], grid[top])
+        if top < header:
+            names = best_names([names, _together(grid[top], grid[header])], columns)
     if top < header:
         span = f"{numbers[top]} {'and' if header == top + 1 else 'to'} {numbers[header]}"
         notes.append(f"{name}: rows {span} were read together as the header.")
@@ -132,13 +134,26 @@ def _header_rows(grid: Cells, header: int, columns: Sequence[str]) -> tuple[int,
         above, below = upper.astype(bool), lower.astype(bool)
         spanned = above[:-1] & ~above[1:] & below[:-1] & below[1:]
         is_names = all(to_number(cell) is None and len(cell) < 200 for cell in lower[below])
-        gain = found(np.where(below, lower, upper)) - found(grid[header])
+        by_lower = found(np.where(below, lower, upper))
+        gain = by_lower - found(grid[header])
+        # pandas repeats a heading over each of its columns, and their own names then look like a row of units.
+        is_repeated = (above[1:] & (upper[1:] == upper[:-1])).any()
+        if is_repeated and gain >= 0 and _starts_with_units(grid[top + 1 :]):
+            return top, top + 1
+        could_be_levels = is_repeated or spanned.any() or (is_names and (above & ~below).any())
+        if could_be_levels and found(_together(upper, lower)) > max(by_lower, found(upper), found(lower)):
+            return top, top + 1
         # Beside the heading, the other columns' names are merged downwards: repeated in a workbook, blank in CSV.
         first = int(np.argmax(above))
         beside = above.sum() > 1 and lower[first] in (None, upper[first]) and spanned.any()
         if is_names and ((beside and gain >= 0) or (gain > 0 and (above & ~below).any() and above.sum() > 1)):
             return top, top + 1
     return header, header
+
+
+def _together(upper: Cells, lower: Cells) -> Cells:
+    """Return the names that two rows give together. One that is merged downwards is said once."""
+    return joined(np.array([upper, np.where(lower == upper, np.array(None), lower)]))
 
 
 def _starts_with_units(body: Cells) -> bool:
