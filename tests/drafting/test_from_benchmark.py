@@ -38,6 +38,28 @@ def test_long_wide_and_split_tables_give_the_same_totals(tmp_path):
     assert ["maker" in " ".join(runs[0].notes), "Schnitt" in " ".join(runs[0].notes)] == [True, True]
 
 
+@pytest.mark.parametrize("models", [2, 3, 4])
+@pytest.mark.parametrize(("word", "how"), [("All", "mean"), ("Average", "mean"), ("Total", "sum")])
+@pytest.mark.parametrize("saved", [True, False])
+def test_a_pivots_margins_are_neither_models_nor_questions(tmp_path, models, word, how, saved):
+    names = ["gpt", "claude", "llama", "qwen-max"][:models]
+    rows = long(SCORES[:models]).replace({"model": {f"m{at:02}": name for at, name in enumerate(names)}})
+    for down, across, key in ("task", "model", "question"), ("model", "task", "system"):
+        pivot = rows.pivot_table("score", down, across, how, margins=True, margins_name=word)
+        pivot.to_csv(tmp_path / "t.csv")
+        run = vl.draft_benchmark(tmp_path / "t.csv" if saved else pivot, concept="sums", **{key: down}).interrogate()
+        assert totals(run) == pytest.approx(dict(zip(names, SCORES.mean(axis=1), strict=False)))
+        assert run.measurements[0].n == 120 * models
+
+
+@pytest.mark.parametrize(("name", "scores"), [("All", SCORES[2]), ("Schnitt", SCORES[:2].mean(axis=0))])
+def test_what_may_be_a_margin_of_two_models_is_kept_with_a_warning(name, scores):
+    wide = long(SCORES[:2]).pivot(index="task", columns="model", values="score").assign(**{name: scores})
+    run = vl.draft_benchmark(wide, concept="sums", question="task").interrogate()
+    assert totals(run)[name] == pytest.approx(scores.mean())
+    assert repr(name) in run.notes[0]
+
+
 def test_a_log_of_several_systems_gives_its_own_means():
     log = vl.read_log(LOGS / "promptfoo.json")
     passed = log.select("pass", people=False).merge(log.outputs, on="id")

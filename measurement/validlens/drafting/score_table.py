@@ -15,6 +15,7 @@ from validlens.tables.declared import refuse_blanks
 from validlens.tables.logs import read_log
 from validlens.tables.logs.log import graders_of
 from validlens.tables.readers import limits
+from validlens.tables.readers.subtotals import is_summary_word
 from validlens.tables.readers.summary_rows import without_summary_rows
 from validlens.tables.readers.table_file import read_table
 from validlens.tables.table import Table
@@ -123,6 +124,8 @@ def _wide(source: Source, layout: Layout) -> ScoreTable:
     down, across = (MODEL, QUESTION) if layout.system else (QUESTION, MODEL)
     key = layout.system or layout.question or ""
     table = read_table(source, columns=[key, *layout.ignore])
+    if isinstance(source, pd.DataFrame):
+        table = without_summary_rows(table)
     skipped = {table.column(name) for name in (key, *layout.ignore)}
     columns = np.array([table.column(name) for name in table.frame.columns if name not in skipped], dtype=object)
     rows, cells = _labels(table, key), table.frame[columns].to_numpy(dtype=object)
@@ -137,13 +140,20 @@ def _wide(source: Source, layout: Layout) -> ScoreTable:
     notes = list(table.notes)
     if is_text.any():
         notes.append(f"{table.name}: left out {listing(columns[is_text])}, with text and no scores.")
-    # The reader has left out rows of totals. Turned on its side, the table loses its columns of totals too.
+    # The rows of totals are gone. Turned on its side, the table loses its columns of totals too.
     places = np.flatnonzero(table.frame.columns.isin(columns[~is_text])) + 1
     turned = pd.DataFrame(np.c_[columns, cells.T][~is_text], dtype=object)
     kept = without_summary_rows(Table(table.name, turned, places, "column", tuple(notes)))
     columns, cells = kept.frame.to_numpy()[:, 0], kept.frame.to_numpy()[:, 1:]
+    notes = list(kept.notes)
+    for kind, names in (down, rows), (across, columns):
+        if left := [name for name in names if is_summary_word(name)]:
+            notes.append(
+                f"{table.name}: {listing(left)} counted as {counted(len(left), kind)}, since arithmetic does not show "
+                "a summary of the others. Delete any total or average from the table."
+            )
     long = {down: np.tile(rows, len(columns)), across: np.repeat(columns, len(rows)), SCORE: cells.ravel()}
-    return ScoreTable(pd.DataFrame(long, dtype=object)[[MODEL, QUESTION, SCORE]], kept.notes)
+    return ScoreTable(pd.DataFrame(long, dtype=object)[[MODEL, QUESTION, SCORE]], tuple(notes))
 
 
 def _logged(source: Source, name: str, score: str | None) -> ScoreTable:

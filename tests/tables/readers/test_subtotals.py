@@ -118,3 +118,36 @@ def test_thousands_of_subtotals_take_little_time(tmp_path):
     start = time.process_time()
     assert len(read_table(tmp_path / "t.csv")) == 20_000
     assert time.process_time() - start < 3
+
+
+@pytest.mark.parametrize("label", ["{word}", "{name} {word}"])
+def test_all_that_describe_gives_for_each_group(read, label):
+    parts = []
+    for name, rows in ITEMS.groupby("model"):
+        described = rows[SCORES].describe().round(2)
+        parts += [rows, described.assign(id=[label.format(name=name, word=it) for it in described.index], model=name)]
+    assert_only_items(read(*parts), 12 * 8)
+
+
+@pytest.mark.parametrize(
+    "words", [{"Mean": "mean", "SD": "std"}, {"SD": "std"}, {"Result": "sum"}, {"Average": "mean", "Median": "median"}]
+)
+def test_deviations_medians_and_libreoffices_results(read, words):
+    parts = []
+    for name, rows in ITEMS.groupby("model"):
+        parts += [rows, *(summary(rows, how, model=f"{name} {word}") for word, how in words.items())]
+    assert_only_items(read(*parts), 12 * len(words))
+
+
+def test_models_that_are_called_max_or_sd_are_items_and_their_totals_are_not(read):
+    items = ITEMS.replace({"model": {"b": "a-max", "d": "c-max", "e": "sd-xl", "f": "max"}})
+    assert (len(table := read(items)), table.notes) == (120, ())
+    totals = [summary(rows, "sum", model=f"{name} Total") for name, rows in items.groupby("model")]
+    assert_only_items(read(items, *totals), 12)
+
+
+def test_a_row_called_max_that_is_not_the_maximum_is_kept(read):
+    parts = []
+    for name, rows in ITEMS.groupby("model"):
+        parts += [summary(rows, "min", id="Max", model=name), rows, summary(rows, "mean", id="Mean", model=name)]
+    assert read(*parts, ITEMS[:1]).cells("id").tolist().count("Max") == 12

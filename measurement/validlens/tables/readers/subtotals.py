@@ -13,13 +13,21 @@ from validlens.tables.cells import Cells, fold_name, to_number, to_value
 from validlens.tables.table import Table
 
 _WORDS = (
-    *("total", "totals", "subtotal", "sub-total", "sum", "mean", "average", "avg", "count", "all"),
+    *("total", "totals", "subtotal", "sub-total", "sum", "mean", "average", "avg", "count", "all", "result"),
     *("ergebnis", "summe", "zwischensumme", "gesamt", "mittelwert", "anzahl", "totaal", "gemiddelde", "totale"),
     *("somme", "sous-total", "moyenne", "suma", "promedio", "media", "média", "итог", "итого", "среднее"),
     *("合計", "小計", "集計", "平均", "合计", "小计", "汇总", "平均值"),
 )
-_WORD, _GAP = f"(?:{'|'.join(_WORDS)})", r"[\s:_(),–-]"
-_LABEL = re.compile(rf"{_WORD}(?:{_GAP}+(?:for |of )?(.*?)\)?)?|(.*?){_GAP}+{_WORD}{_GAP}*")
+"""What a row of sums, means or counts is called."""
+_DEVIATIONS = ("standard deviation", "std dev", "stdev", "stddev", "std", "sd")
+_QUANTILES = {"min": 0, "minimum": 0, "25%": 0.25, "median": 0.5, "50%": 0.5, "75%": 0.75, "max": 1, "maximum": 1}
+_SPREADS = (*_DEVIATIONS, *_QUANTILES)
+_ALL_WORDS = (*_WORDS, *_SPREADS)
+_GAP = r"[\s:_(),–-]"
+_LABEL, _SPREAD_LABEL = (
+    re.compile(rf"({word})(?:{_GAP}+(?:for |of )?(.*?)\)?)?|(.*?){_GAP}+({word}){_GAP}*")
+    for word in map("|".join, (_WORDS, _SPREADS))
+)
 _LONGEST_LABEL = 100
 _NAMING_COLUMNS = 12
 """Labels and groups are looked for in this many columns from the left, which keeps wide tables quick."""
@@ -38,6 +46,14 @@ class Subtotals(NamedTuple):
     doubtful: Codes
 
 
+class _Label(NamedTuple):
+    """What a label says besides its word, whether it has a word for a total, and any word that it has for a spread."""
+
+    name: str
+    is_total: bool
+    spread: str | None
+
+
 class _Column(NamedTuple):
     """A code for each row's cell (-1 if blank) and what it adds to a total; each labelled row's figure and rounding."""
 
@@ -52,11 +68,21 @@ def find_subtotals(table: Table) -> Subtotals:
     grid = table.frame.to_numpy()[:, ~table.frame.columns.isin(_ROW_NUMBERS)]
     naming = grid[:, :_NAMING_COLUMNS]
     short = {cell for cell in naming.ravel().tolist() if cell and len(cell) < _LONGEST_LABEL}
-    names = {cell: name for cell in short if (name := _name_in(cell)) is not None}
+    names = {cell: label for cell in short if (label := _read_label(cell))}
     certain, doubtful = np.zeros((2, len(grid)), dtype=bool)
-    if names:
-        labels = np.zeros(grid.shape, dtype=bool)
-        labels[:, :_NAMING_COLUMNS] = pd.Index(naming.ravel(), dtype=object).isin(names).reshape(naming.shape)
+
+    def cells_among(texts: set[str]) -> Mask:
+        mask = np.zeros(grid.shape, dtype=bool)
+        mask[:, :_NAMING_COLUMNS] = pd.Index(naming.ravel(), dtype=object).isin(texts).reshape(naming.shape)
+        return mask
+
+    totals = {cell for cell, label in names.items() if label.is_total}
+    leading = totals | {cell for cell in names if cell.casefold().rstrip(": )").endswith(_DEVIATIONS)}
+    readings = [cells_among(totals)] if totals else []
+    # Items are called `Max` or `sd-xl` too, so totals are also tried without such rows, and a quantile never alone.
+    if leading and len(names) > len(totals):
+        readings.append(cells_among(set(names)) & cells_among(leading).any(axis=0))
+    for labels in readings:
         # Labels keep to one column, unless groups lie within groups.
         choices = [labels & (np.arange(grid.shape[1]) == j) for j in np.flatnonzero(labels.sum(axis=0) > 1)]
         for chosen in [*choices, labels] if labels.any(axis=0).sum() > 1 else choices:
@@ -65,22 +91,32 @@ def find_subtotals(table: Table) -> Subtotals:
     return Subtotals(np.flatnonzero(certain), np.flatnonzero(doubtful & ~certain))
 
 
-def _name_in(cell: str) -> str | None:
-    """Return what a label says besides its word, which may be nothing. None if the cell is no such label."""
+def is_summary_word(cell: str) -> bool:
+    """Return whether a cell says no more than `All`, `Avg.`, `SD` or the like."""
+    word = cell.strip().casefold().removeprefix("grand ").rstrip(":.")
+    return word in _ALL_WORDS and to_number(word) is None
+
+
+def _read_label(cell: str) -> _Label | None:
     text = cell.strip().casefold()
-    if not (text.startswith(_WORDS) or text.rstrip(":)").endswith(_WORDS)):
+    if not (text.startswith(_ALL_WORDS) or text.rstrip(":)").endswith(_ALL_WORDS)):
         return None
-    found = _LABEL.fullmatch(text)
-    return fold_name(found[1] or found[2] or "") if found else None
+    total, spread = _LABEL.fullmatch(text), _SPREAD_LABEL.fullmatch(text)
+    if not (found := total or spread):
+        return None
+    return _Label(fold_name(found[2] or found[3] or ""), bool(total), (spread[1] or spread[4]) if spread else None)
 
 
 class _Labelled:
     """A grid in which some rows have a label, and the others are taken to be the items."""
 
-    def __init__(self, grid: Cells, labels: Mask, names: dict[str, str]) -> None:
+    def __init__(self, grid: Cells, labels: Mask, names: dict[str, _Label]) -> None:
         self._grid, self._is_item = grid, ~labels.any(axis=1)
         self._rows = np.flatnonzero(~self._is_item)
-        self._names = [names[cell] for cell in grid[self._rows, labels[self._rows].argmax(axis=1)]]
+        said = [names[cell] for cell in grid[self._rows, labels[self._rows].argmax(axis=1)]]
+        self._names = [label.name for label in said]
+        self._is_total = np.array([label.is_total for label in said], dtype=bool)
+        self._spreads = np.array([label.spread for label in said], dtype=object)
         self._others = np.where(labels[self._rows], np.array(None), grid[self._rows])
         self._column = cache(self._read_column)
 
@@ -134,7 +170,7 @@ class _Labelled:
             yield pd.MultiIndex.from_arrays(keys).factorize()[0], unnamed
 
     def _adds_up(self, groups: Codes, could_be: Mask, named: Mask) -> tuple[Mask, Mask]:
-        """Return which labelled rows hold only their group's sums, means, counts and settings, and which prove it."""
+        """Return which labelled rows hold only their group's summaries and settings, and which prove it."""
         adds_up, (has_summary, telling) = could_be.copy(), np.zeros((2, len(self._rows)), dtype=bool)
 
         def total(weights: Mask | Numbers) -> Numbers:
@@ -149,14 +185,24 @@ class _Labelled:
             count, sums = total(codes >= 0), total(np.nan_to_num(values))
             with np.errstate(all="ignore"):
                 summaries = np.array([count, sums, sums / total(~np.isnan(values))])
-                is_summary = (np.abs(summaries - figures) <= slack).any(axis=0) & (count > 0)
+                is_summary = (np.abs(summaries - figures) <= slack).any(axis=0) & (count > 0) & self._is_total
+            is_summary |= (np.abs(self._spreads_of(values, groups) - figures) <= slack).any(axis=0)
             is_setting = self._is_shared(codes, groups)
             adds_up &= pd.isna(cells) | is_setting | is_summary
             has_summary |= is_summary
             items = values[self._is_item & ~np.isnan(values)]
             is_unlike_an_item = (figures > items.max(initial=0)) | ((slack < 0.5) & ~np.isin(figures, items))
-            telling |= is_summary & ~is_setting & (is_unlike_an_item | named)
+            telling |= is_summary & ~is_setting & (is_unlike_an_item | (named & self._is_total))
         return adds_up & has_summary, adds_up & has_summary & telling
+
+    def _spreads_of(self, values: Numbers, groups: Codes) -> Numbers:
+        """Return the quantile that each row's label names, or the deviation as a population's and as a sample's."""
+        spreads = np.full((2, len(self._rows)), np.nan)
+        for word in filter(None, set(self._spreads)):
+            items, rows = pd.Series(values[self._is_item]).groupby(groups[self._is_item]), self._spreads == word
+            found = [items.quantile(_QUANTILES[word])] if word in _QUANTILES else [items.std(ddof=0), items.std()]
+            spreads[:, rows] = [each.reindex(groups[self._rows[rows]]).to_numpy() for each in found]
+        return spreads
 
     def _is_shared(self, codes: Codes, groups: Codes) -> Mask:
         """Return which labelled rows have the cell that every item of their group has."""

@@ -10,11 +10,12 @@ import pandas as pd
 
 from validlens.errors import InputError, counted, listing
 from validlens.tables.cells import Cells, fold, to_number, to_value
-from validlens.tables.readers.subtotals import decimals_of, find_subtotals, rounding_of
+from validlens.tables.readers.subtotals import decimals_of, find_subtotals, is_summary_word, rounding_of
 from validlens.tables.table import Table
 
 _MOST_SUMMARIES = 8
 _FEWEST_ROWS = 4
+"""Fewer rows than this explain too many figures by chance, so their summary must also be called one."""
 _NEARBY = 200
 """How many rows show what a column's cells usually look like."""
 _FEW_LABELS = 10
@@ -102,10 +103,20 @@ def _summaries_at_end(grid: Cells) -> tuple[int, bool]:
         return found
 
     doubtful = 0
-    for count in range(min(_MOST_SUMMARIES, len(grid) - _FEWEST_ROWS), 0, -1):
+    for count in range(min(_MOST_SUMMARIES, len(grid) - 2), 0, -1):
         items = len(grid) - count
         nearby, rows = grid[max(0, items - _NEARBY) : items], range(items, len(grid))
         if not all(_stands_out(grid[row], nearby) for row in rows):
+            continue
+        if items < _FEWEST_ROWS:
+            own = grid[items][(grid[items] != nearby).all(axis=0)]
+            if sum(to_number(cell) is not None for cell in own if cell) < 2:
+                continue
+            if all(is_summary_word(next(filter(None, grid[row]))) and matches(row, items) for row in rows):
+                return count, True
+            is_new = any(cell and to_number(cell) is not None for cell in set(own) - set(nearby.ravel()))
+            if count == 1 and is_new and sum(each >= _Match.CLOSE for each in matches(items, items)) >= _FEWEST_ROWS:
+                doubtful = 1
             continue
         first_is_labelled = _is_labelled(grid[items], nearby)
         if count > 1 and not first_is_labelled and (grid[items] == nearby).any(axis=0)[is_figure(items)].all():
