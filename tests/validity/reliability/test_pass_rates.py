@@ -35,3 +35,11 @@ def test_a_trial_that_is_blank_or_absent_is_neither_a_pass_nor_a_fail():
     run = study(columns, checks=[v.reliability.PassRates(task="task")]).interrogate()
     found = finding(run, "pass_all_2")
     assert (found.value, found.n_missing, found.worst_case) == (approx(2 / 3), 2, approx((2 / 5, 4 / 5)))
+
+
+def test_retries_after_a_failure_give_the_share_that_passed_in_the_end(tmp_path):
+    trials = [["yes"]] * 40 + [["no", "yes"]] * 20 + [["no", "no"]] * 40
+    rows = pd.DataFrame([(task, each) for task, given in enumerate(trials) for each in given], columns=["task", "j"])
+    run = vl.quick(rows, concept="booking flights", judge="j", task="task")
+    assert finding(run, "pass_any_2").value == approx(60 / 100)
+    assert "Missing trials could put it anywhere from 0 to 40." in vl.render(run, tmp_path / "r.md").read_text()

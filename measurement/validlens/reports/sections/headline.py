@@ -35,8 +35,9 @@ from validlens.study.conclusion import (
 from validlens.study.run import Run
 from validlens.study.under_test import tests_a_model
 from validlens.tables.pairs import is_paired
+from validlens.validity.core.finding import Finding
 from validlens.validity.reliability import PassRates
-from validlens.wording import quoted, sentence, series, with_range
+from validlens.wording import ends, quoted, sentence, series, with_range
 
 _MOST_OPTIONS, _MOST_LACKING = 3, 2
 
@@ -219,6 +220,13 @@ def _trials(run: Run) -> list[Line]:
     found = [at for at in run.findings if at.check == PassRates.type_name() and not (at.group or at.indicator)]
     return [
         f"{sentence(each.label)} of a task: {with_range(each.value, each.low, each.high, each.unit)}."
+        + _with_missing_trials(each)
         for each in found[-2:]
         if each.value is not None
     ]
+
+
+def _with_missing_trials(finding: Finding) -> str:
+    if finding.worst_case is None or finding.worst_case[0] == finding.worst_case[1]:
+        return ""
+    return f" Missing trials could put it anywhere from {ends(*finding.worst_case, finding.unit)}."

@@ -70,16 +70,19 @@ class PassRates(Check):
         design = evidence.design().subset(np.flatnonzero(members)[np.unique(task, return_index=True)[1]])
         whose = f"for {quoted(where['group'])}, " if where else ""
         for k in sorted({usual, *(size for size in _SIZES if size < usual)}):
-            used = known >= k
-            caveats = [f"It takes the answers from {evidence.label()} as they are."]
-            if not used.all():
-                caveats.append(f"It leaves out {counted(int((~used).sum()), 'task')} with too few answers.")
             for word, chance in [("all", all_of), ("any", any_of)] if k > 1 else [("all", all_of)]:
-                chances = chance(passes[used], known[used], k)
-                estimate = stats.mean(chances, design.subset(used), bounds=(0.0, 1.0))
-                worst_case = None
+                used, caveats = known >= k, [f"It takes the answers from {evidence.label()} as they are."]
+                chances, worst_case = chance(passes[used], known[used], k), None
                 if n_missing := int((owed - known).sum()):
-                    worst_case = tuple(float(chance(most, owed, k).mean()) for most in (passes, owed - fails))
+                    lowest, highest = (chance(most, owed, k) for most in (passes, owed - fails))
+                    worst_case = float(lowest.mean()), float(highest.mean())
+                    # If a task is tried again only when it fails, those with enough trials are unlike the rest.
+                    if used.any() and not worst_case[0] <= chances.mean() <= worst_case[1]:
+                        chances, used = lowest if chances.mean() < worst_case[0] else highest, owed > 0
+                        caveats.append("The tasks with enough answers are unlike the rest, so it is the nearest bound.")
+                if not used.all():
+                    caveats.append(f"It leaves out {counted(int((~used).sum()), 'task')} with too few answers.")
+                estimate = stats.mean(chances, design.subset(used), bounds=(0.0, 1.0))
                 trials = f"{word} of {k} trials" if k > 1 else "one trial"
                 yield Finding.described(
                     estimate,
