@@ -20,6 +20,7 @@ from validlens.stats.intervals import (
     normal_quantile,
     rescaled,
     unanimous,
+    within,
 )
 from validlens.stats.labelled import NO_LABELS, Fit, Labelled, seen_range
 from validlens.stats.means import ONE_GROUP, are_votes, mean, mover_difference
@@ -132,7 +133,7 @@ def _mean_of_scores(sample: Labelled, bounds: Span) -> Fit:
     table, scores, slope, offset = _regressed(sample, low, span)
     statistic = replace(rate(), bounds=((bounds[0] - low) / span, (bounds[1] - low) / span))
     fit = sample.fit(table, statistic, scores, known=slope * offset / len(scores))
-    return Fit(rescaled(fit.estimate, span, low), span * fit.influence)
+    return Fit(within(rescaled(fit.estimate, span, low), bounds), span * fit.influence)
 
 
 def _regressed(sample: Labelled, low: float, span: float) -> tuple[Table, Floats, float, Floats]:

@@ -28,6 +28,7 @@ from validlens.stats.intervals import (
     variance_of_sum,
     weights_of,
     wilson,
+    within,
 )
 from validlens.stats.labelled import Labelled
 from validlens.stats.resampling import from_sums
@@ -104,7 +105,7 @@ def mean(x: ArrayLike, design: Design = SIMPLE, *, bounds: Span | None = None) -
         design,
         bounds=((low - centre) / spread, (high - centre) / spread),
     )
-    return replace(rescaled(estimate, spread, centre), value=centre)
+    return replace(within(rescaled(estimate, spread, centre), (low, high)), value=centre)
 
 
 @checked(x=NUMBERS, first=FLAGS)
