@@ -133,3 +133,14 @@ def test_the_worst_case_takes_in_every_way_of_filling_the_gaps(level, gaps):
         slack = 1e-9 if not all(gaps) and level != "interval" else 0.05
         assert min(every) - slack <= low <= min(every) + 1e-9
         assert max(every) - 1e-9 <= high <= max(every) + slack
+
+
+def test_logarithms_cannot_support_a_judge_that_caps_the_large_values():
+    people = np.random.default_rng(0).lognormal(5, 1.5, 200)
+    columns = {"judge": np.minimum(people, 500), "ann": people}
+    check = v.convergent.Agreement(reference="panel")
+    found = finding(study(columns, humans="ann", checks=[check], scale=vl.Ratio()).interrogate(), "concordance")
+    x, y = columns.values()
+    plain = 2 * np.cov(x, y, ddof=0)[0, 1] / (x.var() + y.var() + (x.mean() - y.mean()) ** 2)
+    assert (found.low > 0.6 > plain, found.verdict) == (True, "inconclusive")
+    assert f"it is {plain:.2f}, so this cannot count as support" in " ".join(found.caveats)

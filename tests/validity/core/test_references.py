@@ -1,5 +1,6 @@
 """A study holds every check, a user's too, to the limits of the reference that a finding names."""
 
+import pandas as pd
 import pytest
 
 import validlens as vl
@@ -100,3 +101,18 @@ def test_a_discriminant_check_takes_a_measure_of_something_else_for_a_rival():
 
 def test_a_reference_that_is_not_an_instrument_is_only_a_name():
     assert found(Forgetful(reference="the published table")).verdict == "supports"
+
+
+@pytest.mark.parametrize(("labelled", "verdict"), [(range(200), "inconclusive"), (range(0, 400, 3), "supports")])
+def test_a_random_sample_that_misses_a_whole_group_cannot_make_a_claim_hold(labelled, verdict):
+    rows = pd.DataFrame({"judge": [1] + [0] * 9}).iloc[list(range(10)) * 40].reset_index(drop=True)
+    rows = rows.assign(ann=rows["judge"].where(rows.index.isin(labelled)), language=["en"] * 200 + ["hi"] * 200)
+    labels = {"humans": "ann", "humans_checked": "a key", "random_labels": True}
+    run = vl.quick(rows, concept="rude", judge="judge", group="language", claims="under 0.2", **labels)
+    assert run.claims[0].verdict == verdict
+
+
+def test_checked_raters_are_not_asked_for_again_when_only_a_random_sample_is_lacking():
+    rows = pd.DataFrame({"judge": [1, 0] * 50, "ann": [1, 0] * 40 + [None] * 20})
+    run = vl.quick(rows, concept="rude", judge="judge", humans="ann", humans_checked="a key", claims="under 0.7")
+    assert [each.name for each in run.requirements if each.is_open] == ["sample"]

@@ -138,6 +138,8 @@ def _sentence(run: Run, claim: Claim, results: Sequence[ClaimResult]) -> str:
     if len(results) == 1 and first.value is not None and not first.second and not _is_told(run, results):
         figure, span = figure_and_range(first)
         sentences.append(f"It is {figure}, {span}" if first.low is not None else f"It is {figure}")
+    if claim.misses and any(each.obstacle == "range" for each in results):
+        sentences.append(f"It must also survive raters who miss {100 * claim.misses:g} in 100 true cases")
     return ". ".join(sentences) + "."
 
 
@@ -149,7 +151,8 @@ def _title(run: Run, claim: Claim, first: ClaimResult) -> str:
 def _plot(edition: Edition, claim: Claim, results: Sequence[ClaimResult], most: int) -> Plot:
     first, bar = results[0], (AtMost if claim.is_low else AtLeast)(results[0].limit)
     shown = results
-    notes = ["The claim holds where a whole line lies in the shade."]
+    room = f", with room left for raters who miss {100 * claim.misses:g} in 100 true cases" if claim.misses else ""
+    notes = [f"The claim holds where a whole line lies in the shade{room}."]
     if len(results) > most:
         shown = sorted(results, key=lambda each: urgency(each.verdict))[:most]
         notes.append(f"These are {most} of {len(results):,} groups, worst first.")

@@ -91,7 +91,7 @@ def _biggest_gap(edition: Edition) -> Paragraph:
         return Paragraph(f"Nothing shows whether the answers from {edition.label()} are right.", "Biggest gap:")
     if unsettled := [each for each in run.claims if each.obstacle == "range" and each.kind == "corrected"]:
         labels = counted(unsettled[0].n_labelled, "label")
-        return Paragraph(f"With {labels} behind it, a claim's range still lies across its limit.", "Biggest gap:")
+        return Paragraph(f"With {labels} behind it, a claim's range is not yet clear of its limit.", "Biggest gap:")
     return Paragraph("with the measuring, in the checks that were made.", "No problem was found")
 
 

@@ -41,7 +41,9 @@ def examine_labels(
         labels = labels_of(evidence)
         found.append(_sample(evidence, labels))
         if labels:
-            found.append(_qualified(evidence, labels))
+            found.append(_qualified(evidence, labels.reference))
+        elif checked := [name for name, each in references.raters_among(evidence.profiles).items() if each.qualified]:
+            found.append(_qualified(evidence, checked[0]))
         if labels and applies("blind_raters", evidence.context, evidence.items):
             found.append(_blind(evidence, labels))
     if "narrow_range" in required and (labels := labels_of(evidence)):
@@ -98,16 +100,16 @@ def _narrow_range(evidence: Evidence, labels: Labels, measurements: Sequence[Mea
     )
 
 
-def _qualified(evidence: Evidence, labels: Labels) -> Finding:
+def _qualified(evidence: Evidence, reference: str | None) -> Finding:
     reasons = []
-    if labels.reference:
-        reasons = references.reservations(evidence.profile(labels.reference), evidence.profile(), evidence.noun, None)
+    if reference:
+        reasons = references.reservations(evidence.profile(reference), evidence.profile(), evidence.noun, None)
     return Finding(
         statistic="qualified_raters",
         question="Were the raters independent, and checked against the definition?",
-        summary=" ".join(reasons) or f"Somebody vouches for {evidence.label(labels.reference)}.",
+        summary=" ".join(reasons) or f"Somebody vouches for {evidence.label(reference)}.",
         verdict="inconclusive" if reasons else "supports",
-        reference=labels.reference,
+        reference=reference,
     )
 
 

@@ -22,11 +22,12 @@ from validlens.validity.core.answers import Scores
 from validlens.validity.core.bars import AtLeast, Bar
 from validlens.validity.core.check import Check, Columns, Named
 from validlens.validity.core.evidence import Evidence
-from validlens.validity.core.finding import Case, Exhibit, Finding
+from validlens.validity.core.finding import Case, Exhibit, Finding, limited
+from validlens.validity.core.references import bars_support
 from validlens.validity.shared.against_labels import RIGHT, WRONG, Labelling
 from validlens.validity.shared.comparisons import BEYOND_CHANCE, groups_in
 from validlens.validity.shared.counts import allowing, in_part, reads_alike, tallied
-from validlens.wording import UNEVEN, figure, in_100, quoted, sentence
+from validlens.wording import UNEVEN, coefficient, figure, in_100, quoted, sentence
 
 _NOMINAL_TIE = -1.0
 """Stands for the value that a tie of nominal answers lacks. Its shares say which options tied."""
@@ -49,6 +50,7 @@ class Agreement(Check):
     """Does the instrument give the same answers as a reference, overall and in each group?
 
     The statistic is Cohen's kappa, quadratically weighted on an ordinal scale, or Lin's concordance for numbers.
+    On a ratio scale with no zero it is of their logarithms, and cannot support if that of the numbers misses the bar.
     Yes-or-no answers also get sensitivity and precision, which are relative to the reference and not to the truth.
     If the labels are a random sample, the figures are for all the items, and use the answers on those without a label.
 
@@ -284,16 +286,28 @@ class _Pair:
             if not np.allclose(weights, weights[0]):
                 summary += f" {UNEVEN}, and that is allowed for."
         furthest = np.flatnonzero(self.used)[np.argsort(-abs(gaps), kind="stable")[: min(20, np.count_nonzero(gaps))]]
-        return self._finding(
+        finding = self._finding(
             concordance,
             bar,
             extreme,
             statistic="concordance",
-            label=f"closeness of the two sets of {'proportions' if on_logs else 'numbers'}, where 1 is identical",
+            label=f"closeness of the two sets of {'logarithms' if on_logs else 'numbers'}, where 1 is identical",
             summary=summary,
             cases=self._disagreements(furthest),
             **fields,
         )
+        return self._beside_plain_numbers(finding, bar) if on_logs and len(gaps) else finding
+
+    def _beside_plain_numbers(self, finding: Finding, bar: Bar) -> Finding:
+        """Keep a concordance of logarithms from support if the large values, which decide an average, disagree."""
+        x, y = (side.values[self.answered.members] for side in (self.ours, self.theirs))
+        plain = table_concordance(self._sample(self.answered), x, y, bounded=None not in self.theirs.scale.limits).value
+        if plain is None:
+            return finding
+        told = f"On the numbers themselves, where the largest count most, it is {coefficient(plain)}"
+        if bar.contains(plain, plain):
+            return limited(finding, (), [f"{told}."])
+        return limited(finding, [bars_support(told)], ())
 
     def _sample(self, reading: _Reading) -> Labelled:
         """Return the items in strata of the instrument's own answers, so that its failures stay one."""

@@ -16,7 +16,7 @@ from validlens.instruments.operationalization import Operationalization
 from validlens.instruments.sample import population_digest
 from validlens.instruments.scales import Categorical
 from validlens.stats.estimate import Bools, Design, Floats, Ints
-from validlens.tables.items import ItemTable
+from validlens.tables.items import ItemTable, breakdown_columns
 from validlens.tables.observations import OVERALL, Observations
 from validlens.validity.core import references
 from validlens.validity.core.answers import Answers, Scores, read_answers
@@ -197,7 +197,9 @@ class Evidence:
             scores = self.scores()
             used = scores.known & self.population
             values, sampled, design = scores.values[used], self._given(reference)[used], self.design().subset(used)
-            return references.imbalance(self.profile(reference), self.profile(), self.noun, values, sampled, design)
+            profile = self.profile(reference)
+            by_answers = references.imbalance(profile, self.profile(), self.noun, values, sampled, design)
+            return by_answers or references.lopsided(profile, self.noun, *self._groups_and_labels(reference))
 
         if self._weights(reference) is not None:
             return None
@@ -227,6 +229,15 @@ class Evidence:
             "cannot_support": self.reservations(reference),
             "caveats": self.caveats(reference),
         }
+
+    def _groups_and_labels(self, reference: str) -> tuple[list[Bools], Bools]:
+        """Return each group's members and the labelled items, among the first item by id of each cluster."""
+        firsts = np.flatnonzero(self.population)
+        if (clusters := self.items.clusters) is not None:
+            firsts = firsts[np.argsort(self.items.ids[firsts])]
+            firsts = firsts[np.unique(clusters[firsts], return_index=True)[1]]
+        groups = [each for by in breakdown_columns(self.items) for each in self.items.groups(by).values()]
+        return [members[firsts] for members in groups], self._given(reference)[firsts]
 
     def _votes(self, name: str | None) -> Answers:
         """Return each rater's vote on each item, with the indicators that they left blank taken from its other raters.

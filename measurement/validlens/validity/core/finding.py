@@ -351,6 +351,6 @@ class _Test:
         reach = [(interval[int(end > value)] - value) / (end - value) if end != value else inf for end in ends]
         growth = max(reach, default=1.0) ** 2
         if growth > 25:
-            return "The figure is so close to the bar that only a far larger sample could settle it."
+            return "Only a much larger sample could settle which side of the bar it is on."
         needed = max(float(f"{self.estimate.n * growth * 1.1:.2g}"), self.estimate.n + 1)
         return f"If the figure holds, about {needed:,.0f} cases in place of {self.estimate.n:,} would settle it."

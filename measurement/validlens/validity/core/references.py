@@ -1,6 +1,9 @@
 """How far a reference can be trusted: the rules, and the sentences that tell a reader about them."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+
+import numpy as np
+from scipy import special
 
 from validlens.instruments.sample import Sample
 from validlens.stats.estimate import Bools, Design, Floats
@@ -8,6 +11,9 @@ from validlens.stats.intervals import FEW_CLUSTERS
 from validlens.stats.ranks import cliffs_delta
 from validlens.stats.sequential import Looks
 from validlens.validity.core.profile import Profile
+
+_PLAINLY = 0.9999
+"""How sure it must be that a sample is not the simple random one that it is said to be."""
 
 
 def raters_among(profiles: Mapping[str, Profile]) -> dict[str, Profile]:
@@ -64,12 +70,34 @@ def imbalance(
         sampled: Which of those items are in the sample.
         design: Their clusters.
     """
-    low, high = cliffs_delta(values, sampled, design).interval(0.9999) or (0, 0)
+    low, high = cliffs_delta(values, sampled, design).interval(_PLAINLY) or (0, 0)
     if min(sampled.sum(), (~sampled).sum()) < FEW_CLUSTERS or not (low > 0 or high < 0):
         return None
     return (
         f"The {noun} given to {reference.label} are said to be a simple random sample, but {instrument.label} "
         "answered them very differently from the rest"
+    )
+
+
+def lopsided(reference: Profile, noun: str, groups: Sequence[Bools], sampled: Bools) -> str | None:
+    """Return a sentence, without its full stop, if a sample that is said to be simple random shuns or favours a group.
+
+    Args:
+        reference: The reference that labelled the sample.
+        noun: The plural noun for the items.
+        groups: Each group's members, among independent items.
+        sampled: Which of those items are in the sample.
+    """
+    if not groups or not sampled.any():
+        return None
+    shares = np.array([members.mean() for members in groups])
+    counts, labels = np.array([(members & sampled).sum() for members in groups]), int(sampled.sum())
+    tails = np.minimum(special.bdtr(counts, labels, shares), special.bdtr(labels - counts, labels, 1 - shares))
+    if 2 * len(groups) * tails.min() > 1 - _PLAINLY:
+        return None
+    return (
+        f"The {noun} given to {reference.label} are said to be a simple random sample, but some group has far fewer "
+        "or more of them than its size would give"
     )
 
 
