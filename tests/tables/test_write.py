@@ -91,3 +91,11 @@ def test_a_path_that_cannot_be_written_is_named(tmp_path, name, message):
     (tmp_path / "file").touch()
     with pytest.raises(vl.InputError, match=message):
         write_table(pd.DataFrame({"a": [1]}), tmp_path / name)
+
+
+def test_a_long_table_is_written_as_the_csv_module_would_write_it(tmp_path):
+    rows = [["id", "text"], *([str(row), f'a "quoted",\nline {row} é'] for row in range(1234))]
+    write_table(pd.DataFrame(rows[1:], columns=rows[0]), tmp_path / "t.csv")
+    with (tmp_path / "expected.csv").open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file, quoting=csv.QUOTE_ALL, lineterminator="\n").writerows(rows)
+    assert (tmp_path / "t.csv").read_bytes() == (tmp_path / "expected.csv").read_bytes()

@@ -17,6 +17,7 @@ from validlens.tables.readers.delimited import guard
 _NEEDS_ESCAPE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
 _XLSX_ROWS, _XLSX_COLUMNS, _XLSX_CHARACTERS = 1_048_576, 16_384, 32_767
 _GROUP_CHARACTERS = 2**22
+_ROWS_AT_ONCE = 500
 
 
 def write_table(frame: pd.DataFrame, path: str | Path) -> None:
@@ -73,11 +74,19 @@ def check_writable(path: Path) -> None:
 
 def to_delimited(frame: pd.DataFrame, delimiter: str = ",") -> str:
     """Return a DataFrame as the text of a CSV file, in which text stays text."""
+    rows = _rows(frame)
+    starts = range(0, len(rows), _ROWS_AT_ONCE)
+    return "".join(_lines(rows[start : start + _ROWS_AT_ONCE], delimiter) for start in starts)
+
+
+def _lines(rows: Sequence[Sequence[Any]], delimiter: str) -> str:
     import pyarrow as pa
     import pyarrow.csv
 
-    texts = ([guard(to_cell(value) or "") for value in column] for column in zip(*_rows(frame), strict=True))
-    columns = [pa.array([text.encode(errors="replace") for text in column], pa.string()) for column in texts]
+    columns = [
+        pa.array([guard(to_cell(value) or "").encode(errors="replace") for value in column], pa.string())
+        for column in zip(*rows, strict=True)
+    ]
     table, data = pa.table(columns, names=[""] * len(columns)), io.BytesIO()
     # Arrow quotes every text, or a spreadsheet set to another delimiter would split `a;=1+1` and run the second half.
     pyarrow.csv.write_csv(table, data, pyarrow.csv.WriteOptions(include_header=False, delimiter=delimiter))
