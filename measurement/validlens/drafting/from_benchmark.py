@@ -11,17 +11,8 @@ from validlens import validity as v
 from validlens.concepts import Context
 from validlens.concepts.context import Stakes
 from validlens.drafting.concept import draft_plan
-from validlens.drafting.score_table import (
-    MODEL,
-    QUESTION,
-    REPEAT,
-    SCORE,
-    Layout,
-    ScoreTable,
-    Source,
-    read_scores,
-    to_score,
-)
+from validlens.drafting.score_grid import MODEL, QUESTION, REPEAT, SCORE
+from validlens.drafting.score_table import Layout, ScoreTable, Source, read_scores, to_score
 from validlens.drafting.use import parse_claim
 from validlens.errors import InputError, listing, option, suggest
 from validlens.instruments.ratings import Ratings

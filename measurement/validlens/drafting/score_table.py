@@ -1,26 +1,23 @@
 """Reads a benchmark's scores, from long or wide tables or from other tools' logs, as a row an answer."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from validlens.drafting.score_grid import MODEL, QUESTION, REPEAT, SCORE, completed, unshared
 from validlens.errors import InputError, counted, listing, option
 from validlens.instruments.scales import Binary
-from validlens.stats.estimate import Ints
 from validlens.tables.cells import Cells, repeated, to_cell, to_number, unify
 from validlens.tables.declared import refuse_blanks
 from validlens.tables.logs import read_log
 from validlens.tables.logs.log import graders_of
-from validlens.tables.readers import limits
 from validlens.tables.readers.subtotals import is_summary_word
 from validlens.tables.readers.summary_rows import without_summary_rows
 from validlens.tables.readers.table_file import read_table
 from validlens.tables.table import Table
-
-MODEL, QUESTION, SCORE, REPEAT = "model", "question", "score", "repeat"
 
 Source = str | Path | pd.DataFrame
 
@@ -93,11 +90,11 @@ def read_scores(sources: Sequence[Source], layout: Layout) -> ScoreTable:
     if REPEAT in frame and frame[REPEAT].nunique() == 1:
         frame = frame.drop(columns=REPEAT)
     _refuse_repeated(frame, from_logs=from_logs)
-    unshared = list(_unshared(frame))
-    frame, notes = _completed(frame)
+    doubts = list(unshared(frame))
+    frame, notes = completed(frame)
     graded = [part.graders for part in parts if part.graders is not None]
     graders = tuple(dict.fromkeys(name for each in graded for name in each)) if graded else None
-    return ScoreTable(frame, (*(note for part in parts for note in part.notes), *notes, *unshared), graders)
+    return ScoreTable(frame, (*(note for part in parts for note in part.notes), *notes, *doubts), graders)
 
 
 def to_score(cell: str) -> float | None:
@@ -214,68 +211,3 @@ def _refuse_repeated(frame: pd.DataFrame, *, from_logs: bool) -> None:
         if from_logs:
             fix = "Give one log for each model and task."
         raise InputError(f"{row[MODEL]!r} has more than one score for the question {row[QUESTION][:80]!r}. {fix}")
-
-
-def _completed(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
-    """Add a blank for each answer that a model lacks, so that it is missing, and every question weighs the same."""
-    (row, models), (column, questions) = (pd.factorize(frame[name].to_numpy()) for name in (MODEL, QUESTION))
-    _check_size(len(models), len(questions), len(models) * len(questions))
-    cell = row * len(questions) + column
-    given = np.bincount(cell, minlength=len(models) * len(questions)).reshape(len(models), -1)
-    usual = _usual(given)
-    if len(extra := np.argwhere(given > usual[:, None])):
-        model, question = extra[0]
-        raise InputError(
-            f"{models[model]!r} has {given[model, question]:,} scores for the question {questions[question][:80]!r}, "
-            f"but {usual[model]:,} or fewer for most, so some questions would count for more than others. Add a row "
-            "with a blank score for each answer that is lacking, or keep one row a question with its average score."
-        )
-    # A model may be run fewer times than another, but not on fewer wordings or graders.
-    is_repeat = frame.drop(columns=[SCORE, REPEAT], errors="ignore").duplicated().to_numpy()
-    met = _usual(np.bincount(cell[~is_repeat], minlength=given.size).reshape(given.shape))
-    owed = usual * met.max() // met
-    lacking = owed[:, None] - given
-    if not lacking.any():
-        return frame, []
-    if (given == 0).mean() >= 0.5 and not given.all(axis=0).any():
-        raise InputError(
-            "The models share too few questions: no question has an answer from all of them. Check that each question "
-            "has the same name for every model."
-        )
-    _check_size(len(models), len(questions), int(owed.sum()) * len(questions))
-    row, column = np.divmod(np.repeat(np.arange(lacking.size), lacking.ravel()), len(questions))
-    blanks = pd.DataFrame({MODEL: models[row], QUESTION: questions[column]}, dtype=object)
-    numbers = blanks.groupby([MODEL, QUESTION]).cumcount() + 1
-    for facet in frame.columns.drop([MODEL, QUESTION, SCORE]):
-        blanks[facet] = "absent " + numbers.astype(str)
-    whole = pd.concat([frame, blanks], ignore_index=True).astype(object)
-    note = (
-        f"{counted(len(row), 'answer')} that the files lack, such as one by {models[row[0]]!r} to "
-        f"{questions[column[0]][:80]!r}, count as missing."
-    )
-    return whole.where(whole.notna(), None), [note]
-
-
-def _usual(counts: Ints) -> Ints:
-    """Return each model's median count over the questions that it has."""
-    return np.array([np.quantile(own[own > 0], 0.5, method="higher") for own in counts])
-
-
-def _unshared(frame: pd.DataFrame) -> Iterator[str]:
-    """Yield a note if a wording or a grader that some models met is one that another never did."""
-    for facet in frame.columns.drop([MODEL, QUESTION, SCORE, REPEAT], errors="ignore"):
-        model = frame.groupby(MODEL)[facet].nunique().idxmin()
-        unmet = frame[facet][~frame[facet].isin(frame[facet][frame[MODEL] == model])]
-        if len(unmet):
-            yield (
-                f"{model!r} never met the {facet} {unmet.iloc[0][:80]!r}, so its distance from other models may come "
-                "from that."
-            )
-
-
-def _check_size(models: int, questions: int, answers: int) -> None:
-    if answers > limits.ROWS:
-        raise InputError(
-            f"{models:,} models by {questions:,} questions make {answers:,} answers, and the limit is "
-            f"{limits.ROWS:,}. Check that a question has one name for every model, or use a random sample of them."
-        )
