@@ -265,6 +265,15 @@ def test_claims_follow_the_answer_with_each_figure_on_its_own_side_of_the_limit(
     assert sorted(parts, key=first.index) == parts
 
 
+def test_a_verdict_that_no_share_of_misses_would_undo_has_no_sentence_on_losing_it(read):
+    # The raters found no case in any of the items, and none stays none whatever share of cases they miss.
+    columns = {"judge": [1] * 10 + [0] * 90, "ann": [0] * 100}
+    claims, context = [vl.Claim(under=0.01), vl.Claim(under=0.02)], CONTEXT.replace(target="these items")
+    run = study(columns, humans=["ann"], claims=claims, context=context).interrogate()
+    assert [(each.verdict, each.tipping_point) for each in run.claims] == [("supports", 1)] * 2
+    assert "lost if the raters" not in read(run).lower()
+
+
 def test_a_claim_about_a_score_is_drawn_along_its_scale(tmp_path):
     scores = {"judge": [2, 3, 3, 4] * 10}
     declared = study(scores, scale=vl.Ordinal(options=[1, 2, 3, 4, 5]), claims=[vl.Claim(under=3.5)])

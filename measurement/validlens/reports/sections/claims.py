@@ -199,8 +199,8 @@ def _missing(result: ClaimResult) -> str:
 
 
 def _settled(run: Run) -> list[ClaimResult]:
-    """Return the results that have a tipping point: claims that hold first, and from the most fragile."""
-    settled = (each for each in run.claims if each.tipping_point is not None)
+    """Return the results that raters could overturn: claims that hold first, and from the most fragile."""
+    settled = (each for each in run.claims if tipping_point(each))
     return sorted(settled, key=lambda each: (each.verdict != "supports", each.tipping_point or 0))
 
 
