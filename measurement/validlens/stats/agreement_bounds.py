@@ -7,6 +7,7 @@ the chance disagreement between those two sets is taken at its own extreme, so t
 
 import numpy as np
 
+from validlens.stats.disagreement import Disagreement, powers
 from validlens.stats.estimate import Floats
 from validlens.stats.intervals import Span
 
@@ -24,19 +25,18 @@ def extreme_kappa(answers: Floats, labels: Floats, weights: Floats, *, ordered: 
         ordered: Whether kappa is weighted quadratically.
         lowest: Which extreme to return.
     """
-    places = np.arange(answers.shape[1], dtype=float)
-    steps = np.abs(np.subtract.outer(places, places))
-    return _extreme(answers, labels, weights, steps**2 if ordered else np.sign(steps), np.eye(len(places)), lowest)
+    kind = Disagreement.of_options(answers.shape[1], ordered=ordered)
+    return _extreme(answers, labels, weights, kind.matrix, kind.possible, lowest)
 
 
 def extreme_concordance(answers: Floats, labels: Floats, weights: Floats, ends: Span, *, lowest: bool) -> float:
     """Return the lowest concordance, or the highest, with each NaN somewhere between two ends."""
 
-    def powers(values: Floats) -> Floats:
-        return np.vander((values - ends[0]) / ((ends[1] - ends[0]) or 1.0), 3)
+    def rows(values: Floats) -> Floats:
+        return powers((values - ends[0]) / ((ends[1] - ends[0]) or 1.0))
 
-    squared_gap = np.array([[0.0, 0, 1], [0, -2, 0], [1, 0, 0]])  # Between powers, it gives x² - 2xy + y².
-    return _extreme(powers(answers), powers(labels), weights, squared_gap, powers(np.linspace(*ends, _STEPS)), lowest)
+    squared_gap = Disagreement.of_numbers().matrix
+    return _extreme(rows(answers), rows(labels), weights, squared_gap, rows(np.linspace(*ends, _STEPS)), lowest)
 
 
 def _extreme(ours: Floats, theirs: Floats, weights: Floats, distance: Floats, options: Floats, lowest: bool) -> float:

@@ -7,12 +7,13 @@ import numpy as np
 
 from validlens.errors import InputError
 from validlens.instruments.scales import Binary, Categorical, Nominal, Ordinal, Ratio
+from validlens.stats.disagreement import Disagreement, powers
 from validlens.stats.estimate import SIMPLE, Bools, Design, Estimate, Floats, Ints
 from validlens.stats.intervals import Span
 from validlens.stats.labelled import NO_LABELS, Labelled, seen_range
 from validlens.stats.sequential import Looks, adjusted
 from validlens.stats.table_agreement import table_concordance, table_kappa
-from validlens.stats.table_difference import Disagreement, graded_gain, powers, yes_or_no_gain
+from validlens.stats.table_difference import graded_gain, yes_or_no_gain
 from validlens.validity.core.answers import Scores
 from validlens.validity.shared.against_labels import WRONG
 
