@@ -145,7 +145,7 @@ def _regressed(sample: Labelled, low: float, span: float) -> tuple[Table, Floats
     labels = np.where(sample.labelled, (sample.labels - low) / span, 0.0)
     offset = np.nan_to_num(np.round((sample.judge - sample.answers[stratum]) / span, 12))
     x, y = (values - sample.total(sample.shares * values)[stratum] for values in (offset, labels))
-    weights = sample.shares * sample.sizes[stratum]
+    weights = sample.stands_for
     spread = float(weights @ x**2)
     slope = float(np.clip(weights @ (x * y) / spread, 0, 1)) if spread > 1e-20 else 0.0
     scores = labels - slope * offset

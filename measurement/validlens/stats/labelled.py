@@ -108,6 +108,11 @@ class Labelled:
             self._count += 1
         return self
 
+    @property
+    def stands_for(self) -> Floats:
+        """How many items each item's label stands for; zero without a label."""
+        return self.shares * self.sizes[self.stratum]
+
     def total(self, values: Floats | Bools) -> Floats:
         """Return the sum of the items' values in each stratum."""
         return np.bincount(self.stratum, values, self._count).astype(float, copy=False)

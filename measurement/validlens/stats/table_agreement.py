@@ -150,7 +150,7 @@ def _beyond_chance(sample: Labelled, seen: _Terms, possible: _Terms) -> Estimate
 
 def _weights(sample: Labelled) -> Floats:
     """Return the share of the items that each labelled one stands for."""
-    weights = (sample.shares * sample.sizes[sample.stratum])[sample.labelled]
+    weights = sample.stands_for[sample.labelled]
     return np.asarray(weights / weights.sum())
 
 

@@ -45,7 +45,7 @@ def graded_gain(sample: Labelled, first: Floats, second: Floats, labels: Floats,
         kind: How rows disagree.
     """
     held = sample.labelled
-    weights = (sample.shares * sample.sizes[sample.stratum])[held]
+    weights = sample.stands_for[held]
     weights, value = weights / weights.sum(), 0.0
     seen, possible = np.zeros(int(held.sum())), np.zeros((len(kind.possible), len(held)))
     for sign, answers in ((-1, first), (1, second)):

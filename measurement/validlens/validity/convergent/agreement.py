@@ -141,7 +141,7 @@ class _Pair:
     def estimated(self) -> Floats:
         """The share of all the items in each cell of `table`, as the figures have it."""
         sample, members = self._sample(self.answered), self.answered.members
-        weights, ours = sample.shares * sample.sizes[sample.stratum], self.ours.shares[members]
+        weights, ours = sample.stands_for, self.ours.shares[members]
         if isinstance(self.options, Binary):  # Where no label fell, the instrument's own answer stands in.
             weights = np.where(sample.seen[sample.stratum], weights, 1.0)
         theirs = np.where(sample.labelled[:, None], self.theirs.shares[members], ours)
@@ -277,7 +277,7 @@ class _Pair:
         summary = f"There were no {items} that both {ours} and {theirs} answered."
         if len(gaps):
             sample = self._sample(self.answered)
-            weights = (sample.shares * sample.sizes[sample.stratum])[sample.labelled]
+            weights = sample.stands_for[sample.labelled]
             apart, lead = (float(np.average(each, weights=weights)) for each in (abs(gaps), gaps))
             summary = (
                 f"Over {len(gaps):,} {items}, {ours} and {theirs} were {figure(apart, 'number')} apart on average, and "
@@ -344,7 +344,7 @@ class _Pair:
             return estimate
         sample, lowest = self._sample(reading), reading.failures == WRONG
         items = np.flatnonzero(reading.members)[sample.labelled]
-        weights = (sample.shares * sample.sizes[sample.stratum])[sample.labelled]
+        weights = sample.stands_for[sample.labelled]
         shift = extreme(self.answered, items, weights, lowest) - extreme(reading, items, weights, lowest)
         is_further = (-shift if lowest else shift) > 1e-12
         shift = float(np.clip(shift, -1 - estimate.value, 1 - estimate.value))
