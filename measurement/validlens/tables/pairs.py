@@ -16,6 +16,11 @@ def system_column_of(items: ItemTable) -> str | None:
     return PAIR_SYSTEMS if PAIR_SYSTEMS in items.frame else items.system_column
 
 
+def system_and_group_columns(items: ItemTable, *more: str | None) -> list[str]:
+    """Return the column of `system_column_of`, the groups' columns and then any `more`, each once."""
+    return list(dict.fromkeys(filter(None, [system_column_of(items), *items.group_columns, *more])))
+
+
 def wrote_b(items: ItemTable, system: str) -> Mask:
     """Return the pairs in which a system wrote reply B."""
     return sides_of(items.cells(PAIR_SYSTEMS))[1] == system  # type: ignore[no-any-return]

@@ -17,7 +17,7 @@ from validlens.study.run import Run
 from validlens.study.saved.run_folder import content_digest
 from validlens.tables.cells import fold_name, tidy, to_number
 from validlens.tables.items import ItemTable
-from validlens.tables.pairs import system_column_of
+from validlens.tables.pairs import system_and_group_columns, system_column_of
 from validlens.tables.part_cells import PAIR_SYSTEMS, sides_of
 from validlens.validity.core.check import Check
 from validlens.wording import quoted
@@ -119,7 +119,7 @@ def grouping_columns(run: Run) -> list[str]:
     items = run.items
     named = [*(each.by for each in run.findings), *(each.by for each in run.claims)]
     used = [_column(items, name) for name in dict.fromkeys(named) if name]
-    return list(dict.fromkeys(filter(None, [system_column_of(items), *items.group_columns, *used])))
+    return system_and_group_columns(items, *used)
 
 
 def _group_names(run: Run) -> dict[str, Mask]:

@@ -16,7 +16,7 @@ from validlens.study.saved.disagreements import in_words
 from validlens.study.saved.item_answers import Given, answers_by_item
 from validlens.study.saved.rows import DISAGREEMENTS, FINDING_ITEMS
 from validlens.tables.items import Item, ItemTable
-from validlens.tables.pairs import system_column_of
+from validlens.tables.pairs import system_and_group_columns
 from validlens.tables.part_cells import PAIR_SYSTEMS, sides_of
 from validlens.tables.parts import parts_of
 from validlens.validity.core.finding import Finding
@@ -147,7 +147,7 @@ def _sources(edition: Edition) -> list[str]:
 def _grouping(edition: Edition) -> list[str]:
     items = edition.run.items
     checked = [each.by for each in edition.run.findings if each.by in items.frame]
-    return list(dict.fromkeys(filter(None, [system_column_of(items), *items.group_columns, *checked])))
+    return system_and_group_columns(items, *checked)
 
 
 def _about(items: ItemTable) -> list[list[str]]:

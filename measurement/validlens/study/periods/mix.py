@@ -14,7 +14,7 @@ from validlens.stats.monitoring import shares_differ, spent
 from validlens.study.periods.record import Counts, Series
 from validlens.tables.cells import fold_name
 from validlens.tables.items import ItemTable
-from validlens.tables.pairs import system_column_of
+from validlens.tables.pairs import system_and_group_columns
 from validlens.tables.part_cells import PAIR_SYSTEMS, PART
 from validlens.tables.parts import parts_of
 from validlens.validity.core.evidence import Evidence
@@ -52,7 +52,7 @@ def mix_of(evidence: Evidence) -> tuple[Counts, ...]:
     """Count what a period's items are like, in a random sample that has at most one item from any cluster."""
     sample, items = _independent_sample(evidence), evidence.items
     n, found = len(sample), []
-    for column in dict.fromkeys(filter(None, [system_column_of(items), *items.group_columns])):
+    for column in system_and_group_columns(items):
         counts = {fold_name(group): int(members[sample].sum()) for group, members in items.groups(column).items()}
         found.append(Counts(aspect="column", column=column, n=n, counts=counts))
     texts = Counter(_texts(items.select(sample)))

@@ -9,7 +9,7 @@ from validlens.instruments.scales import Categorical
 from validlens.stats.estimate import Floats, Ints
 from validlens.study.saved.item_answers import answers_by_item
 from validlens.tables.items import ItemTable
-from validlens.tables.pairs import system_column_of
+from validlens.tables.pairs import system_and_group_columns
 from validlens.tables.parts import parts_of, transcript
 from validlens.validity.core import references
 from validlens.validity.core.answers import Scores
@@ -48,8 +48,7 @@ def disagreements(evidence: Evidence, rows: Ints) -> pd.DataFrame:
         for name in sources:
             answers = in_words(evidence.on(criterion).scores(name), rows)
             columns.append((f"{name}: {criterion}" if criterion else name, answers))
-    grouping = dict.fromkeys(filter(None, [system_column_of(items), *items.group_columns]))
-    columns += [(name, items.cells(name).tolist()) for name in grouping]
+    columns += [(name, items.cells(name).tolist()) for name in system_and_group_columns(items)]
     columns += _texts(items)
     for name in sources:
         columns += _details(evidence, name, items)
